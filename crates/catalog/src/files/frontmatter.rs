@@ -1,0 +1,104 @@
+//! The YAML block at the top of a catalog file.
+
+use std::collections::HashMap;
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_saphyr::{MessageFormatter, Spanned, UserMessageFormatter};
+
+use super::{LineError, Role};
+use crate::model::{FailurePolicy, catalog_entry};
+
+catalog_entry! {
+    pub(super) struct Frontmatter, "`key: value` lines" {
+        pub id: Option<String>,
+        pub revision: Option<String>,
+        pub order: Option<f64>,
+        pub section: Option<String>,
+        pub parent: Option<String>,
+        pub failure_policy: Option<FailurePolicy>,
+    }
+}
+
+/// Keys that change what runs. One of them outside the `---` lines is a setting about to be lost.
+const EXECUTION_KEYS: [&str; 14] = [
+    "id",
+    "revision",
+    "order",
+    "section",
+    "parent",
+    "failurePolicy",
+    "executor",
+    "instructions",
+    "evidence",
+    "retries",
+    "timeoutMs",
+    "executionTimeoutMs",
+    "destinations",
+    "hooks",
+];
+
+/// Splits a file into YAML and Markdown. Both keep the file's line numbers.
+pub(super) fn split(text: &str) -> Result<(&str, String), LineError> {
+    let is_fence = |line: &str| line.trim_end() == "---";
+    let mut end = 0;
+    let mut lines = text
+        .split_inclusive('\n')
+        .enumerate()
+        .map(|(index, line)| {
+            end += line.len();
+            (index + 1, line, end)
+        })
+        .filter(|(_, line, _)| !line.trim().is_empty());
+    let Some((opening_line, ..)) = lines.next().filter(|(_, line, _)| is_fence(line)) else {
+        return Ok(("", text.into()));
+    };
+    let (closing_line, fence, end) = lines
+        .find(|(_, line, _)| is_fence(line))
+        .ok_or_else(|| LineError::new(opening_line, "the frontmatter never ends; close it with a line of `---`"))?;
+    Ok((&text[..end - fence.len()], "\n".repeat(closing_line) + &text[end..]))
+}
+
+/// Also returns the line of each key.
+pub(super) fn parse(yaml: &str, role: Role) -> Result<(Frontmatter, HashMap<String, usize>), LineError> {
+    let mut frontmatter: Frontmatter = from_yaml(yaml)?;
+    let keys: HashMap<Spanned<String>, IgnoredAny> = from_yaml(yaml)?;
+    let mut keys: Vec<_> = keys.into_keys().map(|key| (key.value, key.referenced.line() as usize)).collect();
+    keys.sort_by_key(|&(_, line)| line);
+    for (key, line) in &keys {
+        if let Some(place) = required_place(key, role) {
+            return Err(LineError::new(*line, format!("`{key}` belongs in {place}")));
+        }
+    }
+    // Whether YAML's block styles end in a newline is not something a writer means.
+    if let Some(instructions) = &mut frontmatter.settings.instructions {
+        instructions.truncate(instructions.trim_end().len());
+    }
+    Ok((frontmatter, keys.into_iter().collect()))
+}
+
+/// The key that `line` would set if it stood in the frontmatter.
+pub(super) fn stray_key(line: &str) -> Option<&str> {
+    line.split_once(':').map(|(key, _)| key.trim()).filter(|key| EXECUTION_KEYS.contains(key))
+}
+
+/// Where `key` belongs, if that is not in a file of this `role`.
+fn required_place(key: &str, role: Role) -> Option<&'static str> {
+    match key {
+        "revision" | "section" if role != Role::Test => Some("a test's file"),
+        "parent" if role != Role::Section => Some("a section's `_index.md`"),
+        "failurePolicy" if role != Role::Catalog => Some("the `_index.md` at the catalog's root"),
+        "id" | "order" if role == Role::Catalog => Some("a test's file or a section's `_index.md`"),
+        _ => None,
+    }
+}
+
+fn from_yaml<T: DeserializeOwned + Default>(yaml: &str) -> Result<T, LineError> {
+    serde_saphyr::from_str::<Option<T>>(yaml).map(Option::unwrap_or_default).map_err(|error| {
+        let line = error.location().map_or(1, |location| location.line() as usize);
+        let mut problem = UserMessageFormatter.format_message(error.original_error()).into_owned();
+        if problem.contains("mapping values are not allowed") {
+            problem.push_str("; put quotes around a value that contains `: `");
+        }
+        LineError::new(line, format!("invalid frontmatter: {problem}"))
+    })
+}

@@ -1,0 +1,14 @@
+//! What a JSON value is: how it is read, its canonical text (RFC 8785) and its digest.
+//! Which values make up a review or a revision is left to the crates above.
+
+mod digest;
+mod input;
+
+pub use digest::Digest;
+pub use input::{Misuse, MisuseCode, parse};
+
+/// The RFC 8785 text of a JSON document.
+pub fn canonical_json(json: &str) -> Result<String, Misuse> {
+    let value: serde_json::Value = parse("value", json)?;
+    serde_json_canonicalizer::to_string(&value).map_err(|error| Misuse::invalid("value", error))
+}
