@@ -1,0 +1,81 @@
+//! A normal run: the runtime performs the steps, and results go to the destinations.
+
+use std::collections::HashSet;
+
+use futures::{FutureExt, future::BoxFuture};
+use readyproof_catalog::{Plan, ValidCatalog};
+use readyproof_identity::{Misuse, parse};
+use serde::Deserialize;
+
+use crate::{
+    attempt::{Attempt, Body},
+    call::{Caller, Cancellation},
+    cause::{CallFailure, Cause},
+    delivery::Delivery,
+    host::{Call, Host, Reply},
+    report::{EvidenceRecord, RunReport, Status},
+    run::{Workers, run},
+    support::{Method, Support},
+};
+
+/// Unknown keys are refused, since a misspelt `testIds` would run everything.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Options {
+    #[serde(default)]
+    workers: Workers,
+    test_ids: Option<Vec<String>>,
+}
+
+pub async fn execute_catalog(
+    catalog_json: &str,
+    host_json: &str,
+    options_json: &str,
+    host: &dyn Host,
+    cancellation: &Cancellation,
+) -> Result<RunReport, Misuse> {
+    let catalog = ValidCatalog::new(parse("catalog", catalog_json)?, "catalog")?;
+    let Options { workers, test_ids } = parse("options", options_json)?;
+    let plan = select(&catalog, test_ids)?;
+    let steps = Steps(Delivery::default());
+    let record = run(&plan, &steps, host, parse("host", host_json)?, workers, cancellation).await;
+    Ok(steps.0.finish(&record).await)
+}
+
+fn select(catalog: &ValidCatalog, test_ids: Option<Vec<String>>) -> Result<Plan<'_>, Misuse> {
+    let Some(test_ids) = test_ids else {
+        return Ok(catalog.plan(|_| true));
+    };
+    let known: HashSet<_> = catalog.tests().iter().map(|test| &test.id).collect();
+    if let Some(index) = test_ids.iter().position(|id| !known.contains(id)) {
+        let problem = format_args!("the catalog has no test `{}`", test_ids[index]);
+        return Err(Misuse::invalid(format_args!("options.testIds[{index}]"), problem));
+    }
+    let selected: HashSet<_> = test_ids.iter().collect();
+    Ok(catalog.plan(|test| selected.contains(&test.id)))
+}
+
+struct Steps(Delivery);
+
+impl Body for Steps {
+    fn perform<'a>(&'a self, attempt: &'a Attempt<'a>, caller: Caller<'a>) -> BoxFuture<'a, Result<(), Cause>> {
+        async move {
+            let call = Call::Execute { packet: &attempt.packet };
+            match caller.call(call, attempt.test.execution_timeout_ms, Cause::Execute).await? {
+                Reply::Outcome { status: Status::Passed } => Ok(()),
+                Reply::Outcome { status: Status::Failed } => Err(Cause::ReportedFailed),
+                Reply::Outcome { status: Status::Blocked } => Err(Cause::ReportedBlocked),
+                _ => Err(Cause::Execute(CallFailure::Malformed)),
+            }
+        }
+        .boxed()
+    }
+
+    fn gap(&self, support: &Support) -> Option<Cause> {
+        (!support.runtime.methods.contains(&Method::Execute)).then_some(Cause::ExecuteMissing)
+    }
+
+    fn keep<'a>(&'a self, attempt: &'a Attempt<'a>, record: &'a EvidenceRecord, bytes: &'a [u8]) -> BoxFuture<'a, ()> {
+        self.0.evidence(attempt, record, bytes).boxed()
+    }
+}
