@@ -1,0 +1,22 @@
+//! Isolated Chromium contexts, and the pages in them.
+//!
+//! Commands and key definitions are chromiumoxide's. Its `Browser` is not used, because that needs
+//! a debugging port, and any local user can reach a port. The commands go over a private pipe.
+
+mod browser;
+mod connection;
+mod context;
+mod error;
+mod events;
+mod executable;
+mod origins;
+mod page;
+mod process;
+mod refusal;
+mod runtime;
+mod tabs;
+
+pub use error::Error;
+pub use executable::find_chromium;
+pub use page::{Output, call_page};
+pub use runtime::{ChromiumRuntime, OpenedContext, close_context, watch_context};
