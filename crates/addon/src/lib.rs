@@ -1,0 +1,44 @@
+//! The Node addon. It converts and delegates; every rule lives in the crates below it.
+//!
+//! Values cross as JSON text. Walking a JavaScript object through napi would turn a `Date` into
+//! `{}`, mend lone surrogates and pick up inherited properties.
+
+pub mod browser;
+mod host;
+pub mod run;
+
+use napi::{Error, Result};
+use napi_derive::napi;
+use serde::Serialize;
+
+/// The RFC 8785 text of a JSON document.
+#[napi(catch_unwind)]
+pub fn canonical_json(json: String) -> Result<String> {
+    readyproof_identity::canonical_json(&json).map_err(thrown)
+}
+
+/// Resolves with the JSON of a `Catalog`.
+#[napi(catch_unwind)]
+pub async fn load_catalog(directory: String) -> Result<String> {
+    let loading = tokio::task::spawn_blocking(move || readyproof_catalog::load(directory.as_ref()));
+    answer(loading.await.map_err(|error| Error::from_reason(error.to_string()))?)
+}
+
+/// Returns the JSON of a `SupportReview`.
+#[napi(catch_unwind)]
+pub fn inspect_test_support(request: String, host: String, observations: String) -> Result<String> {
+    answer(readyproof_readiness::inspect(&request, &host, &observations))
+}
+
+fn answer(result: std::result::Result<impl Serialize, impl Serialize>) -> Result<String> {
+    result.map(|value| to_json(&value)).map_err(thrown)
+}
+
+/// A rejected promise cannot carry a `code` of our own, so the message is the JSON of the error.
+fn thrown(error: impl Serialize) -> Error {
+    Error::from_reason(to_json(&error))
+}
+
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("our types have only string keys")
+}

@@ -1,0 +1,57 @@
+//! One execution or verification, and the means to stop it.
+
+use napi::{
+    Result,
+    bindgen_prelude::{FnArgs, Promise},
+};
+use napi_derive::napi;
+use readyproof_readiness::VerifyInput;
+use readyproof_runner::{Cancellation, Interruption};
+
+use crate::{
+    answer,
+    host::{Callback, JsHost, Verdict},
+};
+
+#[napi]
+pub struct Run {
+    host: JsHost,
+    cancellation: Cancellation,
+}
+
+#[napi]
+impl Run {
+    /// `start` gets the JSON of a `Call`, and must neither throw nor reject.
+    #[napi(
+        constructor,
+        catch_unwind,
+        ts_args_type = "start: (id: number, call: string) => Promise<Verdict>, abort: (id: number) => void"
+    )]
+    pub fn new(start: Callback<FnArgs<(u32, String)>, Promise<Verdict>>, abort: Callback<u32, ()>) -> Self {
+        Self { host: JsHost::new(start, abort), cancellation: Cancellation::default() }
+    }
+
+    /// Resolves with the JSON of a `RunReport`.
+    #[napi(catch_unwind)]
+    pub async fn execute(&self, catalog: String, host: String, options: String) -> Result<String> {
+        answer(readyproof_runner::execute_catalog(&catalog, &host, &options, &self.host, &self.cancellation).await)
+    }
+
+    /// Resolves with the JSON of a review and its observations.
+    #[napi(catch_unwind)]
+    pub async fn verify(&self, request: String, host: String, approval: String, options: String) -> Result<String> {
+        let input = VerifyInput { request: &request, host: &host, approval: &approval, options: &options };
+        answer(readyproof_readiness::verify(input, &self.host, &self.cancellation).await)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn cancel(&self) {
+        self.cancellation.interrupt(Interruption::Cancelled);
+    }
+
+    /// Stops the run, because a callback threw outside its own promise.
+    #[napi(catch_unwind)]
+    pub fn report_stray_error(&self) {
+        self.cancellation.interrupt(Interruption::StrayError);
+    }
+}

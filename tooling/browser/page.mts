@@ -1,0 +1,130 @@
+import { addon, nativeAsync } from '../core/addon.mts';
+import { invalidRequest } from '../core/errors.mts';
+import { jsonText } from '../core/json.mts';
+import type { Session } from '../execution/contracts.mts';
+
+export interface WaitOptions {
+  /** This call's deadline, in place of the runtime's `pageTimeoutMs`. */
+  timeoutMs?: number;
+}
+
+/**
+ * A document. A call that takes a CSS selector uses its first visible match, and waits for one
+ * across navigations. Input also waits for any navigation that it starts.
+ */
+export interface Frame {
+  /** Replaces the field's text. */
+  fill(selector: string, text: string, options?: WaitOptions): Promise<void>;
+  click(selector: string, options?: WaitOptions): Promise<void>;
+  /** Presses a key such as `Enter` or `Shift+Tab` in the element. */
+  press(selector: string, key: string, options?: WaitOptions): Promise<void>;
+  /** Chooses the option that has this value or, failing that, this label. */
+  select(selector: string, option: string, options?: WaitOptions): Promise<void>;
+  /** Ticks a checkbox or radio button, or with `false` clears it. */
+  check(selector: string, checked?: boolean, options?: WaitOptions): Promise<void>;
+  text(selector: string, options?: WaitOptions): Promise<string>;
+  /** Waits until the body, or any match of `selector`, shows `text`. */
+  waitForText(text: string, options?: WaitOptions & { selector?: string }): Promise<void>;
+  url(): Promise<string>;
+  /** Waits for a whole URL or a path, where `*` stands for anything. A query or fragment counts only if given. */
+  waitForUrl(pattern: string, options?: WaitOptions): Promise<void>;
+  /** Gives the JSON value of an expression, once any promise has settled. */
+  evaluate(expression: string, options?: WaitOptions): Promise<unknown>;
+  /** The document inside an `<iframe>`. */
+  frame(selector: string): Frame;
+}
+
+export interface Page extends Frame {
+  /** Waits for the page to load. A relative URL starts from the current one. */
+  goto(url: string, options?: WaitOptions): Promise<void>;
+  /** A PNG of the viewport. */
+  screenshot(): Promise<Uint8Array>;
+  /** Waits for a window that one of the session's pages has opened. Each is given out once. */
+  popup(options?: WaitOptions): Promise<Page>;
+  /** Every cookie of the session, `HttpOnly` ones too. */
+  cookies(): Promise<Cookie[]>;
+  /** Sends a request with the session's cookies, and follows redirects within its origin. */
+  request(url: string, init?: PageRequest & WaitOptions): Promise<PageResponse>;
+}
+
+export interface Cookie {
+  name: string;
+  value: string;
+  domain: string;
+  path: string;
+  /** Seconds since the epoch, or -1 for a session cookie. */
+  expires: number;
+  httpOnly: boolean;
+  secure: boolean;
+}
+
+export interface PageRequest {
+  method?: string;
+  headers?: Record<string, string>;
+  body?: string;
+}
+
+export interface PageResponse {
+  status: number;
+  /** Where the redirects ended, which for a signed-out session is often the login page. */
+  url: string;
+  headers: Record<string, string>;
+  body: string;
+}
+
+interface Address {
+  contextId: string;
+  tab?: string;
+  frames: string[];
+}
+
+/** The page of a session that `chromiumRuntime` opened. Once its context has closed, every call rejects. */
+export function sessionPage(session: Session): Page {
+  if (typeof session?.contextId !== 'string') throw invalidRequest('session', 'this attempt has no browser session');
+  return pageAt({ contextId: session.contextId, frames: [] });
+}
+
+function pageAt(address: Address): Page {
+  return {
+    ...frameAt(address),
+    goto: (url, options) => call(address, { goto: { url } }, options),
+    screenshot: () => call(address, { screenshot: {} }),
+    popup: async (options) => pageAt({ ...address, tab: await call(address, { popup: {} }, options) }),
+    cookies: () => call(address, { cookies: {} }),
+    request: (url, { timeoutMs, ...init } = {}) => call(address, { request: { ...init, url } }, { timeoutMs }),
+  };
+}
+
+function frameAt(address: Address): Frame {
+  return {
+    fill: (selector, text, options) => call(address, { fill: { selector, text } }, options),
+    click: (selector, options) => call(address, { click: { selector } }, options),
+    press: (selector, key, options) => call(address, { press: { selector, key } }, options),
+    select: (selector, option, options) => call(address, { select: { selector, option } }, options),
+    check: (selector, checked = true, options) => call(address, { check: { selector, checked } }, options),
+    text: (selector, options) => call(address, { text: { selector } }, options),
+    waitForText: (text, options) =>
+      call(address, { waitForText: { selector: options?.selector ?? 'body', text } }, options),
+    url: () => call(address, { url: {} }),
+    waitForUrl: (pattern, options) => call(address, { waitForUrl: { pattern } }, options),
+    evaluate: (expression, options) => call(address, { evaluate: { expression } }, options),
+    frame: (selector) => frameAt({ ...address, frames: [...address.frames, selector] }),
+  };
+}
+
+async function call<T>(address: Address, verb: object, options?: WaitOptions): Promise<T> {
+  const addressJson = jsonText('page', { ...address, timeoutMs: options?.timeoutMs });
+  const output = await nativeAsync(() => addon.callPage(addressJson, jsonText('page', verb)));
+  return (typeof output === 'string' ? remoteValue(JSON.parse(output)) : output) as T;
+}
+
+function remoteValue({
+  value,
+  unserializableValue: literal,
+}: {
+  value?: unknown;
+  unserializableValue?: string;
+}): unknown {
+  if (literal === undefined) return value;
+  return literal.endsWith('n') ? BigInt(literal.slice(0, -1)) : Number(literal);
+}

@@ -1,0 +1,53 @@
+// `npm run build`, `npm start` and `npm test`. Each sets up all that it needs.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { ensureBrowser } from './browser.mts';
+import { build, hostTarget } from './build.mts';
+import { canInstallDebianPackages, installDebianPackage, root, run, succeeds } from './shell.mts';
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { release: { type: 'boolean' } } });
+const [task] = positionals;
+const hasDrifted = build(values);
+
+if (task === 'start') {
+  await ensureBrowser();
+  run('node', ['--import', 'tsx', 'fixtures/shop/demo.mts']);
+}
+
+if (task === 'test') {
+  if (hasDrifted) {
+    console.error('index.d.ts was out of date. It has been generated again; commit it.');
+    process.exit(1);
+  }
+  await ensureBrowser();
+  // The Django test makes a virtual environment, which Debian packages apart from Python.
+  if (!succeeds('python3', ['-c', 'import ensurepip']) && canInstallDebianPackages())
+    installDebianPackage('python3-venv');
+
+  run('cargo', ['fmt', '--all', '--check']);
+  run('oxfmt', ['--check']);
+  run('oxlint', ['--deny-warnings']);
+  run('tsc', ['--project', 'tooling']);
+  const workspace = ['--workspace', '--locked', '--target', hostTarget()];
+  run('cargo', ['clippy', ...workspace, '--all-targets', '--', '--deny', 'warnings']);
+  run('cargo', ['test', ...workspace]);
+  run('node', [
+    '--import',
+    'tsx',
+    '--test',
+    '--test-reporter=spec',
+    '--test-concurrency=2',
+    '--test-timeout=300000',
+    ...testFiles(),
+  ]);
+}
+
+/** Node 20 has no glob for `--test`. */
+function testFiles(): string[] {
+  return ['__test__', 'tooling'].flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' })
+      .filter((name) => name.endsWith('.test.mts'))
+      .map((name) => join(folder, name)),
+  );
+}

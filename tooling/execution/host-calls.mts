@@ -1,0 +1,131 @@
+// Makes the calls that the core asks for, and reduces what they give to a verdict.
+// Sessions, `shared`, return values and errors stay on this side.
+import { types } from 'node:util';
+import type { HookPhase } from '../catalog.mts';
+import { jsonText } from '../core/json.mts';
+import type { HookContext, Session, TaskPacket } from './contracts.mts';
+import type { HostSnapshot } from './host-snapshot.mts';
+
+type CorePacket = Omit<TaskPacket, 'session'> & { contextId: string | null };
+
+interface HookCall {
+  call: 'hook';
+  hookId: string;
+  action: { function: string } | { instruction: string };
+  phase: HookPhase;
+  runId: string;
+  sectionId: string | null;
+  packet: CorePacket | null;
+}
+
+/** `Call` in the runner crate. */
+export type Call =
+  | HookCall
+  | { call: 'openContext' | 'closeContext' | 'execute'; packet: CorePacket }
+  | { call: 'captureEvidence'; packet: CorePacket; kind: string }
+  | { call: 'probe'; packet: CorePacket; binding: { id: string } };
+
+/** `Reply` in the runner crate. */
+export type Reply =
+  | { reply: 'done' | 'threw' | 'malformed' }
+  | { reply: 'noBrowser'; failure: string }
+  | { reply: 'context'; contextId: string; fresh: boolean }
+  | { reply: 'evidence'; mediaType: string; bytes: Buffer }
+  | { reply: 'outcome'; status: string }
+  | { reply: 'probed'; passed: boolean };
+
+export class HostCalls {
+  readonly #host: HostSnapshot;
+  readonly #shared: Record<string, unknown> = {};
+  /** By attempt id: what `openContext` will give, until it is closed. */
+  readonly #toClose = new Map<string, Promise<unknown>>();
+  /** By attempt id: the session as it was when attested. */
+  readonly #sessionJson = new Map<string, string>();
+
+  constructor(host: HostSnapshot) {
+    this.#host = host;
+  }
+
+  async make(call: Call, signal: AbortSignal): Promise<Reply> {
+    switch (call.call) {
+      case 'hook':
+        await this.#hook(call, signal);
+        return { reply: 'done' };
+      case 'openContext':
+        return this.#openContext(call.packet, signal);
+      case 'closeContext':
+        await this.#closeContext(call.packet);
+        return { reply: 'done' };
+      case 'probe': {
+        const value = await this.#method('probe', this.#packet(call.packet), { ...call.binding }, { signal });
+        return { reply: 'probed', passed: value === true };
+      }
+      case 'execute': {
+        const { status } = fields(await this.#method('execute', this.#packet(call.packet), { signal }));
+        return typeof status === 'string' ? { reply: 'outcome', status } : { reply: 'malformed' };
+      }
+      case 'captureEvidence': {
+        const { mediaType, bytes } = fields(
+          await this.#method('captureEvidence', this.#packet(call.packet), call.kind, { signal }),
+        );
+        if (typeof mediaType !== 'string' || !types.isUint8Array(bytes)) return { reply: 'malformed' };
+        return { reply: 'evidence', mediaType, bytes: Buffer.from(bytes) };
+      }
+    }
+  }
+
+  async #hook({ action, phase, runId, sectionId, packet: corePacket }: HookCall, signal: AbortSignal): Promise<void> {
+    const packet = corePacket && this.#packet(corePacket);
+    const context: HookContext = {
+      phase,
+      runId,
+      sectionId,
+      packet,
+      session: packet?.session ?? null,
+      shared: this.#shared,
+      signal,
+    };
+    if ('function' in action) await this.#host.functions.get(action.function)!(context);
+    else await this.#method('runInstruction', action.instruction, context);
+  }
+
+  async #openContext({ runId, attemptId, testId }: CorePacket, signal: AbortSignal): Promise<Reply> {
+    const opening = this.#method('openContext', { runId, attemptId, testId }, { signal }).then((value) => {
+      const { session, fresh } = fields(value);
+      return { session, fresh };
+    });
+    this.#toClose.set(
+      attemptId,
+      opening.then(
+        ({ session }) => session,
+        () => undefined,
+      ),
+    );
+    const { session, fresh } = await opening;
+    const json = jsonText('session', session ?? null);
+    const { contextId } = fields(JSON.parse(json));
+    if (typeof contextId !== 'string') return { reply: 'malformed' };
+    this.#sessionJson.set(attemptId, json);
+    return { reply: 'context', contextId, fresh: fresh === true };
+  }
+
+  async #closeContext({ attemptId }: CorePacket): Promise<void> {
+    const session = await this.#toClose.get(attemptId);
+    this.#toClose.delete(attemptId);
+    if (typeof session === 'object' && session !== null) await this.#method('closeContext', session);
+  }
+
+  /** The core asks only for methods and functions that the snapshot has. */
+  async #method(name: string, ...args: unknown[]): Promise<unknown> {
+    return this.#host.methods.get(name)!(...args);
+  }
+
+  #packet({ contextId, ...packet }: CorePacket): TaskPacket {
+    const session: Session | null = contextId === null ? null : JSON.parse(this.#sessionJson.get(packet.attemptId)!);
+    return { ...packet, session };
+  }
+}
+
+function fields(value: unknown): Record<string, unknown> {
+  return Object(value);
+}

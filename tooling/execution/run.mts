@@ -1,0 +1,81 @@
+// Connects one run of the core to a host: signals in, verdicts out, and errors to `onError` alone.
+import { setImmediate } from 'node:timers/promises';
+import type { Run, Verdict } from '#addon';
+import { addon, nativeAsync } from '../core/addon.mts';
+import { invalidRequest, ReadyproofError } from '../core/errors.mts';
+import { jsonText } from '../core/json.mts';
+import type { ErrorSource, RunOptions } from './contracts.mts';
+import { type Call, HostCalls, type Reply } from './host-calls.mts';
+import type { HostSnapshot } from './host-snapshot.mts';
+import { catchStrayErrors, owningStrayErrors } from './stray-errors.mts';
+
+/** `begin` is called before the first `await`, and resolves with the result's JSON. */
+export async function drive<Result>(
+  host: HostSnapshot,
+  { signal, onError, ...options }: RunOptions,
+  begin: (run: Run, optionsJson: string) => Promise<string>,
+): Promise<Result> {
+  if (signal !== undefined && !(signal instanceof AbortSignal))
+    throw invalidRequest('options.signal', 'an AbortSignal is required');
+  const optionsJson = jsonText('options', options);
+  const calls = new HostCalls(host);
+  const aborters = new Map<number, () => void>();
+  const run = new addon.Run(start, (id) => aborters.get(id)?.());
+
+  async function start(id: number, callJson: string): Promise<Verdict> {
+    const call: Call = JSON.parse(callJson);
+    const controller = new AbortController();
+    // A faulty `onError` must not fail the run in its turn.
+    const report = (error: unknown): void => void (async () => onError?.(error, sourceOf(call)))().catch(() => {});
+    const onStray = (error: unknown): void => {
+      run.reportStrayError();
+      report(error);
+    };
+    aborters.set(id, () => owningStrayErrors(onStray, () => controller.abort()));
+    // Returning first starts the deadline, which a callback that blocks this thread must meet too.
+    await Promise.resolve();
+    const reply = await owningStrayErrors(onStray, () => calls.make(call, controller.signal)).catch(
+      (error: unknown) => {
+        report(error);
+        return failureOf(call, error);
+      },
+    );
+    aborters.delete(id);
+    // Node reports a promise that the callback left rejected before this turn, so it counts.
+    await setImmediate();
+    return verdictOf(reply);
+  }
+
+  const cancel = (): void => run.cancel();
+  if (signal?.aborted) cancel();
+  signal?.addEventListener('abort', cancel);
+  const stopCatching = catchStrayErrors();
+  try {
+    return JSON.parse(await nativeAsync(() => begin(run, optionsJson)));
+  } finally {
+    stopCatching();
+    signal?.removeEventListener('abort', cancel);
+  }
+}
+
+function verdictOf(reply: Reply): Verdict {
+  if (reply.reply !== 'evidence') return { json: JSON.stringify(reply) };
+  const { bytes, ...rest } = reply;
+  return { json: JSON.stringify(rest), bytes };
+}
+
+function failureOf(call: Call, error: unknown): Reply {
+  const code = call.call === 'openContext' && error instanceof ReadyproofError ? error.code : undefined;
+  return code === 'BROWSER_NOT_FOUND' || code === 'BROWSER_LAUNCH_FAILED'
+    ? { reply: 'noBrowser', failure: code }
+    : { reply: 'threw' };
+}
+
+function sourceOf(call: Call): ErrorSource {
+  return {
+    call: call.call,
+    ...(call.packet && { testId: call.packet.testId }),
+    ...(call.call === 'hook' && { phase: call.phase, hookId: call.hookId }),
+    ...(call.call === 'probe' && { bindingId: call.binding.id }),
+  };
+}
