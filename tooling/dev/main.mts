@@ -21,6 +21,7 @@ if (task === 'test') {
     process.exit(1);
   }
   await ensureBrowser();
+  if (!succeeds('ps', ['-A']) && canInstallDebianPackages()) installDebianPackage('procps');
   // The Django test makes a virtual environment, which Debian packages apart from Python.
   if (!succeeds('python3', ['-c', 'import ensurepip']) && canInstallDebianPackages())
     installDebianPackage('python3-venv');

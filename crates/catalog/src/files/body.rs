@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
 
 use super::{LineError, Role, entries, frontmatter};
 
@@ -45,7 +45,12 @@ struct Heading {
 
 impl Body {
     pub fn parse(markdown: &str, role: Role) -> Result<Self, LineError> {
+        // Some keyboards type a no-break space after a `#`, and Markdown then sees no heading.
+        let markdown = &format!("\n{markdown}").replace("\n#\u{a0}", "\n# ").replace("##\u{a0}", "## ")[1..];
         let line_at = |offset: usize| markdown[..offset].matches('\n').count() + 1;
+        if let Some(start) = unclosed_fence(markdown) {
+            return Err(LineError::new(line_at(start), "this code block never ends, and hides what follows; close it"));
+        }
         let mut body = Self::default();
         let mut parts: Vec<(Part, Heading)> = Vec::new();
         let mut unknown = None;
@@ -141,6 +146,14 @@ fn headings(markdown: &str) -> Vec<Heading> {
     }
     headings.sort_by_key(|heading| heading.range.start);
     headings
+}
+
+fn unclosed_fence(markdown: &str) -> Option<usize> {
+    Parser::new(markdown).into_offset_iter().find_map(|(event, range)| {
+        let is_fenced = matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))));
+        let reaches_end = is_fenced && markdown[range.end..].trim().is_empty();
+        (reaches_end && !["```", "~~~"].iter().any(|fence| markdown.trim_end().ends_with(fence))).then_some(range.start)
+    })
 }
 
 fn heading_label(source: &str) -> String {
