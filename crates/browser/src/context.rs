@@ -6,6 +6,7 @@ use chromiumoxide::cdp::browser_protocol::{
     browser::{BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams},
     storage, target,
 };
+use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
 use futures::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
 use readyproof_runner::{ContextFault, ContextWatch};
@@ -117,14 +118,17 @@ impl Context {
             ..target::CreateTargetParams::new("about:blank")
         };
         let id = String::from(self.connection().call(None, create).await?.target_id);
-        loop {
+        let session = loop {
             let changed = self.changed.notified();
-            if self.read(|tabs| tabs.frame(&id).is_some()) {
-                self.update(|tabs| tabs.claim(&id));
-                return Ok(id);
+            match self.read(|tabs| tabs.frame(&id)?.session.clone()) {
+                Some(session) => break session,
+                None => changed.await,
             }
-            changed.await;
-        }
+        };
+        self.update(|tabs| tabs.claim(&id));
+        // The full browser's renderer crashes if it is sent away before it has been prepared.
+        self.connection().call(Some(&session), RunIfWaitingForDebuggerParams {}).await?;
+        Ok(id)
     }
 
     pub async fn claim_popup(&self) -> Option<String> {

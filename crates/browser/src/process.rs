@@ -86,6 +86,8 @@ impl Process {
             // Chromium refuses to start its sandbox as root.
             .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
             .env("TMPDIR", profile.path())
+            // A crash dump holds a page's memory, so it must not outlast the profile.
+            .env("BREAKPAD_DUMP_LOCATION", profile.path())
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
