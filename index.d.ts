@@ -3,9 +3,29 @@
 
 export declare class Chromium {
   constructor(options: string)
-  get origins(): Array<string>
+  /** The JSON of the runtime's `id` and `capabilities`. */
+  get declaration(): string
   openContext(): Promise<OpenedContext>
   close(): Promise<void>
+}
+
+export declare class Job {
+  hostPlan(): string
+  /** Writes to the private log. */
+  log(label: string, text: string): void
+  /** Gives up its locks without waiting for garbage collection. */
+  release(): void
+}
+
+export declare class Project {
+  constructor(directory: string)
+  inspect(batch?: string | undefined | null): string
+  preview(batch: string): string
+  approve(approval: string, batch?: string | undefined | null): string
+  scratchpad(): string
+  report(batch?: string | undefined | null, output?: string | undefined | null): string
+  requirements(): string
+  prepare(command: 'verify' | 'run', options: string): Job
 }
 
 export declare class Run {
@@ -15,9 +35,18 @@ export declare class Run {
   execute(catalog: string, host: string, options: string): Promise<string>
   /** Resolves with the JSON of a review and its observations. */
   verify(request: string, host: string, approval: string, options: string): Promise<string>
+  /** Resolves with the JSON of the job's result. */
+  perform(job: Job, host: string, progress: (line: string) => void): Promise<string>
   cancel(): void
   /** Stops the run, because a callback threw outside its own promise. */
   reportStrayError(): void
+}
+
+export declare class WorkerAttempt {
+  constructor(options: string)
+  /** Resolves with the JSON of an outcome. */
+  execute(packet: string, log?: string | undefined | null): Promise<string>
+  stop(): void
 }
 
 /** Resolves with a screenshot's bytes, or with the JSON of a DevTools `RemoteObject`. */

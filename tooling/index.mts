@@ -6,3 +6,6 @@ export { canonicalJson } from './core/json.mts';
 export type * from './execution/contracts.mts';
 export * from './execution/execute-catalog.mts';
 export * from './onboarding/test-support.mts';
+export type * from './project/contracts.mts';
+export * from './project/open-project.mts';
+export * from './worker.mts';

@@ -23,14 +23,7 @@ export function chromiumRuntime(options?: ChromiumOptions): Runtime & { close():
   const { execute, ...settings } = options ?? {};
   const chromium = native(() => new addon.Chromium(jsonText('options', settings)));
   return {
-    id: 'chromium',
-    capabilities: {
-      executors: ['browser', 'api', 'cli'],
-      isolatedContexts: true,
-      instructionHooks: false,
-      evidence: ['screenshot'],
-      origins: chromium.origins,
-    },
+    ...(JSON.parse(chromium.declaration) as Pick<Runtime, 'id' | 'capabilities'>),
     async openContext() {
       const { contextId, fresh } = await nativeAsync(() => chromium.openContext());
       return { session: { contextId }, fresh };

@@ -13,7 +13,7 @@ export interface WaitOptions {
  * across navigations. Input also waits for any navigation that it starts.
  */
 export interface Frame {
-  /** Replaces the field's text. */
+  /** Replaces the field's text. In a `<select>`, it chooses that option. */
   fill(selector: string, text: string, options?: WaitOptions): Promise<void>;
   click(selector: string, options?: WaitOptions): Promise<void>;
   /** Presses a key such as `Enter` or `Shift+Tab` in the element. */

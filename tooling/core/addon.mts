@@ -3,7 +3,16 @@ import { createRequire } from 'node:module';
 import type * as Addon from '#addon';
 import { type ErrorCode, ReadyproofError } from './errors.mts';
 
-export const addon: typeof Addon = createRequire(import.meta.url)('#addon');
+export const addon: typeof Addon = load(`${process.platform}-${process.arch}`);
+
+function load(platform: string): typeof Addon {
+  try {
+    return createRequire(import.meta.url)(`#addons/${platform}`);
+  } catch (cause) {
+    const mend = 'install readyproof from its git URL, which builds one with Rust, or in a checkout run `npm run build`';
+    throw Object.assign(new ReadyproofError('ADDON_MISSING', `no addon for ${platform} could be loaded; ${mend}`), { cause });
+  }
+}
 
 export function native<T>(call: () => T): T {
   try {

@@ -10,6 +10,15 @@ export type SupportErrorCode =
 export type ErrorCode =
   | SupportErrorCode
   | 'INVALID_CATALOG'
+  | 'INVALID_PROJECT'
+  | 'HOST_FAILED'
+  | 'NO_WORKER'
+  | 'NOTHING_SELECTED'
+  | 'SCRATCHPAD_DAMAGED'
+  | 'SCRATCHPAD_NEWER'
+  | 'WRITE_FAILED'
+  | 'BUSY'
+  | 'ADDON_MISSING'
   | 'BROWSER_NOT_FOUND'
   | 'BROWSER_LAUNCH_FAILED'
   | 'BROWSER_LOST'

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, run } from './shell.mts';
 
@@ -27,6 +27,8 @@ export function build({ release = false } = {}): boolean {
   const hasDrifted = declarations !== readFileSync(committed, 'utf8');
   if (hasDrifted) writeFileSync(committed, declarations);
   rmSync(generated);
+  renameSync(join(root, 'dist/readyproof.node'), join(root, `dist/readyproof.${process.platform}-${process.arch}.node`));
   run('tsc', ['--project', 'tooling/tsconfig.build.json']);
+  chmodSync(join(root, 'dist/cli/main.mjs'), 0o755);
   return hasDrifted;
 }

@@ -1,6 +1,6 @@
 // `npm run build`, `npm start` and `npm test`. Each sets up all that it needs.
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ensureBrowser } from './browser.mts';
 import { build, hostTarget } from './build.mts';
@@ -8,7 +8,11 @@ import { canInstallDebianPackages, installDebianPackage, root, run, succeeds } f
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { release: { type: 'boolean' } } });
 const [task] = positionals;
-const hasDrifted = build(values);
+
+// npm runs `prepare` to pack, to install from git, and after installing a checkout's own dependencies.
+const isOwnInstall = ['install', 'ci'].includes(process.env.npm_command ?? '') && resolve(process.env.INIT_CWD ?? '') === resolve(root);
+if (task === 'prepare' && (isOwnInstall || process.env.READYPROOF_PACK_AS_BUILT)) process.exit();
+const hasDrifted = build({ release: values.release || task === 'prepare' });
 
 if (task === 'start') {
   await ensureBrowser();

@@ -97,6 +97,13 @@ export interface RunOptions {
   onError?(error: unknown, source: ErrorSource): void;
 }
 
+export interface WorkerReport {
+  verdicts: { expectation: string; passed: boolean }[];
+  summary?: string;
+  /** Why what it said does not count. */
+  problem?: string;
+}
+
 export interface AttemptReport {
   attemptId: string;
   /** `failed` blames the application; `blocked` blames set-up, support or cleanup. */
@@ -110,10 +117,14 @@ export interface AttemptReport {
   evidence: { kind: string; mediaType: string; sha256: string }[];
   /** Origins that `chromiumRuntime` kept the attempt from reaching. */
   refusedOrigins?: string[];
+  /** What the project file's worker said. Its summary is capped and redacted. */
+  worker?: WorkerReport;
 }
 
 export interface RunReport {
   runId: string;
+  /** `passed` and `failed` are the worker's word. */
+  outcomes?: 'worker-reported';
   /** Each selected test passed, and no run hook, section hook, cleanup or delivery failed. */
   ok: boolean;
   cancelled: boolean;

@@ -22,9 +22,10 @@ impl Chromium {
         ChromiumRuntime::new(&options).map(Self).map_err(thrown)
     }
 
+    /// The JSON of the runtime's `id` and `capabilities`.
     #[napi(getter, catch_unwind)]
-    pub fn origins(&self) -> Vec<String> {
-        self.0.origins().to_vec()
+    pub fn declaration(&self) -> String {
+        self.0.declaration().to_string()
     }
 
     #[napi(catch_unwind)]

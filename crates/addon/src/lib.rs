@@ -5,7 +5,9 @@
 
 pub mod browser;
 mod host;
+pub mod project;
 pub mod run;
+pub mod worker;
 
 use napi::{Error, Result};
 use napi_derive::napi;

@@ -3,14 +3,17 @@
 use napi::{
     Result,
     bindgen_prelude::{FnArgs, Promise},
+    threadsafe_function::ThreadsafeFunctionCallMode,
 };
 use napi_derive::napi;
+use readyproof_project::Session;
 use readyproof_readiness::VerifyInput;
 use readyproof_runner::{Cancellation, Interruption};
 
 use crate::{
     answer,
     host::{Callback, JsHost, Verdict},
+    project::Job,
 };
 
 #[napi]
@@ -42,6 +45,14 @@ impl Run {
     pub async fn verify(&self, request: String, host: String, approval: String, options: String) -> Result<String> {
         let input = VerifyInput { request: &request, host: &host, approval: &approval, options: &options };
         answer(readyproof_readiness::verify(input, &self.host, &self.cancellation).await)
+    }
+
+    /// Resolves with the JSON of the job's result.
+    #[napi(catch_unwind, ts_args_type = "job: Job, host: string, progress: (line: string) => void")]
+    pub async fn perform(&self, job: &Job, host: String, progress: Callback<String, ()>) -> Result<String> {
+        let progress = |line| _ = progress.call(line, ThreadsafeFunctionCallMode::NonBlocking);
+        let session = Session { host: &self.host, host_json: &host, cancellation: &self.cancellation, progress: &progress };
+        answer(job.get()?.perform(&session).await)
     }
 
     #[napi(catch_unwind)]

@@ -35,7 +35,7 @@ pub struct Context {
     /// Opened on first use: a tab costs far more than a context.
     pub main_tab: OnceCell<String>,
     pub request_tab: tokio::sync::Mutex<Option<String>>,
-    /// Held while we open a tab, which until it is claimed looks like a popup.
+    /// Held while we open a tab, which until it is adopted looks like a popup.
     opening_tab: tokio::sync::Mutex<()>,
     tabs: Mutex<Tabs>,
     fault: SetOnce<ContextFault>,
@@ -125,7 +125,7 @@ impl Context {
                 None => changed.await,
             }
         };
-        self.update(|tabs| tabs.claim(&id));
+        self.update(|tabs| tabs.adopt(&id));
         // The full browser's renderer crashes if it is sent away before it has been prepared.
         self.connection().call(Some(&session), RunIfWaitingForDebuggerParams {}).await?;
         Ok(id)
@@ -133,7 +133,12 @@ impl Context {
 
     pub async fn claim_popup(&self) -> Option<String> {
         let _none_of_ours = self.opening_tab.lock().await;
-        self.tabs.lock().claim_oldest()
+        self.tabs.lock().claim_popup()
+    }
+
+    pub async fn newest_popup(&self) -> Option<String> {
+        let _none_of_ours = self.opening_tab.lock().await;
+        self.tabs.lock().popups.last().cloned()
     }
 
     pub async fn close(&self) -> Result<()> {

@@ -19,4 +19,4 @@ mod tabs;
 pub use error::Error;
 pub use executable::find_chromium;
 pub use page::{Output, call_page};
-pub use runtime::{ChromiumRuntime, OpenedContext, close_context, watch_context};
+pub use runtime::{ChromiumRuntime, OpenedContext, close_context, open_context_like, watch_context};

@@ -1,12 +1,15 @@
-//! The Chromium process: how it starts, and how it is certain to end.
+//! The Chromium process and its flags.
+//!
+//! It would leave by itself when its pipe closes, but not if it hangs, so it is supervised.
 
 use std::{io, os::unix::net::UnixStream as StdUnixStream, path::Path, process::Stdio, time::Duration};
 
 use command_fds::{CommandFdExt, FdMapping};
+use readyproof_process::{Supervised, private_folder};
 use tokio::{
     io::AsyncReadExt,
     net::UnixStream,
-    process::{Child, ChildStderr, Command},
+    process::{ChildStderr, Command},
     task::JoinHandle,
 };
 
@@ -55,25 +58,17 @@ const DISABLED_FEATURES: &[&str] = &[
     "WebUIOmniboxPopup",
 ];
 
-/// Waits for its input to end, which happens however our process does, then kills Chromium's
-/// process group and removes the profile. Chromium would leave by itself when its pipe closes,
-/// but not if it hangs, and it would leave the profile behind.
-const REAPER: &str =
-    r#"trap '' HUP INT TERM; read -r _; kill -s KILL -- "-$1"; rm -rf -- "$2" || { sleep 1; rm -rf -- "$2"; }"#;
-
 const STARTUP_LOG_BYTES: u64 = 4096;
 
 pub struct Process {
-    chromium: Child,
-    reaper: Child,
+    chromium: Supervised,
     startup_log: JoinHandle<String>,
 }
 
 impl Process {
     /// Also returns our end of the debugging pipe.
     pub fn spawn(executable: &Path) -> io::Result<(Self, UnixStream)> {
-        let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let profile = tempfile::Builder::new().prefix("readyproof-").permissions(owner_only).tempdir()?;
+        let profile = private_folder()?;
         let (ours, theirs) = StdUnixStream::pair()?;
         ours.set_nonblocking(true)?;
         let pipe = UnixStream::from_std(ours)?;
@@ -91,38 +86,20 @@ impl Process {
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
-            // Its own group also keeps Ctrl-C from ending the browser before cleanup has run.
-            .process_group(0)
-            .kill_on_drop(true)
             .fd_mappings(vec![
                 FdMapping { parent_fd: theirs.try_clone()?.into(), child_fd: 3 },
                 FdMapping { parent_fd: theirs.into(), child_fd: 4 },
             ])
             .map_err(io::Error::other)?;
-        let mut chromium = command.spawn()?;
-        let group = chromium.id().ok_or(io::ErrorKind::NotFound)?;
-
-        let reaper = Command::new("/bin/sh")
-            .args(["-c", REAPER, "readyproof-reaper", &group.to_string()])
-            .arg(profile.path())
-            .env("PATH", "/usr/bin:/bin")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()?;
-        let _reaped_later = profile.keep();
-        let startup_log = tokio::spawn(first_output(chromium.stderr.take()));
-        Ok((Self { chromium, reaper, startup_log }, pipe))
+        let mut chromium = Supervised::spawn(command, profile)?;
+        let startup_log = tokio::spawn(first_output(chromium.child.stderr.take()));
+        Ok((Self { chromium, startup_log }, pipe))
     }
 
     /// Returns the start of what Chromium printed. Pages print there too, so it may only be shown
     /// for a browser that never opened one.
-    pub async fn end(mut self) -> String {
-        // Waiting closes the reaper's input. Chromium is collected after it, so that the group's
-        // id cannot pass to another process before the kill.
-        self.reaper.wait().await.ok();
-        self.chromium.kill().await.ok();
+    pub async fn end(self) -> String {
+        self.chromium.end().await;
         let log = tokio::time::timeout(Duration::from_secs(1), self.startup_log).await;
         log.ok().and_then(Result::ok).unwrap_or_default()
     }

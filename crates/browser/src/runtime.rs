@@ -57,8 +57,18 @@ impl ChromiumRuntime {
         })
     }
 
-    pub fn origins(&self) -> &[String] {
-        &self.patterns
+    /// The runtime's `id` and `capabilities`.
+    pub fn declaration(&self) -> serde_json::Value {
+        serde_json::json!({
+            "id": "chromium",
+            "capabilities": {
+                "executors": ["browser", "api", "cli"],
+                "isolatedContexts": true,
+                "instructionHooks": false,
+                "evidence": ["screenshot"],
+                "origins": self.patterns,
+            },
+        })
     }
 
     pub async fn open_context(&self) -> Result<OpenedContext> {
@@ -99,16 +109,26 @@ impl ChromiumRuntime {
     }
 
     async fn open_in(&self, browser: Arc<Browser>) -> Result<OpenedContext> {
-        let (context, fresh) = within_deadline(&browser, async {
-            let context = Context::open(Arc::clone(&browser), self.origins.clone(), self.page_timeout).await?;
-            let fresh = context.is_empty().await?;
-            Ok((context, fresh))
-        })
-        .await?;
-        let context_id = context.id.clone();
-        OPEN_CONTEXTS.lock().insert(context_id.clone(), context);
-        Ok(OpenedContext { context_id, fresh })
+        open(browser, self.origins.clone(), self.page_timeout).await
     }
+}
+
+/// A new, empty context with the same browser and origins as another.
+pub async fn open_context_like(context_id: &str) -> Result<OpenedContext> {
+    let model = find_context(context_id)?;
+    open(Arc::clone(&model.browser), model.origins.clone(), model.page_timeout).await
+}
+
+async fn open(browser: Arc<Browser>, origins: Origins, page_timeout: Duration) -> Result<OpenedContext> {
+    let (context, fresh) = within_deadline(&browser, async {
+        let context = Context::open(Arc::clone(&browser), origins, page_timeout).await?;
+        let fresh = context.is_empty().await?;
+        Ok((context, fresh))
+    })
+    .await?;
+    let context_id = context.id.clone();
+    OPEN_CONTEXTS.lock().insert(context_id.clone(), context);
+    Ok(OpenedContext { context_id, fresh })
 }
 
 /// Closing a context that has already closed does nothing.

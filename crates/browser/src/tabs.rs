@@ -15,8 +15,8 @@ const REQUEST_EXPIRY: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Tabs {
-    /// A tab's id is that of its top frame. These are open and not yet handed out, oldest first.
-    unclaimed: Vec<String>,
+    /// Open tabs that a page opened, oldest first. A tab's id is that of its top frame.
+    pub popups: Vec<String>,
     frames: HashMap<String, Frame>,
     pub crashed: bool,
 }
@@ -30,6 +30,7 @@ pub struct Frame {
     /// The refused origin whose error page the tab is showing.
     pub refused: Option<String>,
     is_tab: bool,
+    is_claimed: bool,
     navigation: Option<Navigation>,
 }
 
@@ -89,12 +90,16 @@ impl Tabs {
         self.frames.values().any(|frame| frame.session.as_deref() == Some(session))
     }
 
-    pub fn claim(&mut self, id: &str) {
-        self.unclaimed.retain(|tab| tab != id);
+    pub fn adopt(&mut self, id: &str) {
+        self.popups.retain(|tab| tab != id);
     }
 
-    pub fn claim_oldest(&mut self) -> Option<String> {
-        (!self.unclaimed.is_empty()).then(|| self.unclaimed.remove(0))
+    /// The oldest popup that has not been handed out.
+    pub fn claim_popup(&mut self) -> Option<String> {
+        let is_unclaimed = |id: &&String| self.frames.get(*id).is_some_and(|frame| !frame.is_claimed);
+        let id = self.popups.iter().find(is_unclaimed)?.clone();
+        self.frames.get_mut(&id)?.is_claimed = true;
+        Some(id)
     }
 
     pub fn is_navigating(&self, id: &str) -> bool {
@@ -107,7 +112,7 @@ impl Tabs {
 
     pub fn attach(&mut self, id: String, session: &str, is_tab: bool) {
         if is_tab {
-            self.unclaimed.push(id.clone());
+            self.popups.push(id.clone());
         }
         self.frames.insert(id, Frame { session: Some(session.into()), is_tab, ..Frame::default() });
     }
@@ -116,7 +121,7 @@ impl Tabs {
         for (id, frame) in &mut self.frames {
             if frame.session.take_if(|own| own == session).is_some() {
                 frame.navigation = None;
-                self.unclaimed.retain(|tab| tab != id);
+                self.popups.retain(|tab| tab != id);
             }
         }
     }

@@ -28,7 +28,7 @@ impl fmt::Display for HookPhase {
     }
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(try_from = "WrittenHook", rename_all = "camelCase")]
 pub struct Hook {
     pub id: String,
@@ -38,7 +38,7 @@ pub struct Hook {
     pub action: HookAction,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum HookAction {
     /// The name of one of the host's own exports.

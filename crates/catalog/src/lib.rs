@@ -5,10 +5,11 @@ mod files;
 mod hook;
 mod model;
 mod plan;
+mod subset;
 mod validate;
 
-pub use files::{LoadError, load};
+pub use files::{LoadError, load, text};
 pub use hook::{Hook, HookAction, HookPhase};
-pub use model::{Catalog, CatalogTest, Executor, FailurePolicy};
+pub use model::{Catalog, CatalogTest, Executor, FailurePolicy, Section};
 pub use plan::{Plan, PlannedHook, PlannedTest, Scope};
 pub use validate::{ValidCatalog, is_blank};

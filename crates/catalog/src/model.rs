@@ -15,7 +15,7 @@ macro_rules! catalog_entry {
         $($(#[$field_meta:meta])* pub $field:ident: $type:ty,)*
     }) => {
         $(#[$meta])*
-        #[derive(Debug, Default, serde::Serialize)]
+        #[derive(Clone, Debug, Default, serde::Serialize)]
         #[serde(rename_all = "camelCase")]
         $vis struct $name {
             $($(#[$field_meta])* pub $field: $type,)*
@@ -110,7 +110,7 @@ pub type Hooks = BTreeMap<HookPhase, Vec<Hook>>;
 
 /// Inherited from catalog to section to test. Hooks and instructions accumulate; otherwise the
 /// nearest value wins.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -132,7 +132,7 @@ pub struct Settings {
 }
 
 /// For people only: it never reaches a plan, and so never an identity.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Description {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,

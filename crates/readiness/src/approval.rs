@@ -4,11 +4,17 @@ use readyproof_catalog::is_blank;
 use readyproof_identity::{Misuse, MisuseCode, parse};
 use serde_json::Value;
 
-use crate::{request::Request, review::ReviewId};
+use crate::{inspect::Inspection, request::Request, review::ReviewId};
 
 /// Exists only for an approval that passed every check.
 pub(crate) struct Approved {
     pub evidence: String,
+}
+
+/// Refuses an approval that verification would refuse.
+pub fn check_approval(request_json: &str, host_json: &str, approval_json: &str) -> Result<(), Misuse> {
+    let request = Request::parse(request_json)?;
+    check(approval_json, &request, &Inspection::new(&request, host_json)?.review_id).map(drop)
 }
 
 /// A field of the wrong type counts as absent: `disposable: "true"` approves nothing.

@@ -22,20 +22,24 @@ pub(crate) struct Inspection<'r> {
     pub review_id: ReviewId,
     request: &'r Request,
     host: HostFacts,
+    /// Test and binding ids that no probe covers. Only a project file can know that in advance.
+    unprobed: HashSet<(String, String)>,
     plan: Plan<'r>,
 }
 
 impl<'r> Inspection<'r> {
     pub fn new(request: &'r Request, host_json: &str) -> Result<Self, Misuse> {
         #[derive(Deserialize)]
-        struct Mechanisms {
+        struct Provided {
             mechanisms: Vec<String>,
+            #[serde(default)]
+            unprobed: HashSet<(String, String)>,
         }
-        let Mechanisms { mechanisms } = parse("host", host_json)?;
+        let Provided { mechanisms, unprobed } = parse("host", host_json)?;
         let host = HostFacts { support: parse("host", host_json)?, mechanisms };
         let selected: HashSet<_> = request.scenarios.iter().map(|scenario| &scenario.test_id).collect();
         let plan = request.catalog.plan(|test| selected.contains(&test.id));
-        Ok(Self { review_id: ReviewId::of(request, &plan, &host), request, host, plan })
+        Ok(Self { review_id: ReviewId::of(request, &plan, &host), request, host, unprobed, plan })
     }
 
     pub fn review(&self, observations: &[Observation]) -> Review {
@@ -85,6 +89,10 @@ impl<'r> Inspection<'r> {
             if !self.host.mechanisms.contains(&binding.mechanism) {
                 let message = format!("binding `{id}` needs mechanism `{}`; add it to the host", binding.mechanism);
                 reasons.push(Reason::new(Status::Missing, "MECHANISM_MISSING", message).about(id));
+            }
+            if self.unprobed.contains(&(scenario.test_id.clone(), id.clone())) {
+                let message = format!("nothing probes binding `{id}`; give it a `probe`, or export `probe` from the host");
+                reasons.push(Reason::new(Status::Missing, "PROBE_MISSING", message).about(id));
             }
             if let Some(named) = &binding.hook
                 && !hooks.iter().any(|hook| hook.phase == named.phase && hook.id == named.id)

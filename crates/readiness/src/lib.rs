@@ -8,6 +8,9 @@ mod request;
 mod review;
 mod verify;
 
+pub use approval::check_approval;
 pub use inspect::inspect;
-pub use review::Review;
+pub use observation::Observation;
+pub use request::{BindingKind, CustomIntegration, HookReference};
+pub use review::{Reason, Review, ReviewId, ScenarioReview, Status};
 pub use verify::{Verification, VerifyInput, verify};

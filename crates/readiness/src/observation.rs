@@ -10,9 +10,9 @@ use crate::{
     review::{Reason, ReviewId, Status},
 };
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an observation")]
-pub(crate) struct Observation {
+pub struct Observation {
     pub review_id: ReviewId,
     pub test_id: String,
     pub binding_id: String,

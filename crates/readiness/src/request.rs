@@ -50,7 +50,7 @@ pub(crate) struct Binding {
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum BindingKind {
+pub enum BindingKind {
     Authentication,
     Fixture,
     Lifecycle,
@@ -62,14 +62,14 @@ pub(crate) enum BindingKind {
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields, expecting = "a hook's phase and id")]
-pub(crate) struct HookReference {
+pub struct HookReference {
     pub phase: HookPhase,
     pub id: String,
 }
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields, expecting = "a custom integration")]
-pub(crate) struct CustomIntegration {
+pub struct CustomIntegration {
     pub id: String,
     pub consent: String,
 }

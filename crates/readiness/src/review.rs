@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::request::{Request, Scenario};
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Review {
-    pub(crate) review_id: ReviewId,
-    pub(crate) scenarios: Vec<ScenarioReview>,
-    ready: Vec<String>,
+    pub review_id: ReviewId,
+    pub scenarios: Vec<ScenarioReview>,
+    pub ready: Vec<String>,
 }
 
 impl Review {
@@ -22,9 +22,9 @@ impl Review {
     }
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct ScenarioReview {
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct ScenarioReview {
     pub test_id: String,
     pub status: Status,
     pub reasons: Vec<Reason>,
@@ -33,7 +33,7 @@ pub(crate) struct ScenarioReview {
 impl ScenarioReview {
     /// A scenario is ready only when nothing speaks against it; a binding without a passing
     /// observation is one such reason.
-    pub fn new(test_id: &str, mut reasons: Vec<Reason>) -> Self {
+    pub(crate) fn new(test_id: &str, mut reasons: Vec<Reason>) -> Self {
         reasons.sort_by_key(|reason| reason.status);
         let status = reasons.first().map_or(Status::ObservedReady, |reason| reason.status);
         // "Verify it" is not the next step while something else stands in the way.
@@ -43,29 +43,30 @@ impl ScenarioReview {
 }
 
 /// In order of precedence.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Status {
+pub enum Status {
+    #[default]
     Blocked,
     Missing,
     Pending,
     ObservedReady,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Reason {
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Reason {
     #[serde(skip)]
     status: Status,
-    code: &'static str,
-    message: String,
+    pub code: String,
+    pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    binding_id: Option<String>,
+    pub binding_id: Option<String>,
 }
 
 impl Reason {
     pub fn new(status: Status, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), binding_id: None }
+        Self { status, code: code.into(), message: message.into(), binding_id: None }
     }
 
     pub fn about(self, binding_id: &str) -> Self {
@@ -73,7 +74,7 @@ impl Reason {
     }
 
     /// Words a runner's cause as a reason, tied to the scenario's binding where one is concerned.
-    pub fn from_cause(cause: &Cause, scenario: &Scenario) -> Self {
+    pub(crate) fn from_cause(cause: &Cause, scenario: &Scenario) -> Self {
         let binding_id = match cause {
             Cause::Probe { binding_id, .. } => Some(binding_id),
             Cause::Hook { phase, id, .. }
@@ -96,10 +97,10 @@ pub(crate) struct HostFacts {
 }
 
 #[derive(Clone, PartialEq, Eq, Deserialize, Serialize)]
-pub(crate) struct ReviewId(pub String);
+pub struct ReviewId(pub String);
 
 impl ReviewId {
-    pub fn of(request: &Request, plan: &Plan, host: &HostFacts) -> Self {
+    pub(crate) fn of(request: &Request, plan: &Plan, host: &HostFacts) -> Self {
         #[derive(Serialize)]
         struct Identity<'a> {
             target: &'a str,

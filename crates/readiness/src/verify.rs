@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
 use readyproof_identity::{Misuse, parse};
 use readyproof_runner::{
-    Attempt, Body, Call, CallFailure, Caller, Cancellation, Cause, Host, Reply, TestRecord, Workers, new_id, run,
+    Attempt, Body, Call, CallFailure, Caller, Cancellation, Cause, Host, Reply, RunReport, TestRecord, Workers, new_id, run,
 };
 use serde::{Deserialize, Serialize};
 
@@ -34,8 +34,11 @@ struct Options {
 
 #[derive(Serialize)]
 pub struct Verification {
-    review: Review,
-    observations: Vec<Observation>,
+    pub review: Review,
+    pub observations: Vec<Observation>,
+    /// The attempts, for their durations and evidence. Their statuses leave out the last probes.
+    #[serde(skip)]
+    pub attempts: RunReport,
 }
 
 pub async fn verify(
@@ -94,7 +97,7 @@ pub async fn verify(
             scenario.reasons = reasons;
         }
     }
-    Ok(Verification { review, observations })
+    Ok(Verification { review, observations, attempts: record.report(Vec::new(), |_| true) })
 }
 
 fn explain(scenario: &Scenario, causes: &[&Cause], attempt: Option<&Attempt>) -> Vec<Reason> {

@@ -1,6 +1,6 @@
 //! One attempt: open and attest a context, set up, perform, capture evidence, clean up, close.
 
-use std::time::{Duration, Instant};
+use std::{sync::OnceLock, time::{Duration, Instant}};
 
 use futures::future::BoxFuture;
 use readyproof_catalog::{Executor, PlannedTest, is_blank};
@@ -10,7 +10,7 @@ use crate::{
     call::{ABORT_GRACE_MS, Caller},
     cause::{CallFailure, Cause},
     host::{Call, Reply, TaskPacket},
-    report::EvidenceRecord,
+    report::{EvidenceRecord, WorkerReport},
     run::{Run, new_id},
     support::Support,
 };
@@ -43,6 +43,7 @@ pub struct Attempt<'p> {
     pub refused_origins: Vec<String>,
     pub(crate) cleanup_failed: bool,
     pub(crate) evidence: Vec<EvidenceRecord>,
+    pub(crate) worker: OnceLock<WorkerReport>,
     pub(crate) duration: Duration,
 }
 
@@ -95,6 +96,7 @@ impl<'p> Attempt<'p> {
             refused_origins: Vec::new(),
             cleanup_failed: false,
             evidence: Vec::new(),
+            worker: OnceLock::new(),
             duration: Duration::ZERO,
         }
     }

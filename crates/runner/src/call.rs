@@ -67,6 +67,7 @@ impl<'a> Caller<'a> {
             reply = &mut reply => return match reply {
                 Reply::Threw => Err(blame(CallFailure::Threw)),
                 Reply::Malformed => Err(blame(CallFailure::Malformed)),
+                Reply::Unmet(reason) => Err(blame(CallFailure::Unmet(reason))),
                 Reply::NoBrowser { failure } => Err(failure.into()),
                 reply => Ok(reply),
             },

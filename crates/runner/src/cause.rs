@@ -5,7 +5,7 @@ use readyproof_catalog::{Executor, HookPhase};
 
 use crate::{host::StartFailure, report::Status};
 
-const SEE_ERROR: &str = "pass `onError` to see it";
+const SEE_ERROR: &str = "see it in the private log, or through `onError`";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Cause {
@@ -30,7 +30,7 @@ pub enum Cause {
     OpenContext(CallFailure),
     #[error("no Chromium was found; install one, or name it in `executablePath` or READYPROOF_CHROMIUM")]
     BrowserNotFound,
-    #[error("Chromium did not start; pass `onError` to see what it printed")]
+    #[error("Chromium did not start; see what it printed in the private log, or through `onError`")]
     BrowserLaunchFailed,
     #[error("the runtime did not attest the context as fresh; open a new, empty context for every attempt")]
     ContextNotFresh,
@@ -44,8 +44,8 @@ pub enum Cause {
     Execute(CallFailure),
     #[error("the worker reported that the application failed the scenario")]
     ReportedFailed,
-    #[error("the worker reported that it could not perform the steps")]
-    ReportedBlocked,
+    #[error("{}", .0.as_deref().unwrap_or("the worker reported that it could not perform the steps"))]
+    ReportedBlocked(Option<String>),
     #[error("the probe of binding `{binding_id}` {failure}")]
     Probe { binding_id: String, failure: CallFailure },
 
@@ -67,6 +67,8 @@ pub enum CallFailure {
     Malformed,
     #[error("did not return `true`; mend what it checks, then verify again")]
     NotTrue,
+    #[error("did not pass: {0}")]
+    Unmet(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -108,7 +110,8 @@ impl Cause {
             Self::Execute(CallFailure::TimedOut(_)) => "EXECUTE_TIMEOUT",
             Self::Execute(_) => "EXECUTE_FAILED",
             Self::ReportedFailed => "REPORTED_FAILED",
-            Self::ReportedBlocked => "REPORTED_BLOCKED",
+            Self::ReportedBlocked(Some(_)) => "WORKER_FAILED",
+            Self::ReportedBlocked(None) => "REPORTED_BLOCKED",
             Self::Probe { failure: CallFailure::TimedOut(_), .. } => "PROBE_TIMEOUT",
             Self::Probe { .. } => "PROBE_FAILED",
             Self::Context(fault) => fault.code(),

@@ -2,7 +2,7 @@
 //!
 //! Paths below a destination are made of the run's id and digests, never of catalog text.
 
-use std::{collections::BTreeSet, io, path::Path};
+use std::{collections::BTreeSet, io, path::{Path, PathBuf}};
 
 use parking_lot::Mutex;
 use readyproof_catalog::PlannedTest;
@@ -14,12 +14,16 @@ use crate::{
     run::new_id,
 };
 
-#[derive(Default)]
 pub(crate) struct Delivery {
+    base: PathBuf,
     failed: Mutex<BTreeSet<String>>,
 }
 
 impl Delivery {
+    pub fn new(base: &Path) -> Self {
+        Self { base: base.into(), failed: Mutex::default() }
+    }
+
     pub async fn evidence(&self, attempt: &Attempt<'_>, record: &EvidenceRecord, bytes: &[u8]) {
         let name = format!("{}.{}", record.sha256, extension(&record.media_type));
         for destination in attempt.test.destinations {
@@ -50,7 +54,7 @@ impl Delivery {
     }
 
     async fn deliver(&self, destination: &str, run_id: &str, name: &str, bytes: &[u8]) {
-        if write_whole(&Path::new(destination).join(run_id), name, bytes).await.is_err() {
+        if write_whole(&self.base.join(destination).join(run_id), name, bytes).await.is_err() {
             self.failed.lock().insert(destination.into());
         }
     }

@@ -1,6 +1,6 @@
 //! A normal run: the runtime performs the steps, and results go to the destinations.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, path::Path};
 
 use futures::{FutureExt, future::BoxFuture};
 use readyproof_catalog::{Plan, ValidCatalog};
@@ -37,9 +37,21 @@ pub async fn execute_catalog(
     let catalog = ValidCatalog::new(parse("catalog", catalog_json)?, "catalog")?;
     let Options { workers, test_ids } = parse("options", options_json)?;
     let plan = select(&catalog, test_ids)?;
-    let steps = Steps(Delivery::default());
-    let record = run(&plan, &steps, host, parse("host", host_json)?, workers, cancellation).await;
-    Ok(steps.0.finish(&record).await)
+    Ok(execute_plan(&plan, Path::new(""), host, parse("host", host_json)?, workers, cancellation).await)
+}
+
+/// Relative destinations start from `base`.
+pub async fn execute_plan<'p>(
+    plan: &'p Plan<'p>,
+    base: &Path,
+    host: &dyn Host,
+    support: Support,
+    workers: Workers,
+    cancellation: &Cancellation,
+) -> RunReport {
+    let steps = Steps(Delivery::new(base));
+    let record = run(plan, &steps, host, support, workers, cancellation).await;
+    steps.0.finish(&record).await
 }
 
 fn select(catalog: &ValidCatalog, test_ids: Option<Vec<String>>) -> Result<Plan<'_>, Misuse> {
@@ -61,11 +73,13 @@ impl Body for Steps {
     fn perform<'a>(&'a self, attempt: &'a Attempt<'a>, caller: Caller<'a>) -> BoxFuture<'a, Result<(), Cause>> {
         async move {
             let call = Call::Execute { packet: &attempt.packet };
-            match caller.call(call, attempt.test.execution_timeout_ms, Cause::Execute).await? {
-                Reply::Outcome { status: Status::Passed } => Ok(()),
-                Reply::Outcome { status: Status::Failed } => Err(Cause::ReportedFailed),
-                Reply::Outcome { status: Status::Blocked } => Err(Cause::ReportedBlocked),
-                _ => Err(Cause::Execute(CallFailure::Malformed)),
+            let reply = caller.call(call, attempt.test.execution_timeout_ms, Cause::Execute).await?;
+            let Reply::Outcome { status, worker } = reply else { return Err(Cause::Execute(CallFailure::Malformed)) };
+            let worker = worker.map(|worker| attempt.worker.get_or_init(|| worker));
+            match status {
+                Status::Passed => Ok(()),
+                Status::Failed => Err(Cause::ReportedFailed),
+                Status::Blocked | Status::Skipped => Err(Cause::ReportedBlocked(worker.and_then(|worker| worker.problem.clone()))),
             }
         }
         .boxed()

@@ -9,7 +9,7 @@ use futures::future::BoxFuture;
 use readyproof_catalog::{Executor, HookAction, HookPhase};
 use serde::{Deserialize, Serialize};
 
-use crate::{cause::ContextFault, report::Status};
+use crate::{cause::ContextFault, report::{Status, WorkerReport}};
 
 pub trait Host: Sync {
     /// Resolves when the host takes the call up. Its deadline runs from then, so that a callback
@@ -65,6 +65,19 @@ pub enum Call<'a> {
     },
 }
 
+impl<'a> Call<'a> {
+    pub fn packet(&self) -> Option<&'a TaskPacket<'a>> {
+        match *self {
+            Self::Hook { packet, .. } => packet,
+            Self::OpenContext { packet }
+            | Self::CloseContext { packet }
+            | Self::CaptureEvidence { packet, .. }
+            | Self::Execute { packet }
+            | Self::Probe { packet, .. } => Some(packet),
+        }
+    }
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(tag = "reply", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Reply {
@@ -84,10 +97,16 @@ pub enum Reply {
     },
     Outcome {
         status: Status,
+        /// Only a command worker has one, since only its words can be redacted.
+        #[serde(skip)]
+        worker: Option<WorkerReport>,
     },
     Probed {
         passed: bool,
     },
+    /// A ready-made probe did not pass, for a reason in our own words.
+    #[serde(skip)]
+    Unmet(String),
     /// The callback returned something that its contract does not allow.
     Malformed,
 }

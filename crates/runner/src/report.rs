@@ -64,54 +64,76 @@ pub struct EvidenceRecord {
     pub sha256: Digest,
 }
 
+/// What a command worker said about an attempt.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct WorkerReport {
+    pub verdicts: Vec<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// Why, in our own words, what it said does not count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Verdict {
+    pub expectation: String,
+    pub passed: bool,
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RunReport {
-    run_id: String,
-    ok: bool,
-    cancelled: bool,
+    pub run_id: String,
+    /// Always `worker-reported`: nothing here checks a worker's word.
+    pub outcomes: &'static str,
+    pub ok: bool,
+    pub cancelled: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    interruption: Option<Cause>,
-    failures: Vec<HookFailure>,
+    pub interruption: Option<Cause>,
+    pub failures: Vec<HookFailure>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    undelivered: Vec<String>,
-    tests: Vec<TestReport>,
+    pub undelivered: Vec<String>,
+    pub tests: Vec<TestReport>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct TestReport {
-    test_id: String,
-    status: Status,
-    flaky: bool,
+pub struct TestReport {
+    pub test_id: String,
+    pub status: Status,
+    pub flaky: bool,
     #[serde(flatten)]
-    never_began: Option<Cause>,
-    attempts: Vec<AttemptReport>,
+    pub never_began: Option<Cause>,
+    pub attempts: Vec<AttemptReport>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct AttemptReport {
-    attempt_id: String,
-    status: Status,
+pub struct AttemptReport {
+    pub attempt_id: String,
+    pub status: Status,
     #[serde(flatten)]
-    cause: Option<Cause>,
+    pub cause: Option<Cause>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    cleanup_failed: bool,
-    duration_ms: u128,
-    evidence: Vec<EvidenceRecord>,
+    pub cleanup_failed: bool,
+    pub duration_ms: u128,
+    pub evidence: Vec<EvidenceRecord>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    refused_origins: Vec<String>,
+    pub refused_origins: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker: Option<WorkerReport>,
 }
 
 impl RunRecord<'_> {
     /// `ok` always speaks of the whole run, whichever tests are listed.
-    pub(crate) fn report(&self, undelivered: Vec<String>, is_listed: impl Fn(&PlannedTest) -> bool) -> RunReport {
+    pub fn report(&self, undelivered: Vec<String>, is_listed: impl Fn(&PlannedTest) -> bool) -> RunReport {
         // A retry that passes makes up for a failure, but not for data that an attempt left behind.
         let is_clean_pass =
             |test: &TestRecord| test.cause().is_none() && !test.attempts.iter().any(|attempt| attempt.cleanup_failed);
         RunReport {
             run_id: self.run_id.clone(),
+            outcomes: "worker-reported",
             ok: self.interruption.is_none()
                 && self.failures.is_empty()
                 && undelivered.is_empty()
@@ -151,6 +173,7 @@ impl From<&Attempt<'_>> for AttemptReport {
             duration_ms: attempt.duration.as_millis(),
             evidence: attempt.evidence.clone(),
             refused_origins: attempt.refused_origins.clone(),
+            worker: attempt.worker.get().cloned(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a host says it can do, and what a test needs that it cannot.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{collections::{BTreeMap, BTreeSet}, fmt};
 
 use readyproof_catalog::{Executor, HookAction, PlannedHook, PlannedTest};
 use serde::{Deserialize, Serialize};
@@ -37,7 +37,7 @@ pub struct Capabilities {
     pub others: BTreeMap<String, serde_json::Value>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Method {
     OpenContext,
@@ -45,6 +45,12 @@ pub enum Method {
     RunInstruction,
     CaptureEvidence,
     Execute,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 impl Support {

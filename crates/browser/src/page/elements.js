@@ -5,13 +5,20 @@ const waiting = (need) => ({ waiting: need });
 const unfit = (problem) => ({ unfit: problem });
 const squeezed = (text) => text.replace(/\s+/g, ' ').trim();
 
+// `ref=12` names an element that a snapshot marked.
+const referenceIn = (selector) => Number(/^ref=(\d+)$/.exec(selector)?.[1]);
+
 function* roots(root) {
   yield root;
   for (const element of root.querySelectorAll('*')) if (element.shadowRoot) yield* roots(element.shadowRoot);
 }
 
 function* matches(selector) {
-  for (const root of roots(document)) yield* root.querySelectorAll(selector);
+  const reference = referenceIn(selector);
+  for (const root of roots(document)) {
+    if (!reference) yield* root.querySelectorAll(selector);
+    else yield* [...root.querySelectorAll('*')].filter((element) => element[Symbol.for('readyproof.ref')] === reference);
+  }
 }
 
 function isVisible(element) {
@@ -33,7 +40,7 @@ function find(selector) {
 // oxlint-disable-next-line no-unused-vars -- called from Rust
 function answer(selector, query) {
   try {
-    document.createDocumentFragment().querySelector(selector);
+    if (!referenceIn(selector)) document.createDocumentFragment().querySelector(selector);
   } catch {
     return unfit('is not a valid CSS selector');
   }
@@ -42,6 +49,7 @@ function answer(selector, query) {
     return [...matches(selector)].some(holds) ? done() : waiting('show the expected text');
   }
   const element = find(selector);
+  if (referenceIn(selector) && matches(selector).next().done) return unfit('is no longer on the page; take a new snapshot');
   if (!element) return waiting(matches(selector).next().done ? 'appear' : 'be visible');
   return queries[query.name](element, query);
 }
@@ -96,6 +104,10 @@ const queries = {
 
   // Answers whether the text has still to be typed.
   prepareFill(element, { text }) {
+    if (element.matches('select')) {
+      const chosen = queries.select(element, { option: text });
+      return 'done' in chosen ? done(false) : chosen;
+    }
     const type = element.matches('input') && element.type;
     if (
       ![...TYPED_INPUTS, ...PICKED_INPUTS].includes(type) &&

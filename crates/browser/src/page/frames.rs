@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::{Page, Setback, Tab, Try, script::Query};
 use crate::error::Error;
 
+#[derive(Clone)]
 pub(super) struct Document {
     pub frame_id: String,
     pub session: String,
@@ -42,7 +43,7 @@ impl Page {
         })
     }
 
-    async fn enter(&self, parent: Document, selector: &str) -> Try<Document> {
+    pub(super) async fn enter(&self, parent: Document, selector: &str) -> Try<Document> {
         #[derive(Deserialize)]
         struct Described {
             node: Node,

@@ -5,6 +5,7 @@ mod input;
 mod navigation;
 mod request;
 mod script;
+mod snapshot;
 
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
@@ -34,6 +35,9 @@ struct Address {
     context_id: String,
     /// A popup. Without it, the session's own tab.
     tab: Option<String>,
+    /// Addresses the newest popup for as long as one is open.
+    #[serde(default)]
+    follows_popups: bool,
     /// Selectors of `<iframe>` elements, outermost first.
     frames: Vec<String>,
     timeout_ms: Option<NonZeroU32>,
@@ -54,6 +58,7 @@ enum Verb {
     WaitForText { selector: String, text: String },
     Evaluate { expression: String },
     Screenshot {},
+    Snapshot {},
     Cookies {},
     Request(HttpRequest),
     Popup {},
@@ -123,6 +128,7 @@ impl Page {
             Verb::Text { selector } => return self.query::<String>(&selector, Query::Text).await.map(Output::of),
             Verb::Evaluate { expression } => return self.evaluate(&expression).await.map(Output::Value),
             Verb::Screenshot {} => return self.screenshot().await.map(Output::Bytes),
+            Verb::Snapshot {} => return self.snapshot().await.map(Output::of),
             Verb::Cookies {} => return self.context.cookies().await.map(Output::of),
             Verb::Request(request) => return self.request(request).await.map(Output::Value),
             Verb::Popup {} => return self.popup().await.map(Output::of),
@@ -139,6 +145,11 @@ impl Page {
     }
 
     async fn tab(&self) -> Result<Tab> {
+        if self.address.follows_popups
+            && let Some(id) = self.context.newest_popup().await
+        {
+            return self.find_tab(&id);
+        }
         let id = match &self.address.tab {
             Some(id) => id,
             None => self.context.main_tab.get_or_try_init(|| self.context.open_tab()).await?,

@@ -2,8 +2,6 @@
 
 use std::{
     collections::HashMap,
-    fs::File,
-    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -11,9 +9,10 @@ use super::{
     LineError, LoadError,
     body::Body,
     frontmatter::{self, Frontmatter},
+    text::read_text,
 };
 
-const MAX_FILE_BYTES: u64 = 1024 * 1024;
+const MAX_FILE_MEBIBYTES: u64 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -56,7 +55,7 @@ impl Document {
     /// `name` is the file's path from the catalog's root.
     pub fn read(path: &Path, name: &str, default_id: &str, role: Role) -> Result<Self, LoadError> {
         let mut document = Self::absent(path, default_id);
-        read_text(path)
+        read_text(path, MAX_FILE_MEBIBYTES)
             .and_then(|text| document.fill(&text, role))
             .map_err(|error| LoadError::new(path, error.line, error.problem))?;
         document.frontmatter.description.file = Some(name.into());
@@ -71,25 +70,4 @@ impl Document {
         *title = title.take().or(self.body.title.take());
         Ok(())
     }
-}
-
-fn read_text(path: &Path) -> Result<String, LineError> {
-    // Opening a named pipe would wait for ever.
-    if !path.is_file() {
-        return Err(LineError::new(1, "this is not a regular file, or it is a broken link"));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| LineError::new(1, format!("cannot read this file: {error}")))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(LineError::new(1, "a catalog file holds at most 1 MiB"));
-    }
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if is_malformed {
-        let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0);
-        return Err(LineError::new(line + 1, "this is not UTF-8 text; save the file as UTF-8"));
-    }
-    Ok(text)
 }

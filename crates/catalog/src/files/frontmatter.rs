@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_saphyr::{MessageFormatter, Spanned, UserMessageFormatter};
+use serde_saphyr::Spanned;
 
-use super::{LineError, Role};
+use super::{LineError, Role, text::parse_yaml};
 use crate::model::{FailurePolicy, catalog_entry};
 
 catalog_entry! {
@@ -93,12 +93,6 @@ fn required_place(key: &str, role: Role) -> Option<&'static str> {
 }
 
 fn from_yaml<T: DeserializeOwned + Default>(yaml: &str) -> Result<T, LineError> {
-    serde_saphyr::from_str::<Option<T>>(yaml).map(Option::unwrap_or_default).map_err(|error| {
-        let line = error.location().map_or(1, |location| location.line() as usize);
-        let mut problem = UserMessageFormatter.format_message(error.original_error()).into_owned();
-        if problem.contains("mapping values are not allowed") {
-            problem.push_str("; put quotes around a value that contains `: `");
-        }
-        LineError::new(line, format!("invalid frontmatter: {problem}"))
-    })
+    let parsed = parse_yaml(yaml).map(Option::unwrap_or_default);
+    parsed.map_err(|error| LineError::new(error.line, format!("invalid frontmatter: {}", error.problem)))
 }

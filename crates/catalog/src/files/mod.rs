@@ -5,6 +5,7 @@ mod document;
 mod entries;
 mod folder;
 mod frontmatter;
+pub mod text;
 
 use std::{collections::HashMap, fmt::Display, path::Path};
 
@@ -14,6 +15,7 @@ use serde::Serialize;
 use self::{
     document::{Document, Role, Source},
     folder::Folder,
+    text::LineError,
 };
 use crate::{
     model::{Catalog, CatalogTest, Section},
@@ -48,18 +50,6 @@ impl LoadError {
     fn new(path: &Path, line: usize, problem: impl Display) -> Self {
         let file = path.display().to_string();
         Self { message: format!("{file}:{line}: {problem}"), file, line }
-    }
-}
-
-/// A problem in a file whose name the code that found it does not know.
-struct LineError {
-    line: usize,
-    problem: String,
-}
-
-impl LineError {
-    fn new(line: usize, problem: impl Into<String>) -> Self {
-        Self { line, problem: problem.into() }
     }
 }
 

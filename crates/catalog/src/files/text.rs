@@ -1,0 +1,55 @@
+//! Reading the files that people write, with a line number in every error.
+
+use std::{fs::File, io::Read, path::Path};
+
+use serde::de::DeserializeOwned;
+use serde_saphyr::{MessageFormatter, UserMessageFormatter};
+
+/// A problem in a file whose name the code that found it does not know.
+pub struct LineError {
+    pub line: usize,
+    pub problem: String,
+}
+
+impl LineError {
+    pub fn new(line: usize, problem: impl Into<String>) -> Self {
+        Self { line, problem: problem.into() }
+    }
+}
+
+/// The file's text, with `\n` for every line ending.
+pub fn read_text(path: &Path, max_mebibytes: u64) -> Result<String, LineError> {
+    // Opening a named pipe would wait for ever.
+    if !path.is_file() {
+        return Err(LineError::new(1, "this is missing, or is not a regular file"));
+    }
+    let max_bytes = max_mebibytes << 20;
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
+        .map_err(|error| LineError::new(1, format!("cannot read this file: {error}")))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(LineError::new(1, format!("this file may hold at most {max_mebibytes} MiB")));
+    }
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    if is_malformed {
+        let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0);
+        return Err(LineError::new(line + 1, "this is not UTF-8 text; save the file as UTF-8"));
+    }
+    Ok(text)
+}
+
+/// `None` is a document with nothing in it.
+pub fn parse_yaml<T: DeserializeOwned>(yaml: &str) -> Result<Option<T>, LineError> {
+    // Thousands of scenarios may share one anchor. The limits on what aliases expand to still hold.
+    let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
+    serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {
+        let line = error.location().map_or(1, |location| location.line() as usize);
+        let mut problem = UserMessageFormatter.format_message(error.original_error()).into_owned();
+        if problem.contains("mapping values are not allowed") {
+            problem.push_str("; put quotes around a value that contains `: `");
+        }
+        LineError::new(line, problem)
+    })
+}

@@ -1,0 +1,184 @@
+//! `readyproof.yaml`, as written.
+
+use std::{
+    collections::HashMap,
+    env,
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+};
+
+use jiff::{SignedDuration, Span, SpanRelativeTo};
+use readyproof_catalog::{
+    is_blank,
+    text::{LineError, parse_yaml, read_text},
+};
+use readyproof_readiness::{BindingKind, CustomIntegration, HookReference};
+use readyproof_runner::Capabilities;
+use readyproof_worker::{CommandWorker, Probe, expand, variables_in};
+use serde::{Deserialize, Serialize};
+use serde_saphyr::Spanned;
+use url::Url;
+
+use crate::error::{Error, Result};
+
+pub const FILE_NAME: &str = "readyproof.yaml";
+const MAX_MEBIBYTES: u64 = 16;
+const DEFAULT_MAX_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "`key: value` lines")]
+pub struct ProjectFile {
+    pub target: Spanned<String>,
+    pub environment: Spanned<String>,
+    pub revision: Spanned<String>,
+    pub catalog: PathBuf,
+    pub host: Spanned<PathBuf>,
+    #[serde(default)]
+    pub mechanisms: Vec<String>,
+    #[serde(default)]
+    pub identity_env: Vec<String>,
+    max_age: Option<Spanned<String>>,
+    pub browser: Option<Spanned<BrowserSettings>>,
+    pub runtime: Option<Spanned<CustomRuntime>>,
+    pub worker: Option<CommandWorker>,
+    pub scenarios: Vec<Scenario>,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "the browser's settings")]
+pub struct BrowserSettings {
+    pub origins: Option<Vec<String>>,
+    pub executable_path: Option<String>,
+    page_timeout_ms: Option<NonZeroU32>,
+}
+
+/// What the host's `runtime` export will declare, so that it can be reviewed before it is imported.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields, expecting = "a runtime's id and capabilities")]
+pub struct CustomRuntime {
+    id: String,
+    capabilities: Capabilities,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a scenario")]
+pub struct Scenario {
+    pub test_id: Spanned<String>,
+    pub revision: Option<String>,
+    batch: Option<String>,
+    pub bindings: Vec<Binding>,
+}
+
+/// Serialises as the `SupportBinding` that it holds.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a binding")]
+pub struct Binding {
+    pub id: String,
+    kind: BindingKind,
+    mechanism: String,
+    hook: Option<HookReference>,
+    pub custom_integration: Option<CustomIntegration>,
+    #[serde(skip_serializing)]
+    pub probe: Option<Probe>,
+}
+
+pub fn line_of<T>(value: &Spanned<T>) -> usize {
+    value.referenced.line() as usize
+}
+
+impl Scenario {
+    pub fn id(&self) -> &str {
+        &self.test_id.value
+    }
+
+    pub fn batch(&self) -> &str {
+        self.batch.as_deref().unwrap_or("default")
+    }
+}
+
+impl ProjectFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            let problem = format_args!("there is no {}; go to the project's folder, or run `readyproof init`", path.display());
+            return Err(Error::new("INVALID_PROJECT", problem));
+        }
+        let read = || {
+            let file: Self = parse_yaml(&read_text(path, MAX_MEBIBYTES)?)?.ok_or(LineError::new(1, "the file is empty"))?;
+            file.check().map(|()| file)
+        };
+        read().map_err(|error| Error::at(path, error.line, error.problem))
+    }
+
+    pub fn max_age(&self) -> SignedDuration {
+        self.max_age.as_ref().and_then(|text| parse_age(&text.value)).unwrap_or(DEFAULT_MAX_AGE)
+    }
+
+    /// The options of the built-in runtime, with variables filled in.
+    pub fn browser_options(&self, root: &Path) -> std::result::Result<BrowserSettings, String> {
+        let mut settings = self.browser.as_ref().map(|browser| browser.value.clone()).unwrap_or_default();
+        for origin in settings.origins.iter_mut().flatten().filter(|origin| origin.contains("${")) {
+            let expanded = expand(origin, |placeholder| {
+                self.require_bound(placeholder.name)?;
+                let value = env::var(placeholder.name).ok().filter(|value| !value.is_empty());
+                value.or(placeholder.default.map(String::from)).ok_or(format!("`{}` is not set", placeholder.name))
+            })?;
+            // A base URL may well have a path.
+            *origin = Url::parse(&expanded).map_or(expanded, |url| url.origin().ascii_serialization());
+        }
+        if let Some(path) = settings.executable_path.as_mut().filter(|path| path.contains('/')) {
+            *path = root.join(&path).to_string_lossy().into();
+        }
+        Ok(settings)
+    }
+
+    fn check(&self) -> std::result::Result<(), LineError> {
+        for (key, text) in [("target", &self.target), ("environment", &self.environment), ("revision", &self.revision)] {
+            if is_blank(&text.value) {
+                return Err(LineError::new(line_of(text), format!("`{key}` must not be blank")));
+            }
+        }
+        if let Some(age) = self.max_age.as_ref().filter(|age| parse_age(&age.value).is_none()) {
+            return Err(LineError::new(line_of(age), "give `maxAge` a unit of weeks or less, as in `7d` or `12h`"));
+        }
+        if let (Some(_), Some(browser)) = (&self.runtime, &self.browser) {
+            return Err(LineError::new(line_of(browser), "`browser` sets up the built-in runtime, which `runtime` replaces; remove one"));
+        }
+        if self.scenarios.is_empty() {
+            return Err(LineError::new(1, "list at least one scenario"));
+        }
+        let mut lines = HashMap::new();
+        for scenario in &self.scenarios {
+            let (id, line) = (scenario.id(), line_of(&scenario.test_id));
+            if let Some(first) = lines.insert(id, line) {
+                return Err(LineError::new(line, format!("scenario `{id}` is already listed on line {first}")));
+            }
+            for binding in &scenario.bindings {
+                let checked = binding.probe.as_ref().map_or(Ok(()), |probe| self.check_probe(probe));
+                checked.map_err(|problem| LineError::new(line, format!("binding `{}` of `{id}`: {problem}", binding.id)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_probe(&self, probe: &Probe) -> std::result::Result<(), String> {
+        if probe.needs_bridge() && self.runtime.is_some() {
+            return Err("`signedIn` needs the built-in runtime; check the login in the host's `probe`".into());
+        }
+        let without_defaults = expand(probe.url().unwrap_or_default(), |placeholder| Ok::<_, String>(format!("${{{}}}", placeholder.name)))?;
+        let after_scheme = without_defaults.trim_start_matches("http://").trim_start_matches("https://");
+        let server = after_scheme.split(['/', '?']).next().unwrap_or_default();
+        variables_in(server).iter().try_for_each(|name| self.require_bound(name))
+    }
+
+    fn require_bound(&self, name: &str) -> std::result::Result<(), String> {
+        match self.identity_env.iter().any(|bound| bound == name) {
+            true => Ok(()),
+            false => Err(format!("`{name}` chooses a server, so list it in `identityEnv`; an approval must not carry over to another")),
+        }
+    }
+}
+
+fn parse_age(text: &str) -> Option<SignedDuration> {
+    let age = text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    age.is_positive().then_some(age)
+}

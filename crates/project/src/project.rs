@@ -1,0 +1,91 @@
+//! Opens a project: everything that its commands agree on, read once.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    path::{Path, PathBuf},
+};
+
+use readyproof_browser::ChromiumRuntime;
+use readyproof_catalog::ValidCatalog;
+use serde_json::{Value, json};
+
+use crate::{
+    batch::Batch,
+    error::{Error, Result},
+    file::{BrowserSettings, FILE_NAME, ProjectFile, line_of},
+    host_source::HostSource,
+    state::StateFolder,
+};
+
+pub struct Project {
+    pub(crate) root: PathBuf,
+    /// The project file's path as the caller would write it, for messages.
+    pub(crate) path: PathBuf,
+    pub(crate) file: ProjectFile,
+    pub(crate) catalog: ValidCatalog,
+    pub(crate) source: HostSource,
+    /// `None` with a custom runtime.
+    pub(crate) browser: Option<BrowserSettings>,
+    /// The runtime's `id` and `capabilities`.
+    pub(crate) runtime: Value,
+    pub(crate) bound_variables: BTreeMap<String, Option<String>>,
+    pub(crate) state: StateFolder,
+}
+
+impl Project {
+    pub fn open(directory: &Path) -> Result<Self> {
+        let directory = directory.strip_prefix(".").unwrap_or(directory);
+        let path = directory.join(FILE_NAME);
+        let file = ProjectFile::read(&path)?;
+        let root = Path::new(".").join(directory).canonicalize().map_err(|error| Error::at(&path, 1, error))?;
+        let catalog = ValidCatalog::new(readyproof_catalog::load(&directory.join(&file.catalog))?, "catalog")?;
+        let host = directory.join(&file.host.value);
+        if !host.is_file() {
+            return Err(Error::at(&path, line_of(&file.host), format_args!("the host {} is not there", host.display())));
+        }
+        let source = HostSource::read(&root, &host)?;
+
+        let (browser, runtime) = match &file.runtime {
+            Some(runtime) if !source.exports_runtime => {
+                return Err(Error::at(&path, line_of(runtime), "the host must export `runtime`"));
+            }
+            Some(runtime) => (None, json!(runtime.value)),
+            None => {
+                let invalid = |problem: String| Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem.replace("options.", "browser."));
+                let options = file.browser_options(&root).map_err(invalid)?;
+                let chromium = ChromiumRuntime::new(&json!(options).to_string()).map_err(|error| invalid(error.message))?;
+                (Some(options), chromium.declaration())
+            }
+        };
+        let read = |name: &String| (name.clone(), env::var_os(name).map(|value| value.to_string_lossy().into()));
+        let bound_variables = file.identity_env.iter().map(read).collect();
+        Ok(Self { state: StateFolder::new(&root), root, path, file, catalog, source, browser, runtime, bound_variables })
+    }
+
+    /// The one that is named, or all of them, in the order of their first scenarios.
+    pub(crate) fn batches(&self, name: Option<&str>) -> Result<Vec<Batch<'_>>> {
+        let mut names = Vec::new();
+        for scenario in &self.file.scenarios {
+            if !names.contains(&scenario.batch()) {
+                names.push(scenario.batch());
+            }
+        }
+        if let Some(name) = name.filter(|name| !names.contains(name)) {
+            return Err(Error::usage(format_args!("there is no batch `{name}`; the project has {}", names.join(", "))));
+        }
+        names.into_iter().filter(|each| name.is_none_or(|name| name == *each)).map(|name| Batch::new(self, name)).collect()
+    }
+
+    /// What `doctor` checks beyond the files themselves.
+    pub fn requirements(&self) -> Value {
+        let worker = self.file.worker.as_ref();
+        let named = self.file.identity_env.iter().chain(worker.into_iter().flat_map(|worker| worker.variables()));
+        json!({
+            "browser": self.browser,
+            "unsetVariables": named.filter(|name| env::var_os(name).is_none()).collect::<std::collections::BTreeSet<_>>(),
+            "hasWorker": worker.is_some(),
+            "workerProblem": worker.and_then(|worker| worker.find_program(&self.root).err()),
+        })
+    }
+}

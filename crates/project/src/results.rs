@@ -1,0 +1,112 @@
+//! Each scenario's last verification and last run, kept for the report.
+//!
+//! A scenario has a folder of its own, so shards that share a checkout do not meet, and nothing
+//! piles up. These files decide nothing; readiness comes from the scratchpad alone.
+
+use std::{fs, path::PathBuf, time::Duration};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use jiff::Timestamp;
+use readyproof_identity::Digest;
+use readyproof_report::{Case, CaseStatus};
+use readyproof_runner::Reply;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    error::{Error, Result},
+    state::{StateFolder, file_name_for, remove},
+};
+
+const RESULT_FILE: &str = "result.json";
+/// SVG is left out, since it can hold a script.
+const IMAGE_TYPES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScenarioResult {
+    pub test_id: String,
+    pub batch: String,
+    pub review_id: String,
+    pub at: Timestamp,
+    /// A readiness status, a test's status, or `not-ready`.
+    pub status: String,
+    pub flaky: bool,
+    pub message: Option<String>,
+    /// What went wrong with the run that it was part of.
+    pub problems: Vec<String>,
+    /// `AttemptReport`s.
+    pub attempts: Vec<Value>,
+}
+
+pub struct Results(PathBuf);
+
+impl Results {
+    pub fn of(state: &StateFolder, command: &str) -> Self {
+        Self(state.path("results").join(command))
+    }
+
+    pub fn forget(&self, test_id: &str) -> Result<()> {
+        remove(&self.folder(test_id), |path| fs::remove_dir_all(path))
+    }
+
+    /// Not synced: a result that is cut short does not parse, and counts as absent.
+    pub fn save(&self, result: &ScenarioResult) -> Result<()> {
+        let folder = self.folder(&result.test_id);
+        let json = serde_json::to_vec(result).expect("a result has only string keys");
+        fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(RESULT_FILE), json)).map_err(Error::writing(&folder))
+    }
+
+    pub fn image_keeper(&self, test_id: &str) -> impl FnOnce(&Reply) + use<> {
+        let folder = self.folder(test_id);
+        move |reply| {
+            if let Reply::Evidence { media_type, bytes } = reply
+                && IMAGE_TYPES.contains(&media_type.as_str())
+            {
+                fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(Digest::of_bytes(bytes).to_string()), bytes)).ok();
+            }
+        }
+    }
+
+    /// With each attempt's `images` as data URLs. A result under another review is not this scenario's.
+    pub fn load(&self, test_id: &str, review_id: &str) -> Option<ScenarioResult> {
+        let folder = self.folder(test_id);
+        let mut result: ScenarioResult = serde_json::from_slice(&fs::read(folder.join(RESULT_FILE)).ok()?).ok()?;
+        let data_url = |evidence: &Value| {
+            let media_type = IMAGE_TYPES.iter().find(|known| evidence["mediaType"] == **known)?;
+            let digest = evidence["sha256"].as_str().filter(|digest| digest.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+            Some(format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(fs::read(folder.join(digest)).ok()?)))
+        };
+        for attempt in result.attempts.iter_mut().filter(|attempt| attempt.is_object()) {
+            attempt["images"] = attempt["evidence"].as_array().into_iter().flatten().filter_map(data_url).collect();
+        }
+        (result.review_id == review_id).then_some(result)
+    }
+
+    fn folder(&self, test_id: &str) -> PathBuf {
+        self.0.join(file_name_for(test_id))
+    }
+}
+
+impl From<&ScenarioResult> for Case {
+    fn from(result: &ScenarioResult) -> Self {
+        let summaries = result.attempts.iter().filter_map(|attempt| attempt["worker"]["summary"].as_str());
+        Self {
+            suite: result.batch.clone(),
+            name: result.test_id.clone(),
+            status: match result.status.as_str() {
+                "passed" | "observed-ready" => CaseStatus::Passed,
+                "failed" => CaseStatus::Failure,
+                _ => CaseStatus::Error,
+            },
+            message: format!("{}: {}", result.status, result.message.as_deref().unwrap_or_default()),
+            detail: summaries.map(|summary| format!("worker-reported: {summary}\n")).collect(),
+            duration: Duration::from_millis(result.attempts.iter().filter_map(|attempt| attempt["durationMs"].as_u64()).sum()),
+        }
+    }
+}
+
+/// A status as it is written.
+pub fn word(status: impl Serialize) -> String {
+    serde_json::json!(status).as_str().unwrap_or_default().into()
+}

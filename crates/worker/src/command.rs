@@ -1,0 +1,91 @@
+//! Runs one command with a worker's access, for a worker or for a probe.
+
+use std::{
+    io,
+    path::PathBuf,
+    process::{ExitStatus, Stdio},
+    time::Duration,
+};
+
+use readyproof_process::{Supervised, TempDir};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
+    process::Command,
+    time,
+};
+
+use crate::{access::Access, log::PrivateLog};
+
+/// Of each stream. The rest is read and dropped, so the command never blocks on it.
+const MAX_OUTPUT_BYTES: u64 = 8 << 20;
+
+/// A process that left the group can hold the pipes open for ever.
+const OUTPUT_GRACE: Duration = Duration::from_millis(300);
+
+pub struct Invocation<'a> {
+    pub argv: &'a [String],
+    pub access: &'a Access,
+    pub stdin: String,
+    /// Removed when the command ends, even if we are killed first.
+    pub folder: TempDir,
+    pub log: &'a PrivateLog,
+    pub label: String,
+}
+
+pub struct Finished<T> {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub collected: T,
+}
+
+impl Invocation<'_> {
+    /// `collect` runs once the command has exited, while its folder is still there. The result is
+    /// `None` if `stop` came first. Either way the whole process group is ended.
+    pub async fn run<T>(self, stop: impl Future, collect: impl FnOnce() -> T) -> Result<Option<Finished<T>>, String> {
+        let Self { argv, access, stdin, folder, log, label } = self;
+        let mut command = Command::new(find_program(argv, access)?);
+        for argument in &argv[1..] {
+            command.arg(access.expand_argument(argument)?);
+        }
+        command.env_clear().envs(&access.variables).current_dir(&access.folder);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let failed = |error: io::Error| format!("`{}` could not be run: {error}", argv[0]);
+        let mut process = Supervised::spawn(command, folder).map_err(failed)?;
+
+        if let Some(mut input) = process.child.stdin.take() {
+            tokio::spawn(async move { input.write_all(stdin.as_bytes()).await });
+        }
+        let stdout = tokio::spawn(record(process.child.stdout.take(), log.clone(), format!("{label} stdout")));
+        let stderr = tokio::spawn(record(process.child.stderr.take(), log.clone(), format!("{label} stderr")));
+        let exited = tokio::select! {
+            status = process.wait() => Some((status, collect())),
+            _ = stop => None,
+        };
+        process.end().await;
+        let output = time::timeout(OUTPUT_GRACE, async { tokio::join!(stdout, stderr).0 }).await;
+        let Some((status, collected)) = exited else { return Ok(None) };
+        let stdout = output.ok().and_then(Result::ok).unwrap_or_default();
+        Ok(Some(Finished { status: status.map_err(failed)?, stdout, collected }))
+    }
+}
+
+pub fn find_program(argv: &[String], access: &Access) -> Result<PathBuf, String> {
+    let program = argv.first().ok_or("the command is empty; list the program and its arguments")?;
+    which::which_in(program, access.variables.get("PATH"), &access.folder)
+        .map_err(|_| format!("`{program}` is not on PATH or is not executable; give the program and each argument as its own list item"))
+}
+
+async fn record(stream: Option<impl AsyncRead + Unpin>, log: PrivateLog, label: String) -> String {
+    let mut text = String::new();
+    let Some(mut stream) = stream else { return text };
+    let mut lines = BufReader::new((&mut stream).take(MAX_OUTPUT_BYTES)).split(b'\n');
+    while let Ok(Some(line)) = lines.next_segment().await {
+        let line = String::from_utf8_lossy(&line);
+        log.write(&label, &line);
+        text.extend([&line, "\n"]);
+    }
+    if tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.is_ok_and(|dropped| dropped > 0) {
+        log.write(&label, "(the rest is over the limit, and was dropped)");
+    }
+    text
+}

@@ -1,0 +1,69 @@
+// Each check imports what it needs, so that a missing addon is a finding and not a crash.
+import type { ChromiumOptions } from '../browser/chromium-runtime.mts';
+import type { Output } from './output.mts';
+
+const [MINIMUM_MAJOR, MINIMUM_MINOR] = [20, 19];
+
+interface Requirements {
+  browser: ChromiumOptions | null;
+  unsetVariables: string[];
+  hasWorker: boolean;
+  workerProblem: string | null;
+}
+
+export async function doctor(): Promise<Output> {
+  const checks: { name: string; ok: boolean; detail: string }[] = [];
+  async function check(name: string, examine: () => Promise<string> | string): Promise<boolean> {
+    try {
+      checks.push({ name, ok: true, detail: await examine() });
+    } catch (error) {
+      checks.push({ name, ok: false, detail: Object(error).message });
+    }
+    return checks.at(-1)!.ok;
+  }
+
+  await check('node', node);
+  let needs = undefined as Requirements | undefined;
+  const hasAddon = await check('addon', async () => (await import('../core/addon.mts'), `${process.platform}-${process.arch}`));
+  if (hasAddon) {
+    await check('project', async () => {
+      const { addon, native } = await import('../core/addon.mts');
+      const project = native(() => new addon.Project('.'));
+      native(() => project.inspect());
+      needs = JSON.parse(project.requirements());
+      return needs?.unsetVariables.length ? `it loads; not set here: ${needs.unsetVariables.join(', ')}` : 'it loads';
+    });
+    await check('browser', () => (needs?.browser === null ? 'the host brings its own runtime' : browser(needs?.browser)));
+  }
+  if (needs) await check('worker', () => worker(needs!));
+  return {
+    json: { checks },
+    lines: [checks.map(({ name, ok, detail }) => [name, ok ? 'ok' : 'problem', detail])],
+    exitCode: hasAddon && !needs ? 2 : checks.every(({ ok }) => ok) ? 0 : 3,
+  };
+}
+
+function node(): string {
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+  if (major > MINIMUM_MAJOR || (major === MINIMUM_MAJOR && minor >= MINIMUM_MINOR)) return process.version;
+  throw new Error(`${process.version} is too old; install Node ${MINIMUM_MAJOR}.${MINIMUM_MINOR} or later`);
+}
+
+async function browser(options?: ChromiumOptions): Promise<string> {
+  const runtime = (await import('../browser/chromium-runtime.mts')).chromiumRuntime(options);
+  try {
+    const { session } = await runtime.openContext!({ runId: '', attemptId: '', testId: '' }, { signal: new AbortController().signal });
+    const agent = await (await import('../browser/page.mts')).sessionPage(session).evaluate('navigator.userAgent');
+    return `${/\w*Chrome\/\d+/.exec(String(agent))?.[0] ?? 'it'} opens a page`;
+  } catch (error) {
+    const mend = 'To get one: `apt-get install chromium-headless-shell`, or `npx @puppeteer/browsers install chrome-headless-shell`';
+    throw new Error(`${Object(error).message}. ${mend}`);
+  } finally {
+    await runtime.close();
+  }
+}
+
+function worker({ hasWorker, workerProblem }: Requirements): string {
+  if (workerProblem) throw new Error(workerProblem);
+  return hasWorker ? 'its command is there' : 'none; only `run` needs one';
+}

@@ -1,0 +1,56 @@
+// `verify` and `run`, the two commands that load project code.
+import type { JobFiles, JobOptions, ProjectRun } from '../project/contracts.mts';
+import { openProject } from '../project/open-project.mts';
+import { standingOutput } from './inspect.mts';
+import { failClosedOnExit, type Line, type Output, progress, reserveStdout } from './output.mts';
+
+const BLOCKED = 3;
+
+export async function verify(options: JobOptions): Promise<Output> {
+  const { log, junit, ...standing } = await openProject().verify({ ...options, ...supervision() });
+  const output = standingOutput(standing, { log, junit });
+  return { ...output, lines: [...output.lines, ...fileLines({ log, junit })] };
+}
+
+export async function run({ id, tag, section, shard, ...options }: JobOptions & { id?: string[]; tag?: string[]; section?: string[]; shard?: string }): Promise<Output> {
+  const result = await openProject().run({ ...options, select: { ids: id, tags: tag, sections: section, shard }, ...supervision() });
+  const lines = result.scenarios.length === 0 ? [`Shard ${shard} is empty, so nothing ran.`] : runLines(result);
+  return { json: result, lines: [...lines, ...fileLines(result)], exitCode: result.exitCode };
+}
+
+function supervision(): JobOptions {
+  reserveStdout();
+  failClosedOnExit(BLOCKED);
+  const cancellation = new AbortController();
+  let interruptedAt = 0;
+  function interrupt(): void {
+    // npx passes on the Ctrl-C that the terminal has already sent us.
+    if (interruptedAt && Date.now() - interruptedAt > 1000) process.exit();
+    if (!interruptedAt) progress('Cleaning up. Interrupt again to leave without it.');
+    interruptedAt ||= Date.now();
+    cancellation.abort();
+  }
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, interrupt);
+  return { signal: cancellation.signal, onProgress: progress };
+}
+
+function runLines({ scenarios, problems }: ProjectRun): Line[] {
+  const rows = scenarios.flatMap(({ testId, status, flaky, message, attempts }) => {
+    const worker = status === 'passed' ? undefined : attempts.at(-1)?.worker;
+    const unmet = worker?.verdicts.filter(({ passed }) => !passed).map(({ expectation }) => `not met: ${expectation}`) ?? [];
+    const notes = [...unmet, ...(worker?.summary ? [`worker: ${worker.summary}`] : [])];
+    return [[testId, status, message ?? (flaky ? 'flaky: it passed on a retry' : '')], ...notes.map((note) => ['', '', note])];
+  });
+  const count = (...statuses: string[]): number => scenarios.filter(({ status }) => statuses.includes(status)).length;
+  return [
+    [['SCENARIO', 'OUTCOME', 'DETAIL'], ...rows],
+    '',
+    ...problems.map((problem) => `Problem: ${problem}`),
+    `Worker-reported: ${count('passed')} passed and ${count('failed')} failed in the application.`,
+    `Support: ${count('blocked', 'skipped')} blocked or skipped, and ${count('not-ready')} not ready.`,
+  ];
+}
+
+function fileLines({ log, junit }: JobFiles): Line[] {
+  return [`JUnit XML: ${junit}`, `Private log: ${log}`];
+}

@@ -1,0 +1,61 @@
+// The part of `verify` and `run` that needs JavaScript: importing the host, once the core allows it.
+import { setTimeout } from 'node:timers/promises';
+import { inspect } from 'node:util';
+import type * as Addon from '#addon';
+import { native } from '../core/addon.mts';
+import { ReadyproofError } from '../core/errors.mts';
+import { jsonText } from '../core/json.mts';
+import type { ErrorSource } from '../execution/contracts.mts';
+import { snapshotHost } from '../execution/host-snapshot.mts';
+import { drive } from '../execution/run.mts';
+import { catchStrayErrors, owningStrayErrors } from '../execution/stray-errors.mts';
+import type { JobOptions } from './contracts.mts';
+import { type HostPlan, type LoadedHost, loadHost } from './load-host.mts';
+
+const RETRY_MS = 100;
+
+export async function performJob<Result>(project: Addon.Project, command: 'verify' | 'run', { signal, onProgress = () => {}, ...options }: JobOptions): Promise<Result> {
+  const job = await whenFree(() => project.prepare(command, jsonText('options', options)), signal, onProgress);
+  const plan: HostPlan = JSON.parse(job.hostPlan());
+  const log = (label: string, error: unknown): void => job.log(label, inspect(error, { depth: 4 }));
+  const stray = new AbortController();
+  const stopCatching = catchStrayErrors();
+  let host: LoadedHost | undefined;
+  try {
+    onProgress(`Logging privately to ${plan.log}`);
+    const onStray = (error: unknown): void => (log('host', error), stray.abort());
+    host = await owningStrayErrors(onStray, () => loadHost(plan)).catch((error: unknown) => {
+      log('host', error);
+      throw new ReadyproofError('HOST_FAILED', `the host could not be loaded${codeOf(error)}; the error is in ${plan.log}`);
+    });
+    const snapshot = snapshotHost(host);
+    const runOptions = {
+      signal: AbortSignal.any([stray.signal, ...(signal ? [signal] : [])]),
+      onError: (error: unknown, source: ErrorSource) => log(Object.values(source).join(' '), error),
+    };
+    return await drive(snapshot, runOptions, (run) => run.perform(job, snapshot.factsJson, onProgress));
+  } finally {
+    await host?.close().catch((error: unknown) => log('runtime close', error));
+    stopCatching();
+    job.release();
+  }
+}
+
+/** Waits out another verification of the same batch. */
+async function whenFree(prepare: () => Addon.Job, signal: AbortSignal | undefined, onProgress: (line: string) => void): Promise<Addon.Job> {
+  for (let tries = 0; ; tries++) {
+    try {
+      return native(prepare);
+    } catch (error) {
+      if (!(error instanceof ReadyproofError) || error.code !== 'BUSY' || signal?.aborted) throw error;
+      if (tries === 0) onProgress(`Waiting: ${error.message}`);
+      await setTimeout(RETRY_MS);
+    }
+  }
+}
+
+/** Node's own codes, such as `ERR_MODULE_NOT_FOUND`, hold no secret. */
+function codeOf(error: unknown): string {
+  const { code } = Object(error);
+  return typeof code === 'string' && /^ERR_[A-Z_]+$/.test(code) ? ` (${code})` : '';
+}

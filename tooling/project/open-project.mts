@@ -1,0 +1,21 @@
+import { addon, native } from '../core/addon.mts';
+import { jsonText } from '../core/json.mts';
+import type { JobOptions, Project } from './contracts.mts';
+
+/** Reads the `readyproof.yaml` in `directory`, its catalog and its host's source. It runs none of them. */
+export function openProject(directory = '.'): Project {
+  const project = native(() => new addon.Project(directory));
+  const parsed = <T,>(call: () => string): T => JSON.parse(native(call));
+  // Loaded on demand, so that `inspect` starts quickly.
+  const job = async <T,>(command: 'verify' | 'run', options: JobOptions = {}): Promise<T> =>
+    (await import('./job.mts')).performJob(project, command, options);
+  return {
+    inspect: (options) => parsed(() => project.inspect(options?.batch)),
+    preview: (batch) => parsed(() => project.preview(batch)),
+    approve: (approval, options) => parsed(() => project.approve(jsonText('approval', approval), options?.batch)),
+    verify: (options) => job('verify', options),
+    run: (options) => job('run', options),
+    report: (options) => parsed(() => project.report(options?.batch, options?.output)),
+    scratchpad: () => parsed(() => project.scratchpad()),
+  };
+}
