@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { sessionPage } from 'readyproof';
+import { projectIn } from './support/cli.mts';
 import { startDjango } from './support/django.mts';
 import { aBinding, approveAndVerify, aRequest, aTest, hooks, SECRET, statuses } from './support/scripted.mts';
 import { browser } from './support/site.mts';
@@ -76,5 +79,18 @@ test('Django’s admin site', async (t) => {
   await t.test('a wrong password is blocked', async () => {
     const { review } = await approveAndVerify(request, adminHost(runtime, django, 'wrong'));
     assert.deepEqual([statuses(review), review.scenarios[0].reasons[0].bindingId], [['blocked'], 'account']);
+  });
+
+  await t.test('the onboarding guide’s own files take it to observed-ready', async () => {
+    const guide = readFileSync(new URL('../docs/onboarding.md', import.meta.url), 'utf8');
+    const project = Object.assign(projectIn(django.cwd), {
+      env: { BASE_URL: django.url, DJANGO_SUPERUSER_PASSWORD: SECRET },
+    });
+    mkdirSync(join(django.cwd, 'scenarios'));
+    for (const [, name, content] of guide.matchAll(/^`([\w./]+)`\n\n```\w+\n([^]*?)^```/gm))
+      project.write(name, content);
+    assert.deepEqual((await project.approveAndVerify()).scenarios, [
+      { testId: 'groups', status: 'observed-ready', reasons: [] },
+    ]);
   });
 });

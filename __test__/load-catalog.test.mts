@@ -184,7 +184,9 @@ const FAULTY = [
   ],
   ['a hook that does nothing', { 'a.md': front('hooks:\n  beforeEach:\n    - id: a') }, 'a.md', 4, /exactly one/],
   ['a repeated key', { 'a.md': front('id: a\nid: b') }, 'a.md', 3, /duplicate/],
-  ['a wrong type', { 'a.md': front('retries: often') }, 'a.md', 2, /invalid frontmatter/],
+  ['a wrong type', { 'a.md': front('retries: often') }, 'a.md', 2, /whole number/],
+  ['a value where a list belongs', { 'a.md': front('tags: smoke') }, 'a.md', 2, /a list belongs/],
+  ['a no-break space after a key', { 'a.md': front('id:\u00A0a') }, 'a.md', 2, /no-break space/],
   ['frontmatter that is prose', { 'a.md': front('just words') }, 'a.md', 2, /invalid frontmatter/],
   ['unclosed frontmatter', { 'a.md': `---\nid: a\n${STEPS}` }, 'a.md', 1, /never ends/],
   [

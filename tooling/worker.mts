@@ -15,9 +15,13 @@ export interface WorkerSettings {
 }
 
 /** An `execute` for `chromiumRuntime` that runs a command for each attempt. Its output goes to the file `log`, or nowhere. */
-export function commandWorker({ log, ...settings }: WorkerSettings & { log?: string }): (packet: TaskPacket, options: CallOptions) => Promise<Outcome & WorkerReport> {
+export function commandWorker({
+  log,
+  ...settings
+}: WorkerSettings & { log?: string }): (packet: TaskPacket, options: CallOptions) => Promise<Outcome & WorkerReport> {
   const settingsJson = jsonText('options', settings);
-  const newAttempt = (): InstanceType<typeof addon.WorkerAttempt> => native(() => new addon.WorkerAttempt(settingsJson));
+  const newAttempt = (): InstanceType<typeof addon.WorkerAttempt> =>
+    native(() => new addon.WorkerAttempt(settingsJson));
   // Faulty settings are an error now, not a blocked attempt later.
   newAttempt();
   return async (packet, { signal }) => {

@@ -28,5 +28,9 @@ export async function startDjango(t, { username, password }) {
   const server = spawn(python, [...shell, SERVE], { cwd, stdio: ['ignore', 'pipe', 'ignore'] });
   t.after(() => server.kill());
   const [port] = await once(createInterface(server.stdout), 'line');
-  return { url: `http://127.0.0.1:${port}`, evaluate: (expression) => run(python, ...shell, `print(${expression})`) };
+  return {
+    cwd,
+    url: `http://127.0.0.1:${port}`,
+    evaluate: (expression) => run(python, ...shell, `print(${expression})`),
+  };
 }

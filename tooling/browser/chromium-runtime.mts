@@ -18,6 +18,11 @@ export interface ChromiumOptions {
   execute?: Runtime['execute'];
 }
 
+/** The path of the browser that `chromiumRuntime` would start. It throws `BROWSER_NOT_FOUND` if there is none. */
+export function findChromium(): string {
+  return native(() => addon.findChromium());
+}
+
 /** Gives each attempt an isolated Chromium context. The browser starts with the first one. */
 export function chromiumRuntime(options?: ChromiumOptions): Runtime & { close(): Promise<void> } {
   const { execute, ...settings } = options ?? {};

@@ -19,16 +19,26 @@ export async function approve({ batch, ...flags }: Flags & { batch?: string }): 
   const approved = canAsk ? await byAsking(project, batch) : [project.approve(fromFlags(flags), { batch })];
   return {
     json: { approved: approved.map(({ name, approval, approvedAt }) => ({ batch: name, ...approval, approvedAt })) },
-    lines: [...approved.map(({ name, review }) => `Approved batch ${name}, review ${review.reviewId}`), 'Next, run `readyproof verify`.'],
+    lines: [
+      ...approved.map(({ name, review }) => `Approved batch ${name}, review ${review.reviewId}`),
+      'Next, run `readyproof verify`.',
+    ],
   };
 }
 
 function fromFlags({ reviewId, disposable, evidence, consent = [], finalApproval = [] }: Flags): SupportApproval {
   if (reviewId === undefined || !disposable || evidence === undefined) {
-    throw new ReadyproofError('APPROVAL_REQUIRED', 'give --review-id, --disposable and --evidence, or use a terminal and no flags');
+    throw new ReadyproofError(
+      'APPROVAL_REQUIRED',
+      'give --review-id, --disposable and --evidence, or use a terminal and no flags',
+    );
   }
   const consents = pointersById('--consent', consent);
-  const customIntegrations = [...pointersById('--final-approval', finalApproval)].map(([id, pointer]) => ({ id, consent: consents.get(id) ?? '', finalApproval: pointer }));
+  const customIntegrations = [...pointersById('--final-approval', finalApproval)].map(([id, pointer]) => ({
+    id,
+    consent: consents.get(id) ?? '',
+    finalApproval: pointer,
+  }));
   return { reviewId, disposable, evidence, customIntegrations };
 }
 
@@ -55,7 +65,8 @@ async function byAsking(project: Project, only?: string): Promise<BatchStanding[
     const approved = [];
     for (const batch of batches) {
       if (batch.approval) approved.push(batch);
-      else approved.push(project.approve(await decision(batch, project.preview(batch.name), ask), { batch: batch.name }));
+      else
+        approved.push(project.approve(await decision(batch, project.preview(batch.name), ask), { batch: batch.name }));
     }
     return approved;
   } finally {
@@ -63,31 +74,50 @@ async function byAsking(project: Project, only?: string): Promise<BatchStanding[
   }
 }
 
-async function decision(batch: BatchStanding, preview: Preview, ask: (question: string) => Promise<string>): Promise<SupportApproval> {
+async function decision(
+  batch: BatchStanding,
+  preview: Preview,
+  ask: (question: string) => Promise<string>,
+): Promise<SupportApproval> {
   process.stderr.write(render(previewLines(batch, preview), process.stderr));
   const answer = await ask(`Is "${preview.environment}" disposable, and may all this run there? Type yes:`);
-  if (answer.toLowerCase() !== 'yes') throw new ReadyproofError('APPROVAL_REQUIRED', `batch \`${batch.name}\` was not approved`);
+  if (answer.toLowerCase() !== 'yes')
+    throw new ReadyproofError('APPROVAL_REQUIRED', `batch \`${batch.name}\` was not approved`);
   const customIntegrations = [];
   for (const { id, consent } of preview.customIntegrations) {
-    const finalApproval = await ask(`Custom integration ${id} has consent ${consent}. Where is its final approval recorded?`);
+    const finalApproval = await ask(
+      `Custom integration ${id} has consent ${consent}. Where is its final approval recorded?`,
+    );
     customIntegrations.push({ id, consent, finalApproval });
   }
   const evidence = await ask('Where is this decision recorded (a ticket or link, nothing secret)?');
   return { reviewId: batch.review.reviewId, disposable: true, evidence, customIntegrations };
 }
 
-function previewLines({ name, review, changes }: BatchStanding, { target, environment, files, variables, origins, worker, scenarios }: Preview): Line[] {
-  const rows = (label: string, values: string[]): string[][] => values.map((value, index) => [index === 0 ? label : '', value]);
+function previewLines(
+  { name, review, changes }: BatchStanding,
+  { target, environment, files, variables, origins, worker, scenarios }: Preview,
+): Line[] {
+  const rows = (label: string, values: string[]): string[][] =>
+    values.map((value, index) => [index === 0 ? label : '', value]);
   return [
     `Batch ${name} of ${target} in ${environment}, review ${review.reviewId}`,
     '',
     [
       ...rows('Changed', changes),
       ...rows('Loads', files),
-      ...rows('Variables', Object.entries(variables).map(([variable, value]) => `${variable}=${value ?? '(not set)'}`)),
+      ...rows(
+        'Variables',
+        Object.entries(variables).map(([variable, value]) => `${variable}=${value ?? '(not set)'}`),
+      ),
       ...rows('Browser reaches', origins ?? []),
-      ...rows('Worker', worker ? [JSON.stringify(worker.command), ...(worker.env ?? []).map((variable) => `sees ${variable}`)] : []),
-      ...scenarios.flatMap(({ testId, hooks, probes }) => rows(testId, [...hooks, ...probes.map((probe) => `probe ${probe}`)])),
+      ...rows(
+        'Worker',
+        worker ? [JSON.stringify(worker.command), ...(worker.env ?? []).map((variable) => `sees ${variable}`)] : [],
+      ),
+      ...scenarios.flatMap(({ testId, hooks, probes }) =>
+        rows(testId, [...hooks, ...probes.map((probe) => `probe ${probe}`)]),
+      ),
     ],
     '',
   ];

@@ -24,7 +24,10 @@ export async function doctor(): Promise<Output> {
 
   await check('node', node);
   let needs = undefined as Requirements | undefined;
-  const hasAddon = await check('addon', async () => (await import('../core/addon.mts'), `${process.platform}-${process.arch}`));
+  const hasAddon = await check(
+    'addon',
+    async () => (await import('../core/addon.mts'), `${process.platform}-${process.arch}`),
+  );
   if (hasAddon) {
     await check('project', async () => {
       const { addon, native } = await import('../core/addon.mts');
@@ -33,7 +36,9 @@ export async function doctor(): Promise<Output> {
       needs = JSON.parse(project.requirements());
       return needs?.unsetVariables.length ? `it loads; not set here: ${needs.unsetVariables.join(', ')}` : 'it loads';
     });
-    await check('browser', () => (needs?.browser === null ? 'the host brings its own runtime' : browser(needs?.browser)));
+    await check('browser', () =>
+      needs?.browser === null ? 'the host brings its own runtime' : browser(needs?.browser),
+    );
   }
   if (needs) await check('worker', () => worker(needs!));
   return {
@@ -52,11 +57,15 @@ function node(): string {
 async function browser(options?: ChromiumOptions): Promise<string> {
   const runtime = (await import('../browser/chromium-runtime.mts')).chromiumRuntime(options);
   try {
-    const { session } = await runtime.openContext!({ runId: '', attemptId: '', testId: '' }, { signal: new AbortController().signal });
+    const { session } = await runtime.openContext!(
+      { runId: '', attemptId: '', testId: '' },
+      { signal: new AbortController().signal },
+    );
     const agent = await (await import('../browser/page.mts')).sessionPage(session).evaluate('navigator.userAgent');
     return `${/\w*Chrome\/\d+/.exec(String(agent))?.[0] ?? 'it'} opens a page`;
   } catch (error) {
-    const mend = 'To get one: `apt-get install chromium-headless-shell`, or `npx @puppeteer/browsers install chrome-headless-shell`';
+    const mend =
+      'To get one: `apt-get install chromium-headless-shell`, or `npx @puppeteer/browsers install chrome-headless-shell`';
     throw new Error(`${Object(error).message}. ${mend}`);
   } finally {
     await runtime.close();

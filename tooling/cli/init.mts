@@ -67,10 +67,20 @@ hooks:
 export function init(): Output {
   const names = Object.keys(FILES);
   const taken = names.filter((name) => lstatSync(name, { throwIfNoEntry: false }));
-  if (taken.length > 0) throw new ReadyproofError('INVALID_REQUEST', `nothing was written, because this folder already has ${taken.join(', ')}`);
+  if (taken.length > 0)
+    throw new ReadyproofError(
+      'INVALID_REQUEST',
+      `nothing was written, because this folder already has ${taken.join(', ')}`,
+    );
   for (const [name, content] of Object.entries(FILES)) {
     mkdirSync(dirname(name), { recursive: true });
     writeFileSync(name, content, { flag: 'wx' });
   }
-  return { json: { written: names }, lines: [`Wrote ${names.join(', ')}.`, 'Next, run `readyproof inspect`, `readyproof approve` and `readyproof verify`.'] };
+  return {
+    json: { written: names },
+    lines: [
+      `Wrote ${names.join(', ')}.`,
+      'Next, run `readyproof inspect`, `readyproof approve` and `readyproof verify`.',
+    ],
+  };
 }

@@ -15,13 +15,19 @@ export function report(options: { batch?: string; output?: string }): Output {
 
 /** The JSON is the `SupportReview`, or with several batches one for each by name. */
 export function standingOutput({ batches, unlisted, exitCode }: Standing, extra: object = {}): Output {
-  const reviews = batches.map(({ name, review, changes }) => [name, { ...review, ...(changes.length > 0 && { changes }) }] as const);
+  const reviews = batches.map(
+    ({ name, review, changes }) => [name, { ...review, ...(changes.length > 0 && { changes }) }] as const,
+  );
   const lines = batches.flatMap((batch, index) => [...(index > 0 ? [''] : []), ...batchLines(batch)]);
   if (unlisted.length > 0) {
     const more = unlisted.length > UNLISTED_SHOWN ? ` and ${unlisted.length - UNLISTED_SHOWN} more` : '';
     lines.push(`Not in readyproof.yaml, so never run: ${unlisted.slice(0, UNLISTED_SHOWN).join(', ')}${more}`);
   }
-  return { json: { ...(reviews.length === 1 ? reviews[0]![1] : { batches: Object.fromEntries(reviews) }), ...extra }, lines, exitCode };
+  return {
+    json: { ...(reviews.length === 1 ? reviews[0]![1] : { batches: Object.fromEntries(reviews) }), ...extra },
+    lines,
+    exitCode,
+  };
 }
 
 function batchLines({ name, review, approval, changes }: BatchStanding): Line[] {
@@ -31,7 +37,11 @@ function batchLines({ name, review, approval, changes }: BatchStanding): Line[] 
   ]);
   return [
     `Batch ${name}, review ${review.reviewId}`,
-    approval ? `Approved: ${approval.evidence}` : changes.length > 0 ? 'Not approved. Changed since the last approval:' : 'Not approved.',
+    approval
+      ? `Approved: ${approval.evidence}`
+      : changes.length > 0
+        ? 'Not approved. Changed since the last approval:'
+        : 'Not approved.',
     ...changes.map((change) => `  ${change}`),
     '',
     [['SCENARIO', 'STATUS', 'NEXT STEP'], ...rows],

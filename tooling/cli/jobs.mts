@@ -12,8 +12,18 @@ export async function verify(options: JobOptions): Promise<Output> {
   return { ...output, lines: [...output.lines, ...fileLines({ log, junit })] };
 }
 
-export async function run({ id, tag, section, shard, ...options }: JobOptions & { id?: string[]; tag?: string[]; section?: string[]; shard?: string }): Promise<Output> {
-  const result = await openProject().run({ ...options, select: { ids: id, tags: tag, sections: section, shard }, ...supervision() });
+export async function run({
+  id,
+  tag,
+  section,
+  shard,
+  ...options
+}: JobOptions & { id?: string[]; tag?: string[]; section?: string[]; shard?: string }): Promise<Output> {
+  const result = await openProject().run({
+    ...options,
+    select: { ids: id, tags: tag, sections: section, shard },
+    ...supervision(),
+  });
   const lines = result.scenarios.length === 0 ? [`Shard ${shard} is empty, so nothing ran.`] : runLines(result);
   return { json: result, lines: [...lines, ...fileLines(result)], exitCode: result.exitCode };
 }
@@ -37,9 +47,13 @@ function supervision(): JobOptions {
 function runLines({ scenarios, problems }: ProjectRun): Line[] {
   const rows = scenarios.flatMap(({ testId, status, flaky, message, attempts }) => {
     const worker = status === 'passed' ? undefined : attempts.at(-1)?.worker;
-    const unmet = worker?.verdicts.filter(({ passed }) => !passed).map(({ expectation }) => `not met: ${expectation}`) ?? [];
+    const unmet =
+      worker?.verdicts.filter(({ passed }) => !passed).map(({ expectation }) => `not met: ${expectation}`) ?? [];
     const notes = [...unmet, ...(worker?.summary ? [`worker: ${worker.summary}`] : [])];
-    return [[testId, status, message ?? (flaky ? 'flaky: it passed on a retry' : '')], ...notes.map((note) => ['', '', note])];
+    return [
+      [testId, status, message ?? (flaky ? 'flaky: it passed on a retry' : '')],
+      ...notes.map((note) => ['', '', note]),
+    ];
   });
   const count = (...statuses: string[]): number => scenarios.filter(({ status }) => statuses.includes(status)).length;
   return [

@@ -9,7 +9,10 @@ type Action = (options: never, ...operands: string[]) => Promise<Output | void> 
 
 const program = new Command('readyproof')
   .description('Observe which test scenarios can really run, then run them. Use it in the folder of readyproof.yaml.')
-  .addHelpText('after', '\nExit codes: 0 fine, 1 the application failed a scenario, 2 bad usage or input, 3 not ready or blocked.')
+  .addHelpText(
+    'after',
+    '\nExit codes: 0 fine, 1 the application failed a scenario, 2 bad usage or input, 3 not ready or blocked.',
+  )
   .exitOverride();
 
 function command(parent: Command, name: string, description: string, load: () => Promise<Action>): Command {
@@ -38,13 +41,33 @@ const jobOptions = (job: Command): Command =>
     .option('--workers <count>', "how many of a section's scenarios run at once", count)
     .option('--junit <file>', 'where to write the JUnit XML');
 
-command(program, 'init', 'Write a small working project. It never overwrites a file.', async () => (await import('./init.mts')).init);
+command(
+  program,
+  'init',
+  'Write a small working project. It never overwrites a file.',
+  async () => (await import('./init.mts')).init,
+);
 
-command(program, 'doctor', 'Check Node, the addon, the browser and the project file.', async () => (await import('./doctor.mts')).doctor);
+command(
+  program,
+  'doctor',
+  'Check Node, the addon, the browser and the project file.',
+  async () => (await import('./doctor.mts')).doctor,
+);
 
-command(program, 'inspect', "Show each scenario's status and next step. It runs no project code.", async () => (await import('./inspect.mts')).inspect).option(...BATCH);
+command(
+  program,
+  'inspect',
+  "Show each scenario's status and next step. It runs no project code.",
+  async () => (await import('./inspect.mts')).inspect,
+).option(...BATCH);
 
-command(program, 'approve', "Record a person's approval. On a terminal and without flags, it shows the review and asks.", async () => (await import('./approve.mts')).approve)
+command(
+  program,
+  'approve',
+  "Record a person's approval. On a terminal and without flags, it shows the review and asks.",
+  async () => (await import('./approve.mts')).approve,
+)
   .option('--review-id <id>', 'the review that was approved, from `inspect`')
   .option('--disposable', 'confirm that the environment and its data are disposable')
   .option('--evidence <pointer>', 'where the decision is recorded, such as a ticket; not a secret')
@@ -52,9 +75,23 @@ command(program, 'approve', "Record a person's approval. On a terminal and witho
   .option('--final-approval <id=pointer>', 'the final approval of a custom integration (repeatable)', repeatable)
   .option(...BATCH);
 
-jobOptions(command(program, 'verify', "Under a current approval, observe each scenario's needs.", async () => (await import('./jobs.mts')).verify));
+jobOptions(
+  command(
+    program,
+    'verify',
+    "Under a current approval, observe each scenario's needs.",
+    async () => (await import('./jobs.mts')).verify,
+  ),
+);
 
-jobOptions(command(program, 'run', 'Under a current approval, have the worker perform the ready scenarios.', async () => (await import('./jobs.mts')).run))
+jobOptions(
+  command(
+    program,
+    'run',
+    'Under a current approval, have the worker perform the ready scenarios.',
+    async () => (await import('./jobs.mts')).run,
+  ),
+)
   .option('--id <id>', 'only this scenario (repeatable)', repeatable)
   .option('--tag <tag>', 'only scenarios with this tag (repeatable)', repeatable)
   .option('--section <id>', 'only scenarios in or below this section (repeatable)', repeatable)
@@ -64,7 +101,12 @@ command(program, 'report', 'Write one self-contained HTML page.', async () => (a
   .option(...BATCH)
   .option('--output <file>', 'where to write it');
 
-command(program, 'mcp', "Serve a worker its attempt's browser, as MCP tools over stdio.", async () => (await import('./mcp.mts')).mcp);
+command(
+  program,
+  'mcp',
+  "Serve a worker its attempt's browser, as MCP tools over stdio.",
+  async () => (await import('./mcp.mts')).mcp,
+);
 
 try {
   await program.parseAsync();

@@ -19,7 +19,9 @@ const TOOLS: Record<string, [description: string, input: z.ZodRawShape]> = {
   report: [
     'Report the outcome, once: a verdict for every expectation, or that you could not carry out the steps.',
     {
-      verdicts: z.array(z.object({ expectation: z.int().min(1).describe('Its number, from 1'), passed: z.boolean() })).optional(),
+      verdicts: z
+        .array(z.object({ expectation: z.int().min(1).describe('Its number, from 1'), passed: z.boolean() }))
+        .optional(),
       blocked: z.boolean().optional(),
       summary: z.string().optional(),
     },
@@ -29,13 +31,16 @@ const TOOLS: Record<string, [description: string, input: z.ZodRawShape]> = {
 export function mcp(): void {
   const { READYPROOF_BRIDGE: path, READYPROOF_BRIDGE_TOKEN: token } = process.env;
   if (!path || !token) {
-    const problem = "this serves a worker that `readyproof run` started; pass it that worker's READYPROOF_BRIDGE and READYPROOF_BRIDGE_TOKEN";
+    const problem =
+      "this serves a worker that `readyproof run` started; pass it that worker's READYPROOF_BRIDGE and READYPROOF_BRIDGE_TOKEN";
     throw new ReadyproofError('INVALID_REQUEST', problem);
   }
   serveStdio(() => {
     const server = new McpServer({ name: 'readyproof', version: '1' });
     for (const [verb, [description, input]] of Object.entries(TOOLS)) {
-      server.registerTool(verb, { description, inputSchema: z.object(input) }, (args) => forward(path, { token, verb, arguments: args }));
+      server.registerTool(verb, { description, inputSchema: z.object(input) }, (args) =>
+        forward(path, { token, verb, arguments: args }),
+      );
     }
     return server;
   });

@@ -36,7 +36,9 @@ export function progress(line: string): void {
 
 export function render(lines: Line[], stream: NodeJS.WriteStream): string {
   const hasColour = stream.isTTY && stream.hasColors();
-  return lines.flatMap((line) => (typeof line === 'string' ? printable(line) : table(line, hasColour))).join('\n') + '\n';
+  return (
+    lines.flatMap((line) => (typeof line === 'string' ? printable(line) : table(line, hasColour))).join('\n') + '\n'
+  );
 }
 
 export function printResult({ json, lines, exitCode = 0 }: Output, asJson: boolean): number {

@@ -9,8 +9,11 @@ function load(platform: string): typeof Addon {
   try {
     return createRequire(import.meta.url)(`#addons/${platform}`);
   } catch (cause) {
-    const mend = 'install readyproof from its git URL, which builds one with Rust, or in a checkout run `npm run build`';
-    throw Object.assign(new ReadyproofError('ADDON_MISSING', `no addon for ${platform} could be loaded; ${mend}`), { cause });
+    const mend =
+      'install readyproof from its git URL, which builds one with Rust, or in a checkout run `npm run build`';
+    throw Object.assign(new ReadyproofError('ADDON_MISSING', `no addon for ${platform} could be loaded; ${mend}`), {
+      cause,
+    });
   }
 }
 

@@ -27,7 +27,10 @@ export function build({ release = false } = {}): boolean {
   const hasDrifted = declarations !== readFileSync(committed, 'utf8');
   if (hasDrifted) writeFileSync(committed, declarations);
   rmSync(generated);
-  renameSync(join(root, 'dist/readyproof.node'), join(root, `dist/readyproof.${process.platform}-${process.arch}.node`));
+  renameSync(
+    join(root, 'dist/readyproof.node'),
+    join(root, `dist/readyproof.${process.platform}-${process.arch}.node`),
+  );
   run('tsc', ['--project', 'tooling/tsconfig.build.json']);
   chmodSync(join(root, 'dist/cli/main.mjs'), 0o755);
   return hasDrifted;

@@ -10,7 +10,8 @@ const { values, positionals } = parseArgs({ allowPositionals: true, options: { r
 const [task] = positionals;
 
 // npm runs `prepare` to pack, to install from git, and after installing a checkout's own dependencies.
-const isOwnInstall = ['install', 'ci'].includes(process.env.npm_command ?? '') && resolve(process.env.INIT_CWD ?? '') === resolve(root);
+const isOwnInstall =
+  ['install', 'ci'].includes(process.env.npm_command ?? '') && resolve(process.env.INIT_CWD ?? '') === resolve(root);
 if (task === 'prepare' && (isOwnInstall || process.env.READYPROOF_PACK_AS_BUILT)) process.exit();
 const hasDrifted = build({ release: values.release || task === 'prepare' });
 

@@ -94,6 +94,12 @@ export interface Scratchpad {
   formatVersion: 1;
   batches: Record<
     string,
-    { approval: SupportApproval; approvedAt: string; review: SupportReview; observedAt: string | null; observations: SupportObservation[] }
+    {
+      approval: SupportApproval;
+      approvedAt: string;
+      review: SupportReview;
+      observedAt: string | null;
+      observations: SupportObservation[];
+    }
   >;
 }

@@ -14,7 +14,11 @@ import { type HostPlan, type LoadedHost, loadHost } from './load-host.mts';
 
 const RETRY_MS = 100;
 
-export async function performJob<Result>(project: Addon.Project, command: 'verify' | 'run', { signal, onProgress = () => {}, ...options }: JobOptions): Promise<Result> {
+export async function performJob<Result>(
+  project: Addon.Project,
+  command: 'verify' | 'run',
+  { signal, onProgress = () => {}, ...options }: JobOptions,
+): Promise<Result> {
   const job = await whenFree(() => project.prepare(command, jsonText('options', options)), signal, onProgress);
   const plan: HostPlan = JSON.parse(job.hostPlan());
   const log = (label: string, error: unknown): void => job.log(label, inspect(error, { depth: 4 }));
@@ -26,7 +30,10 @@ export async function performJob<Result>(project: Addon.Project, command: 'verif
     const onStray = (error: unknown): void => (log('host', error), stray.abort());
     host = await owningStrayErrors(onStray, () => loadHost(plan)).catch((error: unknown) => {
       log('host', error);
-      throw new ReadyproofError('HOST_FAILED', `the host could not be loaded${codeOf(error)}; the error is in ${plan.log}`);
+      throw new ReadyproofError(
+        'HOST_FAILED',
+        `the host could not be loaded${codeOf(error)}; the error is in ${plan.log}`,
+      );
     });
     const snapshot = snapshotHost(host);
     const runOptions = {
@@ -42,7 +49,11 @@ export async function performJob<Result>(project: Addon.Project, command: 'verif
 }
 
 /** Waits out another verification of the same batch. */
-async function whenFree(prepare: () => Addon.Job, signal: AbortSignal | undefined, onProgress: (line: string) => void): Promise<Addon.Job> {
+async function whenFree(
+  prepare: () => Addon.Job,
+  signal: AbortSignal | undefined,
+  onProgress: (line: string) => void,
+): Promise<Addon.Job> {
   for (let tries = 0; ; tries++) {
     try {
       return native(prepare);

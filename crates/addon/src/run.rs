@@ -51,7 +51,8 @@ impl Run {
     #[napi(catch_unwind, ts_args_type = "job: Job, host: string, progress: (line: string) => void")]
     pub async fn perform(&self, job: &Job, host: String, progress: Callback<String, ()>) -> Result<String> {
         let progress = |line| _ = progress.call(line, ThreadsafeFunctionCallMode::NonBlocking);
-        let session = Session { host: &self.host, host_json: &host, cancellation: &self.cancellation, progress: &progress };
+        let session =
+            Session { host: &self.host, host_json: &host, cancellation: &self.cancellation, progress: &progress };
         answer(job.get()?.perform(&session).await)
     }
 

@@ -21,17 +21,25 @@ impl Project {
         let batch = self.batches(Some(batch))?.remove(0);
         let plan = self.catalog.plan(|test| batch.scenarios.iter().any(|scenario| scenario.id() == test.id));
         let scenarios = batch.scenarios.iter().map(|scenario| {
-            let hooks = plan.root.hooks_around(scenario.id()).unwrap_or_default().into_iter().map(|hook| match hook.action {
-                HookAction::Function(name) => format!("{} {name}()", hook.phase),
-                HookAction::Instruction(prose) => format!("{} {prose:?}", hook.phase),
-            });
+            let hooks =
+                plan.root.hooks_around(scenario.id()).unwrap_or_default().into_iter().map(|hook| match hook.action {
+                    HookAction::Function(name) => format!("{} {name}()", hook.phase),
+                    HookAction::Instruction(prose) => format!("{} {prose:?}", hook.phase),
+                });
             let probes = scenario.bindings.iter().map(|binding| {
-                format!("{}: {}", binding.id, binding.probe.as_ref().map_or("the host's probe()".into(), ToString::to_string))
+                format!(
+                    "{}: {}",
+                    binding.id,
+                    binding.probe.as_ref().map_or("the host's probe()".into(), ToString::to_string)
+                )
             });
             json!({ "testId": scenario.id(), "hooks": hooks.collect::<Vec<_>>(), "probes": probes.collect::<Vec<_>>() })
         });
         let bindings = batch.scenarios.iter().flat_map(|scenario| &scenario.bindings);
-        let integrations: BTreeSet<_> = bindings.filter_map(|binding| binding.custom_integration.as_ref()).map(|each| (&each.id, &each.consent)).collect();
+        let integrations: BTreeSet<_> = bindings
+            .filter_map(|binding| binding.custom_integration.as_ref())
+            .map(|each| (&each.id, &each.consent))
+            .collect();
         Ok(json!({
             "target": self.file.target.value,
             "environment": self.file.environment.value,
@@ -56,13 +64,25 @@ impl Project {
             return Scratchpad::update(&self.state, |scratchpad| {
                 let approved_at = Timestamp::now();
                 let entry = match scratchpad.batches.remove(batch.name) {
-                    Some(same) if same.approval.review_id == approval.review_id => Entry { approval, approved_at, ..same },
-                    _ => Entry { approval, approved_at, review, observed_at: None, observations: Vec::new(), fingerprint: Fingerprint::of(&batch) },
+                    Some(same) if same.approval.review_id == approval.review_id => {
+                        Entry { approval, approved_at, ..same }
+                    }
+                    _ => Entry {
+                        approval,
+                        approved_at,
+                        review,
+                        observed_at: None,
+                        observations: Vec::new(),
+                        fingerprint: Fingerprint::of(&batch),
+                    },
                 };
                 scratchpad.batches.insert(batch.name.into(), entry);
                 batch.standing(scratchpad)
             });
         }
-        Err(Error::new("STALE_REVIEW", "that is not a current review ID; run `readyproof inspect`, and review what it shows"))
+        Err(Error::new(
+            "STALE_REVIEW",
+            "that is not a current review ID; run `readyproof inspect`, and review what it shows",
+        ))
     }
 }

@@ -26,7 +26,8 @@ impl<'p> Batch<'p> {
         let scenarios: Vec<_> = file.scenarios.iter().filter(|scenario| scenario.batch() == name).collect();
         let ids: HashSet<_> = scenarios.iter().map(|scenario| scenario.id()).collect();
         let catalog = project.catalog.subset(|test| ids.contains(test.id.as_str()));
-        let revisions: HashMap<_, _> = catalog.tests.iter().map(|test| (test.id.as_str(), test.revision.as_str())).collect();
+        let revisions: HashMap<_, _> =
+            catalog.tests.iter().map(|test| (test.id.as_str(), test.revision.as_str())).collect();
         let listed = scenarios.iter().map(|scenario| {
             let revision = scenario.revision.as_deref().or(revisions.get(scenario.id()).copied()).unwrap_or("unknown");
             json!({ "testId": scenario.id(), "revision": revision, "bindings": scenario.bindings })
@@ -47,8 +48,14 @@ impl<'p> Batch<'p> {
     pub fn host_json(&self, methods: &[String]) -> String {
         let mut facts = self.project.host_facts(methods);
         if !self.project.source.functions.contains("probe") {
-            let bindings = self.scenarios.iter().flat_map(|scenario| scenario.bindings.iter().map(|binding| (scenario.id(), binding)));
-            facts["unprobed"] = bindings.filter(|(_, binding)| binding.probe.is_none()).map(|(id, binding)| json!([id, binding.id])).collect();
+            let bindings = self
+                .scenarios
+                .iter()
+                .flat_map(|scenario| scenario.bindings.iter().map(|binding| (scenario.id(), binding)));
+            facts["unprobed"] = bindings
+                .filter(|(_, binding)| binding.probe.is_none())
+                .map(|(id, binding)| json!([id, binding.id]))
+                .collect();
         }
         facts.to_string()
     }
@@ -61,12 +68,16 @@ impl<'p> Batch<'p> {
     /// Turns a path in the request into a line of the project file.
     fn locate(&self, misuse: Misuse) -> Error {
         let in_scenario = misuse.message.strip_prefix("request.scenarios[").and_then(|rest| rest.split_once("]."));
-        let found = in_scenario.and_then(|(index, problem)| Some((*self.scenarios.get(index.parse::<usize>().ok()?)?, problem)));
+        let found = in_scenario
+            .and_then(|(index, problem)| Some((*self.scenarios.get(index.parse::<usize>().ok()?)?, problem)));
         let (scenario, problem) = match found {
             Some((scenario, problem)) => (scenario, format!("scenario `{}`: {problem}", scenario.id())),
             None if misuse.code == MisuseCode::LimitExceeded => {
                 let problem = misuse.message.split_once(": ").map_or("", |(_, problem)| problem);
-                (self.scenarios[0], format!("batch `{}`: {problem}, by giving some scenarios another `batch`", self.name))
+                (
+                    self.scenarios[0],
+                    format!("batch `{}`: {problem}, by giving some scenarios another `batch`", self.name),
+                )
             }
             None => return misuse.into(),
         };

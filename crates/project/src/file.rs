@@ -99,11 +99,13 @@ impl Scenario {
 impl ProjectFile {
     pub fn read(path: &Path) -> Result<Self> {
         if !path.exists() {
-            let problem = format_args!("there is no {}; go to the project's folder, or run `readyproof init`", path.display());
+            let problem =
+                format_args!("there is no {}; go to the project's folder, or run `readyproof init`", path.display());
             return Err(Error::new("INVALID_PROJECT", problem));
         }
         let read = || {
-            let file: Self = parse_yaml(&read_text(path, MAX_MEBIBYTES)?)?.ok_or(LineError::new(1, "the file is empty"))?;
+            let file: Self =
+                parse_yaml(&read_text(path, MAX_MEBIBYTES)?)?.ok_or(LineError::new(1, "the file is empty"))?;
             file.check().map(|()| file)
         };
         read().map_err(|error| Error::at(path, error.line, error.problem))
@@ -132,7 +134,8 @@ impl ProjectFile {
     }
 
     fn check(&self) -> std::result::Result<(), LineError> {
-        for (key, text) in [("target", &self.target), ("environment", &self.environment), ("revision", &self.revision)] {
+        for (key, text) in [("target", &self.target), ("environment", &self.environment), ("revision", &self.revision)]
+        {
             if is_blank(&text.value) {
                 return Err(LineError::new(line_of(text), format!("`{key}` must not be blank")));
             }
@@ -141,7 +144,10 @@ impl ProjectFile {
             return Err(LineError::new(line_of(age), "give `maxAge` a unit of weeks or less, as in `7d` or `12h`"));
         }
         if let (Some(_), Some(browser)) = (&self.runtime, &self.browser) {
-            return Err(LineError::new(line_of(browser), "`browser` sets up the built-in runtime, which `runtime` replaces; remove one"));
+            return Err(LineError::new(
+                line_of(browser),
+                "`browser` sets up the built-in runtime, which `runtime` replaces; remove one",
+            ));
         }
         if self.scenarios.is_empty() {
             return Err(LineError::new(1, "list at least one scenario"));
@@ -154,7 +160,9 @@ impl ProjectFile {
             }
             for binding in &scenario.bindings {
                 let checked = binding.probe.as_ref().map_or(Ok(()), |probe| self.check_probe(probe));
-                checked.map_err(|problem| LineError::new(line, format!("binding `{}` of `{id}`: {problem}", binding.id)))?;
+                checked.map_err(|problem| {
+                    LineError::new(line, format!("binding `{}` of `{id}`: {problem}", binding.id))
+                })?;
             }
         }
         Ok(())
@@ -164,7 +172,9 @@ impl ProjectFile {
         if probe.needs_bridge() && self.runtime.is_some() {
             return Err("`signedIn` needs the built-in runtime; check the login in the host's `probe`".into());
         }
-        let without_defaults = expand(probe.url().unwrap_or_default(), |placeholder| Ok::<_, String>(format!("${{{}}}", placeholder.name)))?;
+        let without_defaults = expand(probe.url().unwrap_or_default(), |placeholder| {
+            Ok::<_, String>(format!("${{{}}}", placeholder.name))
+        })?;
         let after_scheme = without_defaults.trim_start_matches("http://").trim_start_matches("https://");
         let server = after_scheme.split(['/', '?']).next().unwrap_or_default();
         variables_in(server).iter().try_for_each(|name| self.require_bound(name))
@@ -173,7 +183,9 @@ impl ProjectFile {
     fn require_bound(&self, name: &str) -> std::result::Result<(), String> {
         match self.identity_env.iter().any(|bound| bound == name) {
             true => Ok(()),
-            false => Err(format!("`{name}` chooses a server, so list it in `identityEnv`; an approval must not carry over to another")),
+            false => Err(format!(
+                "`{name}` chooses a server, so list it in `identityEnv`; an approval must not carry over to another"
+            )),
         }
     }
 }

@@ -29,16 +29,19 @@ impl Fingerprint {
         let inputs = project.host_inputs();
         let listed: Vec<_> = batch.scenarios.iter().map(|scenario| scenario.id()).collect();
         let shared = [
-            ("project file", json!({
-                "target": file.target.value,
-                "environment": file.environment.value,
-                "revision": file.revision.value,
-                "host": inputs["host"],
-                "mechanisms": file.mechanisms,
-                "browser": inputs["browser"],
-                "runtime": file.runtime.as_ref().map(|runtime| &runtime.value),
-                "worker": inputs["worker"],
-            })),
+            (
+                "project file",
+                json!({
+                    "target": file.target.value,
+                    "environment": file.environment.value,
+                    "revision": file.revision.value,
+                    "host": inputs["host"],
+                    "mechanisms": file.mechanisms,
+                    "browser": inputs["browser"],
+                    "runtime": file.runtime.as_ref().map(|runtime| &runtime.value),
+                    "worker": inputs["worker"],
+                }),
+            ),
             ("host", inputs["files"].clone()),
             ("identityEnv", inputs["variables"].clone()),
             ("catalog", json!({ "failurePolicy": plan.failure_policy })),
@@ -46,7 +49,10 @@ impl Fingerprint {
         ];
         let scenarios = batch.scenarios.iter().map(|scenario| {
             let mut parts = tests.iter().find(|test| test.id == scenario.id()).map_or(json!({}), |test| json!(test));
-            parts.as_object_mut().into_iter().for_each(|parts| parts.retain(|key, _| !["id", "beforeEach", "afterEach"].contains(&&**key)));
+            parts
+                .as_object_mut()
+                .into_iter()
+                .for_each(|parts| parts.retain(|key, _| !["id", "beforeEach", "afterEach"].contains(&&**key)));
             parts["revision"] = json!([parts["revision"], scenario.revision]);
             parts["hooks"] = json!(plan.root.hooks_around(scenario.id()));
             parts["bindings"] = json!(scenario.bindings);
@@ -69,7 +75,9 @@ impl Fingerprint {
 
 fn digests<'a>(subjects: impl IntoIterator<Item = (&'a str, Value)>) -> Parts {
     let short = |value: &Value| Digest::of_json("readyproof/part/v1", value).to_string()[..SHORT_DIGEST].to_owned();
-    let parts = |subject: &Value| subject.as_object().into_iter().flatten().map(|(part, value)| (part.clone(), short(value))).collect();
+    let parts = |subject: &Value| {
+        subject.as_object().into_iter().flatten().map(|(part, value)| (part.clone(), short(value))).collect()
+    };
     subjects.into_iter().map(|(name, subject)| (name.into(), parts(&subject))).collect()
 }
 
@@ -78,7 +86,8 @@ fn differences(earlier: &Parts, later: &Parts) -> Vec<String> {
         let what = match (earlier.get(subject), later.get(subject)) {
             (Some(earlier), Some(later)) => {
                 let names: BTreeSet<_> = earlier.keys().chain(later.keys()).collect();
-                let mut changed: Vec<_> = names.into_iter().filter(|name| earlier.get(*name) != later.get(*name)).cloned().collect();
+                let mut changed: Vec<_> =
+                    names.into_iter().filter(|name| earlier.get(*name) != later.get(*name)).cloned().collect();
                 // A test's revision follows from its other parts.
                 if changed.len() > 1 && earlier.contains_key("bindings") {
                     changed.retain(|name| name != "revision");

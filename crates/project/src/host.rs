@@ -28,9 +28,13 @@ pub struct ProjectHost<'a> {
 impl<'a> ProjectHost<'a> {
     pub fn new(job: &'a Job, session: &'a Session<'a>, results: &'a Results) -> Self {
         let (file, root) = (&job.project.file, &job.project.root);
-        let access = file.worker.as_ref().map_or_else(|| Access::of_coordinator(root.clone()), |worker| worker.access(root));
+        let access =
+            file.worker.as_ref().map_or_else(|| Access::of_coordinator(root.clone()), |worker| worker.access(root));
         let probes = file.scenarios.iter().flat_map(|scenario| {
-            scenario.bindings.iter().filter_map(|binding| Some(((scenario.id(), binding.id.as_str()), binding.probe.as_ref()?)))
+            scenario
+                .bindings
+                .iter()
+                .filter_map(|binding| Some(((scenario.id(), binding.id.as_str()), binding.probe.as_ref()?)))
         });
         Self { job, session, results, access: Arc::new(access), probes: probes.collect(), announced: Mutex::default() }
     }
@@ -50,14 +54,21 @@ impl<'a> ProjectHost<'a> {
             }
             Call::Probe { packet, binding } => {
                 let id = binding["id"].as_str()?.to_owned();
-                let (probe, packet) = ((*self.probes.get(&(packet.test_id, id.as_str()))?).clone(), Packet::from(packet));
+                let (probe, packet) =
+                    ((*self.probes.get(&(packet.test_id, id.as_str()))?).clone(), Packet::from(packet));
                 tokio::spawn(async move {
-                    probe.observe(&packet, &id, &access, &log, &stop).await.map_or_else(Reply::Unmet, |()| Reply::Probed { passed: true })
+                    probe
+                        .observe(&packet, &id, &access, &log, &stop)
+                        .await
+                        .map_or_else(Reply::Unmet, |()| Reply::Probed { passed: true })
                 })
             }
             _ => return None,
         };
-        Some(PendingCall { reply: task.map(|reply| reply.unwrap_or(Reply::Threw)).boxed(), abort: Box::new(move || aborter.cancel()) })
+        Some(PendingCall {
+            reply: task.map(|reply| reply.unwrap_or(Reply::Threw)).boxed(),
+            abort: Box::new(move || aborter.cancel()),
+        })
     }
 
     fn announce(&self, packet: &TaskPacket) {

@@ -47,7 +47,10 @@ pub struct Job {
 
 pub(crate) enum Work {
     /// By batch name. The locks keep another verification of those batches out.
-    Verify { approvals: Vec<(String, Approval)>, _locks: Vec<File> },
+    Verify {
+        approvals: Vec<(String, Approval)>,
+        _locks: Vec<File>,
+    },
     Run(Vec<Chosen>),
 }
 
@@ -70,7 +73,9 @@ impl Project {
             // The host's top level may have read the variables, too.
             let state = Digest::of_json("readyproof/import/v1", &(digest, &self.bound_variables));
             if *imported.entry(self.root.join(name)).or_insert(state) != state {
-                let problem = format_args!("this process imported {name} before it or `identityEnv` changed; start a new process");
+                let problem = format_args!(
+                    "this process imported {name} before it or `identityEnv` changed; start a new process"
+                );
                 return Err(Error::new("STALE_REVIEW", problem));
             }
         }
@@ -125,13 +130,20 @@ impl Job {
     fn confirm_import(&self, host_json: &str) -> Result<Vec<String>> {
         let project = &self.project;
         if HostSource::read(&project.root, &project.root.join(&project.file.host.value))? != project.source {
-            return Err(Error::new("STALE_REVIEW", "the host's files changed while they were being loaded; inspect again"));
+            return Err(Error::new(
+                "STALE_REVIEW",
+                "the host's files changed while they were being loaded; inspect again",
+            ));
         }
         let imported: Support = parse("host", host_json)?;
         let declared = json!(imported.runtime);
         if declared != project.runtime {
             let problem = format_args!("the host's runtime is not the one in the project file; it declares {declared}");
-            return Err(Error::at(&project.path, project.file.runtime.as_ref().map_or(1, crate::file::line_of), problem));
+            return Err(Error::at(
+                &project.path,
+                project.file.runtime.as_ref().map_or(1, crate::file::line_of),
+                problem,
+            ));
         }
         let mut methods: Vec<_> = imported.runtime.methods.iter().map(ToString::to_string).collect();
         methods.extend(project.file.worker.as_ref().map(|_| "execute".into()));

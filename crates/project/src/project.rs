@@ -42,7 +42,11 @@ impl Project {
         let catalog = ValidCatalog::new(readyproof_catalog::load(&directory.join(&file.catalog))?, "catalog")?;
         let host = directory.join(&file.host.value);
         if !host.is_file() {
-            return Err(Error::at(&path, line_of(&file.host), format_args!("the host {} is not there", host.display())));
+            return Err(Error::at(
+                &path,
+                line_of(&file.host),
+                format_args!("the host {} is not there", host.display()),
+            ));
         }
         let source = HostSource::read(&root, &host)?;
 
@@ -52,15 +56,28 @@ impl Project {
             }
             Some(runtime) => (None, json!(runtime.value)),
             None => {
-                let invalid = |problem: String| Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem.replace("options.", "browser."));
+                let invalid = |problem: String| {
+                    Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem.replace("options.", "browser."))
+                };
                 let options = file.browser_options(&root).map_err(invalid)?;
-                let chromium = ChromiumRuntime::new(&json!(options).to_string()).map_err(|error| invalid(error.message))?;
+                let chromium =
+                    ChromiumRuntime::new(&json!(options).to_string()).map_err(|error| invalid(error.message))?;
                 (Some(options), chromium.declaration())
             }
         };
         let read = |name: &String| (name.clone(), env::var_os(name).map(|value| value.to_string_lossy().into()));
         let bound_variables = file.identity_env.iter().map(read).collect();
-        Ok(Self { state: StateFolder::new(&root), root, path, file, catalog, source, browser, runtime, bound_variables })
+        Ok(Self {
+            state: StateFolder::new(&root),
+            root,
+            path,
+            file,
+            catalog,
+            source,
+            browser,
+            runtime,
+            bound_variables,
+        })
     }
 
     /// The one that is named, or all of them, in the order of their first scenarios.
@@ -74,7 +91,11 @@ impl Project {
         if let Some(name) = name.filter(|name| !names.contains(name)) {
             return Err(Error::usage(format_args!("there is no batch `{name}`; the project has {}", names.join(", "))));
         }
-        names.into_iter().filter(|each| name.is_none_or(|name| name == *each)).map(|name| Batch::new(self, name)).collect()
+        names
+            .into_iter()
+            .filter(|each| name.is_none_or(|name| name == *each))
+            .map(|name| Batch::new(self, name))
+            .collect()
     }
 
     /// What `doctor` checks beyond the files themselves.

@@ -21,8 +21,10 @@ impl Project {
     /// Returns the page's path.
     pub fn report(&self, batch: Option<&str>, output: Option<&Path>) -> Result<PathBuf> {
         let (verifications, runs) = (Results::of(&self.state, "verify"), Results::of(&self.state, "run"));
-        let titles: HashMap<_, _> = self.catalog.tests().iter().filter_map(|test| Some((&test.id, test.description.title.as_ref()?))).collect();
-        let bindings: HashMap<_, _> = self.file.scenarios.iter().map(|scenario| (scenario.id(), &scenario.bindings)).collect();
+        let titles: HashMap<_, _> =
+            self.catalog.tests().iter().filter_map(|test| Some((&test.id, test.description.title.as_ref()?))).collect();
+        let bindings: HashMap<_, _> =
+            self.file.scenarios.iter().map(|scenario| (scenario.id(), &scenario.bindings)).collect();
         let batches = self.inspect(batch)?.batches.into_iter().map(|batch| {
             let review_id = &batch.review.review_id.0;
             let scenarios = batch.review.scenarios.iter().map(|scenario| {
@@ -48,7 +50,9 @@ impl Project {
         });
         let batches: Vec<_> = batches.collect();
         let scenarios = || batches.iter().filter_map(|batch| batch["scenarios"].as_array()).flatten();
-        let count = |pointer: &str, status: &str| scenarios().filter(|scenario| scenario.pointer(pointer).is_some_and(|own| own == status)).count();
+        let count = |pointer: &str, status: &str| {
+            scenarios().filter(|scenario| scenario.pointer(pointer).is_some_and(|own| own == status)).count()
+        };
         let page = json!({
             "target": self.file.target.value,
             "environment": self.file.environment.value,

@@ -54,7 +54,9 @@ impl Results {
     pub fn save(&self, result: &ScenarioResult) -> Result<()> {
         let folder = self.folder(&result.test_id);
         let json = serde_json::to_vec(result).expect("a result has only string keys");
-        fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(RESULT_FILE), json)).map_err(Error::writing(&folder))
+        fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(folder.join(RESULT_FILE), json))
+            .map_err(Error::writing(&folder))
     }
 
     pub fn image_keeper(&self, test_id: &str) -> impl FnOnce(&Reply) + use<> {
@@ -63,7 +65,9 @@ impl Results {
             if let Reply::Evidence { media_type, bytes } = reply
                 && IMAGE_TYPES.contains(&media_type.as_str())
             {
-                fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(Digest::of_bytes(bytes).to_string()), bytes)).ok();
+                fs::create_dir_all(&folder)
+                    .and_then(|()| fs::write(folder.join(Digest::of_bytes(bytes).to_string()), bytes))
+                    .ok();
             }
         }
     }
@@ -74,7 +78,8 @@ impl Results {
         let mut result: ScenarioResult = serde_json::from_slice(&fs::read(folder.join(RESULT_FILE)).ok()?).ok()?;
         let data_url = |evidence: &Value| {
             let media_type = IMAGE_TYPES.iter().find(|known| evidence["mediaType"] == **known)?;
-            let digest = evidence["sha256"].as_str().filter(|digest| digest.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+            let digest =
+                evidence["sha256"].as_str().filter(|digest| digest.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
             Some(format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(fs::read(folder.join(digest)).ok()?)))
         };
         for attempt in result.attempts.iter_mut().filter(|attempt| attempt.is_object()) {
@@ -101,7 +106,9 @@ impl From<&ScenarioResult> for Case {
             },
             message: format!("{}: {}", result.status, result.message.as_deref().unwrap_or_default()),
             detail: summaries.map(|summary| format!("worker-reported: {summary}\n")).collect(),
-            duration: Duration::from_millis(result.attempts.iter().filter_map(|attempt| attempt["durationMs"].as_u64()).sum()),
+            duration: Duration::from_millis(
+                result.attempts.iter().filter_map(|attempt| attempt["durationMs"].as_u64()).sum(),
+            ),
         }
     }
 }

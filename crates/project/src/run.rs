@@ -35,14 +35,21 @@ impl Project {
         }
         let batches = self.batches(options.batch.as_deref())?;
         let candidates = batches.iter().flat_map(|batch| batch.scenarios.iter().copied()).collect();
-        let selected: HashSet<_> = options.select.apply(candidates, &self.catalog)?.iter().map(|scenario| scenario.id()).collect();
+        let selected: HashSet<_> =
+            options.select.apply(candidates, &self.catalog)?.iter().map(|scenario| scenario.id()).collect();
 
         let scratchpad = Scratchpad::read(&self.state)?;
         let mut chosen = Vec::new();
-        for batch in batches.iter().filter(|batch| batch.scenarios.iter().any(|scenario| selected.contains(scenario.id()))) {
+        for batch in
+            batches.iter().filter(|batch| batch.scenarios.iter().any(|scenario| selected.contains(scenario.id())))
+        {
             let review = batch.approved_standing(&scratchpad)?.0.review;
             let own = review.scenarios.into_iter().filter(|scenario| selected.contains(scenario.test_id.as_str()));
-            chosen.extend(own.map(|readiness| Chosen { batch: batch.name.into(), review_id: review.review_id.0.clone(), readiness }));
+            chosen.extend(own.map(|readiness| Chosen {
+                batch: batch.name.into(),
+                review_id: review.review_id.0.clone(),
+                readiness,
+            }));
         }
         let results = Results::of(&self.state, "run");
         selected.iter().try_for_each(|id| results.forget(id))?;
@@ -56,8 +63,10 @@ impl Chosen {
     }
 
     fn result(&self, test: Option<&TestReport>, problems: &[String], at: Timestamp) -> ScenarioResult {
-        let cause = test.and_then(|test| test.attempts.last().map_or(&test.never_began, |attempt| &attempt.cause).as_ref());
-        let lack = self.readiness.reasons.first().map(|reason| format!("{}: {}", word(self.readiness.status), reason.message));
+        let cause =
+            test.and_then(|test| test.attempts.last().map_or(&test.never_began, |attempt| &attempt.cause).as_ref());
+        let lack =
+            self.readiness.reasons.first().map(|reason| format!("{}: {}", word(self.readiness.status), reason.message));
         ScenarioResult {
             test_id: self.readiness.test_id.clone(),
             batch: self.batch.clone(),
@@ -76,7 +85,8 @@ impl Job {
     /// One run over all the batches, so that run hooks and the failure policy span them.
     pub(crate) async fn run(&self, chosen: &[Chosen], methods: &[String], session: &Session<'_>) -> Result<Value> {
         let project = &self.project;
-        let ready: HashSet<_> = chosen.iter().filter(|each| each.is_ready()).map(|each| &each.readiness.test_id).collect();
+        let ready: HashSet<_> =
+            chosen.iter().filter(|each| each.is_ready()).map(|each| &each.readiness.test_id).collect();
         if !ready.is_empty() && !methods.iter().any(|method| method == "execute") {
             return Err(Error::new("NO_WORKER", NO_WORKER));
         }
@@ -89,7 +99,10 @@ impl Job {
 
         let problems = problems_of(&report);
         let tests: HashMap<_, _> = report.tests.iter().map(|test| (&test.test_id, test)).collect();
-        let scenarios: Vec<_> = chosen.iter().map(|each| each.result(tests.get(&each.readiness.test_id).copied(), &problems, started)).collect();
+        let scenarios: Vec<_> = chosen
+            .iter()
+            .map(|each| each.result(tests.get(&each.readiness.test_id).copied(), &problems, started))
+            .collect();
         scenarios.iter().try_for_each(|result| results.save(result))?;
         let cases = scenarios.iter().map(Case::from).chain(problems.iter().map(|problem| problem_case(problem)));
         write_whole(&self.junit, junit("readyproof run (worker-reported)", cases).as_bytes())?;
@@ -99,7 +112,9 @@ impl Job {
             others if others.is_empty() && report.ok => FINE,
             _ => NOT_READY,
         };
-        Ok(json!({ "runId": report.run_id, "outcomes": report.outcomes, "scenarios": scenarios, "problems": problems, "exitCode": exit_code }))
+        Ok(
+            json!({ "runId": report.run_id, "outcomes": report.outcomes, "scenarios": scenarios, "problems": problems, "exitCode": exit_code }),
+        )
     }
 }
 
@@ -108,11 +123,20 @@ fn problems_of(report: &RunReport) -> Vec<String> {
     let unclean = report.tests.iter().filter(|test| test.attempts.iter().any(|attempt| attempt.cleanup_failed));
     (report.interruption.iter().map(ToString::to_string))
         .chain(report.failures.iter().map(|failure| failure.cause.to_string()))
-        .chain(unclean.map(|test| format!("cleanup failed after `{}`, so data may be left behind; see the private log", test.test_id)))
+        .chain(unclean.map(|test| {
+            format!("cleanup failed after `{}`, so data may be left behind; see the private log", test.test_id)
+        }))
         .chain(report.undelivered.iter().map(|folder| format!("the results could not be written to `{folder}`")))
         .collect()
 }
 
 fn problem_case(problem: &str) -> Case {
-    Case { suite: "run".into(), name: problem.into(), status: CaseStatus::Error, message: problem.into(), detail: String::new(), duration: Default::default() }
+    Case {
+        suite: "run".into(),
+        name: problem.into(),
+        status: CaseStatus::Error,
+        message: problem.into(),
+        detail: String::new(),
+        duration: Default::default(),
+    }
 }

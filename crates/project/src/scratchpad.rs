@@ -76,7 +76,10 @@ impl Scratchpad {
             0 => Err(damaged("there is no format version 0".into())),
             newer => Err(Error::new(
                 "SCRATCHPAD_NEWER",
-                format_args!("{} has format version {newer}, which is newer than this release reads; upgrade readyproof", path.display()),
+                format_args!(
+                    "{} has format version {newer}, which is newer than this release reads; upgrade readyproof",
+                    path.display()
+                ),
             )),
         }
     }

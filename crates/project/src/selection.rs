@@ -32,8 +32,12 @@ impl TryFrom<String> for Shard {
     type Error = &'static str;
 
     fn try_from(text: String) -> std::result::Result<Self, Self::Error> {
-        let parsed = text.split_once('/').and_then(|(number, count)| Some(Self { number: number.parse().ok()?, count: count.parse().ok()? }));
-        parsed.filter(|shard| (1..=shard.count).contains(&shard.number)).ok_or("write a shard as `i/n`, with i from 1 to n")
+        let parsed = text
+            .split_once('/')
+            .and_then(|(number, count)| Some(Self { number: number.parse().ok()?, count: count.parse().ok()? }));
+        parsed
+            .filter(|shard| (1..=shard.count).contains(&shard.number))
+            .ok_or("write a shard as `i/n`, with i from 1 to n")
     }
 }
 
@@ -49,17 +53,27 @@ impl Selection {
         ids.extend(scenarios.iter().map(|scenario| (scenario.id(), vec![&scenario.test_id.value])));
         for test in catalog.tests().iter().filter(|test| ids.contains_key(test.id.as_str())) {
             let above = ancestry(test);
-            let descriptions = above.iter().map(|section| &section.description).chain([&test.description, &catalog.as_written().description]);
-            tags.insert(test.id.as_str(), descriptions.flat_map(|description| description.tags.iter().flatten()).collect());
+            let descriptions = above
+                .iter()
+                .map(|section| &section.description)
+                .chain([&test.description, &catalog.as_written().description]);
+            tags.insert(
+                test.id.as_str(),
+                descriptions.flat_map(|description| description.tags.iter().flatten()).collect(),
+            );
             sections.insert(test.id.as_str(), above.iter().map(|section| &section.id).collect());
         }
-        for (noun, wanted, labels) in [("id", &self.ids, &ids), ("tag", &self.tags, &tags), ("section", &self.sections, &sections)] {
+        for (noun, wanted, labels) in
+            [("id", &self.ids, &ids), ("tag", &self.tags, &tags), ("section", &self.sections, &sections)]
+        {
             let Some(wanted) = wanted else { continue };
             // A misspelt value beside a good one would otherwise leave its scenarios out unseen.
             if let Some(unknown) = wanted.iter().find(|value| !labels.values().any(|own| own.contains(value))) {
                 return Err(Error::new("NOTHING_SELECTED", format_args!("no scenario has the {noun} `{unknown}`")));
             }
-            scenarios.retain(|scenario| labels.get(scenario.id()).is_some_and(|own| wanted.iter().any(|value| own.contains(&value))));
+            scenarios.retain(|scenario| {
+                labels.get(scenario.id()).is_some_and(|own| wanted.iter().any(|value| own.contains(&value)))
+            });
         }
         if scenarios.is_empty() {
             return Err(Error::new("NOTHING_SELECTED", "no scenario matches every part of the selection"));

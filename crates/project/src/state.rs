@@ -48,7 +48,9 @@ impl StateFolder {
     pub fn private_log(&self, command: &str) -> Result<(PathBuf, PrivateLog)> {
         let name = format!("logs/{}-{command}-{}.log", Timestamp::now().strftime("%Y%m%dT%H%M%S"), std::process::id());
         let path = self.writable(name)?;
-        let log = fs::create_dir_all(self.path("logs")).and_then(|()| PrivateLog::open(&path)).map_err(Error::writing(&path))?;
+        let log = fs::create_dir_all(self.path("logs"))
+            .and_then(|()| PrivateLog::open(&path))
+            .map_err(Error::writing(&path))?;
         Ok((path, log))
     }
 }

@@ -48,11 +48,16 @@ pub struct BatchStanding {
 impl Project {
     pub fn inspect(&self, batch: Option<&str>) -> Result<Standing> {
         let scratchpad = Scratchpad::read(&self.state)?;
-        let batches: Vec<_> = self.batches(batch)?.iter().map(|batch| batch.standing(&scratchpad)).collect::<Result<_>>()?;
+        let batches: Vec<_> =
+            self.batches(batch)?.iter().map(|batch| batch.standing(&scratchpad)).collect::<Result<_>>()?;
         let is_ready = batches.iter().all(|batch| batch.review.ready.len() == batch.review.scenarios.len());
         let listed: HashSet<_> = self.file.scenarios.iter().map(|scenario| scenario.id()).collect();
         let unlisted = self.catalog.tests().iter().filter(|test| !listed.contains(test.id.as_str()));
-        Ok(Standing { batches, unlisted: unlisted.map(|test| test.id.clone()).collect(), exit_code: if is_ready { FINE } else { NOT_READY } })
+        Ok(Standing {
+            batches,
+            unlisted: unlisted.map(|test| test.id.clone()).collect(),
+            exit_code: if is_ready { FINE } else { NOT_READY },
+        })
     }
 
     pub fn scratchpad(&self) -> Result<impl Serialize> {
@@ -64,7 +69,8 @@ impl Batch<'_> {
     pub fn standing(&self, scratchpad: &Scratchpad) -> Result<BatchStanding> {
         let stored = scratchpad.batches.get(self.name);
         let approved = stored.filter(|entry| self.check(&entry.approval).is_ok());
-        let is_recent = |at: Timestamp| (-CLOCK_SKEW..=self.project.file.max_age()).contains(&Timestamp::now().duration_since(at));
+        let is_recent =
+            |at: Timestamp| (-CLOCK_SKEW..=self.project.file.max_age()).contains(&Timestamp::now().duration_since(at));
         let observed = approved.filter(|entry| entry.observed_at.is_some_and(is_recent));
         let mut review = self.review(observed.map_or(&[], |entry| &entry.observations))?;
 
@@ -102,13 +108,17 @@ impl Batch<'_> {
             return Ok((standing, approval));
         }
         let stored = scratchpad.batches.get(self.name).map(|entry| entry.approval.clone());
-        let refusal = self.check(&stored.unwrap_or_default()).err().unwrap_or_else(|| Error::usage("the approval was refused"));
+        let refusal =
+            self.check(&stored.unwrap_or_default()).err().unwrap_or_else(|| Error::usage("the approval was refused"));
         let problem = match refusal.code.as_str() {
             "APPROVAL_REQUIRED" => "has not been approved".into(),
             "STALE_REVIEW" => format!("has changed since it was approved ({})", standing.changes.join("; ")),
             _ => return Err(refusal),
         };
-        Err(Error::new(&refusal.code, format_args!("batch `{}` {problem}; have a person run `readyproof approve`", self.name)))
+        Err(Error::new(
+            &refusal.code,
+            format_args!("batch `{}` {problem}; have a person run `readyproof approve`", self.name),
+        ))
     }
 }
 

@@ -25,7 +25,9 @@ impl Project {
         for batch in &batches {
             let lock = self.state.lock_file(&format!("verify {}", batch.name))?;
             lock.try_lock().map_err(|error| match error {
-                TryLockError::WouldBlock => Error::new("BUSY", format_args!("another command is verifying batch `{}`", batch.name)),
+                TryLockError::WouldBlock => {
+                    Error::new("BUSY", format_args!("another command is verifying batch `{}`", batch.name))
+                }
                 TryLockError::Error(error) => Error::writing(&self.state.path("locks"))(error),
             })?;
             locks.push(lock);
@@ -47,7 +49,12 @@ impl Project {
 }
 
 impl Job {
-    pub(crate) async fn verify(&self, approvals: &[(String, Approval)], methods: &[String], session: &Session<'_>) -> Result<Value> {
+    pub(crate) async fn verify(
+        &self,
+        approvals: &[(String, Approval)],
+        methods: &[String],
+        session: &Session<'_>,
+    ) -> Result<Value> {
         let results = Results::of(&self.project.state, "verify");
         let host = ProjectHost::new(self, session, &results);
         let mut cases = Vec::new();
@@ -66,10 +73,12 @@ impl Job {
                 cases.push(Case::from(&result));
             }
             Scratchpad::update(&self.project.state, |scratchpad| {
-                let entry = scratchpad.batches.get_mut(name).filter(|entry| entry.approval.review_id == approval.review_id);
+                let entry =
+                    scratchpad.batches.get_mut(name).filter(|entry| entry.approval.review_id == approval.review_id);
                 let superseded = format_args!("another review of batch `{name}` was approved meanwhile; verify again");
                 let entry = entry.ok_or_else(|| Error::new("STALE_REVIEW", superseded))?;
-                (entry.review, entry.observed_at, entry.observations) = (verification.review, Some(started), verification.observations);
+                (entry.review, entry.observed_at, entry.observations) =
+                    (verification.review, Some(started), verification.observations);
                 Ok(())
             })?;
         }

@@ -91,7 +91,8 @@ impl<'r> Inspection<'r> {
                 reasons.push(Reason::new(Status::Missing, "MECHANISM_MISSING", message).about(id));
             }
             if self.unprobed.contains(&(scenario.test_id.clone(), id.clone())) {
-                let message = format!("nothing probes binding `{id}`; give it a `probe`, or export `probe` from the host");
+                let message =
+                    format!("nothing probes binding `{id}`; give it a `probe`, or export `probe` from the host");
                 reasons.push(Reason::new(Status::Missing, "PROBE_MISSING", message).about(id));
             }
             if let Some(named) = &binding.hook

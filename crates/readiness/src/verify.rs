@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
 use readyproof_identity::{Misuse, parse};
 use readyproof_runner::{
-    Attempt, Body, Call, CallFailure, Caller, Cancellation, Cause, Host, Reply, RunReport, TestRecord, Workers, new_id, run,
+    Attempt, Body, Call, CallFailure, Caller, Cancellation, Cause, Host, Reply, RunReport, TestRecord, Workers, new_id,
+    run,
 };
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,9 @@
 //! One attempt: open and attest a context, set up, perform, capture evidence, clean up, close.
 
-use std::{sync::OnceLock, time::{Duration, Instant}};
+use std::{
+    sync::OnceLock,
+    time::{Duration, Instant},
+};
 
 use futures::future::BoxFuture;
 use readyproof_catalog::{Executor, PlannedTest, is_blank};

@@ -2,7 +2,11 @@
 //!
 //! Paths below a destination are made of the run's id and digests, never of catalog text.
 
-use std::{collections::BTreeSet, io, path::{Path, PathBuf}};
+use std::{
+    collections::BTreeSet,
+    io,
+    path::{Path, PathBuf},
+};
 
 use parking_lot::Mutex;
 use readyproof_catalog::PlannedTest;

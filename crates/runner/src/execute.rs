@@ -79,7 +79,9 @@ impl Body for Steps {
             match status {
                 Status::Passed => Ok(()),
                 Status::Failed => Err(Cause::ReportedFailed),
-                Status::Blocked | Status::Skipped => Err(Cause::ReportedBlocked(worker.and_then(|worker| worker.problem.clone()))),
+                Status::Blocked | Status::Skipped => {
+                    Err(Cause::ReportedBlocked(worker.and_then(|worker| worker.problem.clone())))
+                }
             }
         }
         .boxed()

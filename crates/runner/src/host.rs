@@ -9,7 +9,10 @@ use futures::future::BoxFuture;
 use readyproof_catalog::{Executor, HookAction, HookPhase};
 use serde::{Deserialize, Serialize};
 
-use crate::{cause::ContextFault, report::{Status, WorkerReport}};
+use crate::{
+    cause::ContextFault,
+    report::{Status, WorkerReport},
+};
 
 pub trait Host: Sync {
     /// Resolves when the host takes the call up. Its deadline runs from then, so that a callback

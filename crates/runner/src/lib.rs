@@ -18,6 +18,8 @@ pub use call::{Caller, Cancellation};
 pub use cause::{CallFailure, Cause, ContextFault, Interruption};
 pub use execute::{execute_catalog, execute_plan};
 pub use host::{Call, ContextWatch, Host, PendingCall, Reply, StartFailure, TaskPacket};
-pub use report::{AttemptReport, EvidenceRecord, RunRecord, RunReport, Status, TestRecord, TestReport, Verdict, WorkerReport};
+pub use report::{
+    AttemptReport, EvidenceRecord, RunRecord, RunReport, Status, TestRecord, TestReport, Verdict, WorkerReport,
+};
 pub use run::{Workers, new_id, run};
 pub use support::{Capabilities, Support};

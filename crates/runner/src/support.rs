@@ -1,6 +1,9 @@
 //! What a host says it can do, and what a test needs that it cannot.
 
-use std::{collections::{BTreeMap, BTreeSet}, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use readyproof_catalog::{Executor, HookAction, PlannedHook, PlannedTest};
 use serde::{Deserialize, Serialize};

@@ -38,7 +38,8 @@ impl Access {
 
     /// This process's own environment, for a project that has no worker.
     pub fn of_coordinator(folder: PathBuf) -> Self {
-        let variables = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let variables =
+            env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         Self { variables: variables.collect(), folder, secrets: Vec::new(), owner: "the environment; set it" }
     }
 
@@ -78,7 +79,9 @@ impl Access {
     /// the rest from its environment.
     pub(crate) fn expand_argument(&self, template: &str) -> Result<String, String> {
         expand(template, |placeholder| match placeholder.name {
-            "READYPROOF_RUN_ID" | "READYPROOF_ATTEMPT_ID" | "READYPROOF_TEST_ID" | "READYPROOF_RESULT_FILE" => self.value(placeholder),
+            "READYPROOF_RUN_ID" | "READYPROOF_ATTEMPT_ID" | "READYPROOF_TEST_ID" | "READYPROOF_RESULT_FILE" => {
+                self.value(placeholder)
+            }
             _ => Ok(placeholder.source.into()),
         })
     }
@@ -88,7 +91,9 @@ impl Access {
         let mut hidden = vec![false; text.len()];
         for secret in self.secrets.iter().map(|secret| secret.trim()).filter(|secret| !secret.is_empty()) {
             let in_json = serde_json::json!(secret).to_string();
-            for form in [secret, &utf8_percent_encode(secret, URL_COMPONENT).to_string(), &in_json[1..in_json.len() - 1]] {
+            for form in
+                [secret, &utf8_percent_encode(secret, URL_COMPONENT).to_string(), &in_json[1..in_json.len() - 1]]
+            {
                 text.match_indices(form).for_each(|(start, found)| hidden[start..start + found.len()].fill(true));
             }
         }
@@ -106,6 +111,9 @@ impl Access {
 
     fn value(&self, placeholder: &Placeholder) -> Result<String, String> {
         let value = self.variables.get(placeholder.name).map(String::as_str).filter(|value| !value.is_empty());
-        value.or(placeholder.default).map(String::from).ok_or_else(|| format!("`{}` is not in {}", placeholder.name, self.owner))
+        value
+            .or(placeholder.default)
+            .map(String::from)
+            .ok_or_else(|| format!("`{}` is not in {}", placeholder.name, self.owner))
     }
 }

@@ -57,7 +57,8 @@ impl Bridge {
     /// Puts the socket in `folder`, and its address and credential in `access`.
     pub fn open(folder: &Path, packet: &Packet, access: &mut Access) -> Result<Self, String> {
         let (path, token) = (folder.join("bridge"), new_id());
-        let listener = UnixListener::bind(&path).map_err(|error| format!("cannot open the worker's bridge: {error}"))?;
+        let listener =
+            UnixListener::bind(&path).map_err(|error| format!("cannot open the worker's bridge: {error}"))?;
         access.set("READYPROOF_BRIDGE", &path.to_string_lossy());
         access.set_secret("READYPROOF_BRIDGE_TOKEN", &token);
         let desk = Arc::new(Desk { expectations: packet.expectations.clone(), ..Desk::at(packet.context_id(), None) });
@@ -109,7 +110,9 @@ impl Desk {
     /// The answer has `text` or `png`.
     pub async fn answer(&self, verb: Verb) -> Result<Value, String> {
         let (frames, call) = match verb {
-            Verb::Report(claim) => return self.accept(claim).map(|()| json!({ "text": "Recorded. You can stop now." })),
+            Verb::Report(claim) => {
+                return self.accept(claim).map(|()| json!({ "text": "Recorded. You can stop now." }));
+            }
             Verb::Snapshot {} => return self.read(&[], json!({ "snapshot": {} })).await,
             Verb::Screenshot {} => return self.read(&[], json!({ "screenshot": {} })).await,
             Verb::ReadText { target } => {
@@ -137,13 +140,17 @@ impl Desk {
     async fn page(&self, frames: &[String], call: Value) -> Result<Value, String> {
         let context_id = self.context_id.as_deref().ok_or("this attempt has no browser")?;
         let timeout_ms = self.page_timeout.map(|timeout| timeout.as_millis().max(1));
-        let address = json!({ "contextId": context_id, "frames": frames, "followsPopups": true, "timeoutMs": timeout_ms });
+        let address =
+            json!({ "contextId": context_id, "frames": frames, "followsPopups": true, "timeoutMs": timeout_ms });
         Ok(match call_page(&address.to_string(), &call.to_string()).await.map_err(|error| error.message)? {
             Output::Bytes(png) => json!({ "png": BASE64_STANDARD.encode(png) }),
             Output::Value(object) => {
                 let object: Value = serde_json::from_str(&object).map_err(|error| error.to_string())?;
                 let text = object["value"].as_str().unwrap_or_default();
-                let cut = text.char_indices().nth(MAX_TEXT_CHARACTERS).map(|(end, _)| format!("{}\n(cut short)", &text[..end]));
+                let cut = text
+                    .char_indices()
+                    .nth(MAX_TEXT_CHARACTERS)
+                    .map(|(end, _)| format!("{}\n(cut short)", &text[..end]));
                 json!({ "text": cut.as_deref().unwrap_or(text) })
             }
         })

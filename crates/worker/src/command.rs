@@ -71,8 +71,11 @@ impl Invocation<'_> {
 
 pub fn find_program(argv: &[String], access: &Access) -> Result<PathBuf, String> {
     let program = argv.first().ok_or("the command is empty; list the program and its arguments")?;
-    which::which_in(program, access.variables.get("PATH"), &access.folder)
-        .map_err(|_| format!("`{program}` is not on PATH or is not executable; give the program and each argument as its own list item"))
+    which::which_in(program, access.variables.get("PATH"), &access.folder).map_err(|_| {
+        format!(
+            "`{program}` is not on PATH or is not executable; give the program and each argument as its own list item"
+        )
+    })
 }
 
 async fn record(stream: Option<impl AsyncRead + Unpin>, log: PrivateLog, label: String) -> String {

@@ -25,7 +25,8 @@ impl PrivateLog {
         if let Some(mut file) = self.0.as_deref() {
             let entry: String = text.lines().flat_map(|line| ["[", label, "] ", line, "\n"]).collect();
             // The log is read in a terminal, which would obey control characters.
-            let entry = entry.replace(|character: char| character.is_control() && !"\n\t".contains(character), "\u{FFFD}");
+            let entry =
+                entry.replace(|character: char| character.is_control() && !"\n\t".contains(character), "\u{FFFD}");
             file.write_all(entry.as_bytes()).ok();
         }
     }

@@ -66,7 +66,9 @@ impl Packet {
         if !self.instructions.is_empty() {
             writeln!(prompt, "\n## Instructions\n{}", self.instructions).ok();
         }
-        for (heading, entries) in [("Prerequisites", &self.prerequisites), ("Steps", &self.steps), ("Expectations", &self.expectations)] {
+        for (heading, entries) in
+            [("Prerequisites", &self.prerequisites), ("Steps", &self.steps), ("Expectations", &self.expectations)]
+        {
             if !entries.is_empty() {
                 writeln!(prompt, "\n## {heading}").ok();
             }

@@ -17,7 +17,12 @@ pub fn expand<E>(template: &str, mut value: impl FnMut(&Placeholder) -> Result<S
         let (source, inside) = (&rest[start..=start + length], &rest[start + 2..start + length]);
         let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
         expanded.push_str(&rest[..start]);
-        expanded.push_str(&value(&Placeholder { name, default, is_first: start == 0 && rest.len() == template.len(), source })?);
+        expanded.push_str(&value(&Placeholder {
+            name,
+            default,
+            is_first: start == 0 && rest.len() == template.len(),
+            source,
+        })?);
         rest = &rest[start + length + 1..];
     }
     Ok(expanded + rest)

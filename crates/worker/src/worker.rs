@@ -69,12 +69,19 @@ impl CommandWorker {
     }
 
     /// Whatever goes wrong is `blocked`.
-    pub async fn execute(&self, packet: &Packet, access: &Access, log: &PrivateLog, stop: &CancellationToken) -> Outcome {
+    pub async fn execute(
+        &self,
+        packet: &Packet,
+        access: &Access,
+        log: &PrivateLog,
+        stop: &CancellationToken,
+    ) -> Outcome {
         let mut report = WorkerReport::default();
-        let status = self.attempt(packet, access.for_attempt(packet), log, stop, &mut report).await.unwrap_or_else(|problem| {
-            report.problem = Some(problem);
-            Status::Blocked
-        });
+        let status =
+            self.attempt(packet, access.for_attempt(packet), log, stop, &mut report).await.unwrap_or_else(|problem| {
+                report.problem = Some(problem);
+                Status::Blocked
+            });
         Outcome { status, report }
     }
 
@@ -87,7 +94,9 @@ impl CommandWorker {
         report: &mut WorkerReport,
     ) -> Result<Status, String> {
         if packet.expectations.is_empty() {
-            return Err("the test has no expectations, so there is nothing for a worker to judge; list at least one".into());
+            return Err(
+                "the test has no expectations, so there is nothing for a worker to judge; list at least one".into()
+            );
         }
         let folder = private_folder().map_err(|error| format!("cannot make a folder for the worker: {error}"))?;
         let result_file = folder.path().join("result.json");
@@ -106,12 +115,17 @@ impl CommandWorker {
         let label = format!("{} {} worker", packet.test_id, packet.attempt_id);
         let invocation = Invocation { argv: &self.command, access: &access, stdin, folder, log, label };
         let finished = invocation.run(stop.run_until_cancelled(deadline), || read_claim(&result_file)).await?;
-        let finished = finished.ok_or("the worker was ended at its deadline; raise `worker.timeoutMs` if it needs longer")?;
+        let finished =
+            finished.ok_or("the worker was ended at its deadline; raise `worker.timeoutMs` if it needs longer")?;
 
         let (bridged, has_read_page) = bridge.close();
         let claim = match (bridged, finished.collected?) {
-            (Some(bridged), Some(filed)) if bridged != filed => Err("the worker's result file and its `report` call disagree"),
-            (bridged, filed) => bridged.or(filed).ok_or("the worker reported nothing; its output is in the private log"),
+            (Some(bridged), Some(filed)) if bridged != filed => {
+                Err("the worker's result file and its `report` call disagree")
+            }
+            (bridged, filed) => {
+                bridged.or(filed).ok_or("the worker reported nothing; its output is in the private log")
+            }
         };
         // Redacted before it is cut, so that no secret is cut in half and missed.
         let summary = claim.as_ref().ok().and_then(|claim| claim.summary.as_deref());
@@ -139,6 +153,10 @@ fn read_claim(path: &Path) -> Result<Option<Claim>, String> {
     }
     // The parser's own message would quote the file.
     serde_json::from_slice(&bytes).map(Some).map_err(|error| {
-        format!("the worker's result file is not a report: it goes wrong at line {}, column {}", error.line(), error.column())
+        format!(
+            "the worker's result file is not a report: it goes wrong at line {}, column {}",
+            error.line(),
+            error.column()
+        )
     })
 }

@@ -17,7 +17,8 @@ function* matches(selector) {
   const reference = referenceIn(selector);
   for (const root of roots(document)) {
     if (!reference) yield* root.querySelectorAll(selector);
-    else yield* [...root.querySelectorAll('*')].filter((element) => element[Symbol.for('readyproof.ref')] === reference);
+    else
+      yield* [...root.querySelectorAll('*')].filter((element) => element[Symbol.for('readyproof.ref')] === reference);
   }
 }
 
@@ -49,7 +50,8 @@ function answer(selector, query) {
     return [...matches(selector)].some(holds) ? done() : waiting('show the expected text');
   }
   const element = find(selector);
-  if (referenceIn(selector) && matches(selector).next().done) return unfit('is no longer on the page; take a new snapshot');
+  if (referenceIn(selector) && matches(selector).next().done)
+    return unfit('is no longer on the page; take a new snapshot');
   if (!element) return waiting(matches(selector).next().done ? 'appear' : 'be visible');
   return queries[query.name](element, query);
 }

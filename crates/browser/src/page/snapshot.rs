@@ -77,7 +77,8 @@ impl Text {
 
     fn shown(&self) -> Option<String> {
         // Chromium escapes all that is not ASCII, which a reader should not have to undo.
-        self.quoted().map(|json| serde_json::from_str::<serde_json::Value>(json).map_or(json.into(), |value| value.to_string()))
+        self.quoted()
+            .map(|json| serde_json::from_str::<serde_json::Value>(json).map_or(json.into(), |value| value.to_string()))
     }
 }
 
@@ -112,7 +113,13 @@ impl Page {
     }
 
     /// `frames` is the references of the enclosing frames, each followed by a slash.
-    fn describe<'a>(&'a self, document: &'a Document, frames: &'a str, indent: usize, text: &'a mut String) -> BoxFuture<'a, Try<()>> {
+    fn describe<'a>(
+        &'a self,
+        document: &'a Document,
+        frames: &'a str,
+        indent: usize,
+        text: &'a mut String,
+    ) -> BoxFuture<'a, Try<()>> {
         async move {
             let command = GetFullAxTreeParams { frame_id: Some(document.frame_id.clone().into()), depth: None };
             let Tree { nodes } = self.context.connection().call_as(Some(&document.session), command).await?;
@@ -124,15 +131,18 @@ impl Page {
                     break;
                 }
                 let (role, name) = (node.role.word(), node.name.word());
-                let is_layout = name.is_empty() && ["generic", "none", "LabelText"].contains(&role) && !node.can_be_acted_on();
-                let is_repeat = role == "InlineTextBox" || (role == "StaticText" && (name == parent_name || name.trim().is_empty()));
+                let is_layout =
+                    name.is_empty() && ["generic", "none", "LabelText"].contains(&role) && !node.can_be_acted_on();
+                let is_repeat = role == "InlineTextBox"
+                    || (role == "StaticText" && (name == parent_name || name.trim().is_empty()));
                 let is_shown = !(node.ignored || is_layout || is_repeat);
                 let mark = match &node.element {
                     Some(element) if is_shown && node.can_be_acted_on() => Some(self.mark(document, element).await?),
                     _ => None,
                 };
                 if is_shown {
-                    writeln!(text, "{}- {}", "  ".repeat(depth.min(MAX_INDENT)), line(node, mark.as_ref(), frames)).ok();
+                    writeln!(text, "{}- {}", "  ".repeat(depth.min(MAX_INDENT)), line(node, mark.as_ref(), frames))
+                        .ok();
                 }
                 if let Some(Mark { reference, .. }) = mark.as_ref().filter(|_| node.is_frame()) {
                     // A frame that is still loading is shown as empty.
@@ -184,7 +194,9 @@ fn line(node: &Node, mark: Option<&Mark>, frames: &str) -> String {
     if let Some(mark) = mark {
         parts.push(format!("[ref={frames}{}]", mark.reference));
         // Even Chromium's own bullets would give away a password's length.
-        parts.extend(node.value.shown().map(|value| if mark.is_secret { "= (hidden)".into() } else { format!("= {value}") }));
+        parts.extend(
+            node.value.shown().map(|value| if mark.is_secret { "= (hidden)".into() } else { format!("= {value}") }),
+        );
     }
     parts.join(" ")
 }

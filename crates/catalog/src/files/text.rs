@@ -43,13 +43,20 @@ pub fn read_text(path: &Path, max_mebibytes: u64) -> Result<String, LineError> {
 /// `None` is a document with nothing in it.
 pub fn parse_yaml<T: DeserializeOwned>(yaml: &str) -> Result<Option<T>, LineError> {
     // Thousands of scenarios may share one anchor. The limits on what aliases expand to still hold.
-    let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
+    let options = serde_saphyr::options! { coerce_quoted_scalars: true, budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
     serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line() as usize);
         let mut problem = UserMessageFormatter.format_message(error.original_error()).into_owned();
-        if problem.contains("mapping values are not allowed") {
-            problem.push_str("; put quotes around a value that contains `: `");
-        }
+        let source = yaml.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        problem.push_str(match problem.as_str() {
+            _ if source.contains(":\u{a0}") => "; a no-break space follows the colon, so type an ordinary one",
+            text if text.contains("mapping values are not allowed") => "; put quotes around a value that contains `: `",
+            text if text.starts_with("invalid u") => "; a whole number belongs here",
+            text if text.starts_with("null is not allowed") => "; give this key a value",
+            text if text.starts_with("expected sequence") => "; a list belongs here, as in `[a, b]`",
+            text if text.starts_with("expected mapping") => "; `key: value` pairs belong here",
+            _ => "",
+        });
         LineError::new(line, problem)
     })
 }

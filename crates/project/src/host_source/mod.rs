@@ -35,12 +35,17 @@ impl HostSource {
             let unreadable = |error| Error::at(&path, 1, format_args!("cannot read this file: {error}"));
             // Node resolves a module's imports from its real path.
             let real_path = path.canonicalize().map_err(unreadable)?;
-            let name = pathdiff::diff_paths(&real_path, root).unwrap_or(real_path.clone()).to_string_lossy().into_owned();
+            let name =
+                pathdiff::diff_paths(&real_path, root).unwrap_or(real_path.clone()).to_string_lossy().into_owned();
             if source.files.contains_key(&name) {
                 continue;
             }
             if source.files.len() == MAX_FILES || real_path.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {
-                return Err(Error::at(&path, 1, format_args!("the host may import at most {MAX_FILES} local files of 16 MiB each")));
+                return Err(Error::at(
+                    &path,
+                    1,
+                    format_args!("the host may import at most {MAX_FILES} local files of 16 MiB each"),
+                ));
             }
             let bytes = fs::read(&real_path).map_err(unreadable)?;
             source.files.insert(name, Digest::of_bytes(&bytes));
@@ -72,7 +77,9 @@ fn resolve(importer: &Path, specifier: &str) -> std::result::Result<Option<PathB
     let url = Url::from_file_path(importer).ok().and_then(|importer| importer.join(specifier).ok());
     let path = url.and_then(|url| url.to_file_path().ok()).ok_or_else(missing)?;
     // `require` adds an extension, and TypeScript sources name each other by their output.
-    let suffixed = ["", ".js", ".json", ".ts", "/index.js", "/index.ts"].map(|suffix| format!("{}{suffix}", path.display()));
-    let typescript = path.extension().map(|extension| path.with_extension(extension.to_string_lossy().replace("js", "ts")));
+    let suffixed =
+        ["", ".js", ".json", ".ts", "/index.js", "/index.ts"].map(|suffix| format!("{}{suffix}", path.display()));
+    let typescript =
+        path.extension().map(|extension| path.with_extension(extension.to_string_lossy().replace("js", "ts")));
     suffixed.into_iter().map(PathBuf::from).chain(typescript).find(|path| path.is_file()).map(Some).ok_or_else(missing)
 }

@@ -3,14 +3,17 @@
 use std::{collections::BTreeSet, path::Path};
 
 use oxc_allocator::Allocator;
-use oxc_ast::ast::{AssignmentExpression, CallExpression, Expression, ImportExpression, Statement, Declaration, VariableDeclarationKind};
+use oxc_ast::ast::{
+    AssignmentExpression, CallExpression, Declaration, Expression, ImportExpression, Statement, VariableDeclarationKind,
+};
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 use oxc_syntax::module_record::ExportExportName;
 use readyproof_catalog::text::LineError;
 
-const COMMONJS: &str = "the host must be an ES module, whose exports can be read without running it; use `export function`";
+const COMMONJS: &str =
+    "the host must be an ES module, whose exports can be read without running it; use `export function`";
 
 #[derive(Default)]
 pub struct Module {
@@ -25,14 +28,19 @@ impl Module {
     /// Only the host's own exports have to be knowable. A helper may be CommonJS, or data.
     pub fn parse(path: &Path, text: &str, is_host: bool) -> Result<Self, LineError> {
         let source_type = match SourceType::from_path(path) {
-            Ok(source_type) if is_host && !source_type.is_module() && !source_type.is_unambiguous() => return Err(LineError::new(1, COMMONJS)),
+            Ok(source_type) if is_host && !source_type.is_module() && !source_type.is_unambiguous() => {
+                return Err(LineError::new(1, COMMONJS));
+            }
             Ok(source_type) => source_type,
-            Err(_) if is_host => return Err(LineError::new(1, "the host must be a `.mjs`, `.js`, `.mts` or `.ts` file")),
+            Err(_) if is_host => {
+                return Err(LineError::new(1, "the host must be a `.mjs`, `.js`, `.mts` or `.ts` file"));
+            }
             Err(_) => return Ok(Self::default()),
         };
         let line_at = |offset: u32| text.bytes().take(offset as usize).filter(|&byte| byte == b'\n').count() + 1;
         let allocator = Allocator::default();
-        let options = ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..ParseOptions::default() };
+        let options =
+            ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..ParseOptions::default() };
         let parsed = Parser::new(&allocator, text, source_type).with_options(options).parse();
         if let Some(error) = parsed.errors.first() {
             let offset = error.labels.iter().flatten().next().map_or(0, |label| label.offset());
@@ -43,11 +51,17 @@ impl Module {
         let mut dynamic = DynamicUse::default();
         dynamic.visit_program(&parsed.program);
         if let Some(offset) = dynamic.computed_import {
-            return Err(LineError::new(line_at(offset), "an approval cannot cover a module whose name is computed; name it in a string"));
+            return Err(LineError::new(
+                line_at(offset),
+                "an approval cannot cover a module whose name is computed; name it in a string",
+            ));
         }
         if is_host {
             if let Some(star) = record.star_export_entries.iter().find(|entry| !entry.is_type) {
-                return Err(LineError::new(line_at(star.span.start), "`export *` hides which functions the host has; export each by name"));
+                return Err(LineError::new(
+                    line_at(star.span.start),
+                    "`export *` hides which functions the host has; export each by name",
+                ));
             }
             // An ES module can make itself a `require`.
             let commonjs = dynamic.commonjs_export.or(dynamic.first_require.filter(|_| !record.has_module_syntax));
@@ -56,7 +70,8 @@ impl Module {
             }
         }
 
-        let entries = record.local_export_entries.iter().chain(&record.indirect_export_entries).filter(|entry| !entry.is_type);
+        let entries =
+            record.local_export_entries.iter().chain(&record.indirect_export_entries).filter(|entry| !entry.is_type);
         let exports = entries.map(|entry| match &entry.export_name {
             ExportExportName::Name(exported) => exported.name.to_string(),
             _ => "default".into(),
@@ -76,10 +91,16 @@ fn exported_constants(statement: &Statement) -> Vec<String> {
     let Statement::ExportNamedDeclaration(export) = statement else { return Vec::new() };
     let Some(Declaration::VariableDeclaration(variables)) = &export.declaration else { return Vec::new() };
     let is_data = |value: &Expression| {
-        value.is_literal() || matches!(value, Expression::ObjectExpression(_) | Expression::ArrayExpression(_) | Expression::TemplateLiteral(_))
+        value.is_literal()
+            || matches!(
+                value,
+                Expression::ObjectExpression(_) | Expression::ArrayExpression(_) | Expression::TemplateLiteral(_)
+            )
     };
     (variables.declarations.iter())
-        .filter(|variable| variable.kind == VariableDeclarationKind::Const && variable.init.as_ref().is_some_and(is_data))
+        .filter(|variable| {
+            variable.kind == VariableDeclarationKind::Const && variable.init.as_ref().is_some_and(is_data)
+        })
         .filter_map(|variable| Some(variable.id.get_identifier_name()?.to_string()))
         .collect()
 }
@@ -114,7 +135,8 @@ impl<'a> Visit<'a> for DynamicUse {
     }
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        let makes_require = matches!(&call.callee, Expression::CallExpression(maker) if maker.callee.is_specific_id("createRequire"));
+        let makes_require =
+            matches!(&call.callee, Expression::CallExpression(maker) if maker.callee.is_specific_id("createRequire"));
         if (makes_require || call.callee.is_specific_id("require"))
             && let Some(specifier) = call.arguments.first().and_then(|argument| argument.as_expression())
         {

@@ -37,7 +37,11 @@ impl HttpCheck {
             .poll(|| async {
                 let unanswered = |error: reqwest::Error| {
                     probing.log.write(&probing.label, &format!("{error:?}"));
-                    if error.is_connect() { Miss::Retry("it could not connect".into()) } else { miss("the request failed".into()) }
+                    if error.is_connect() {
+                        Miss::Retry("it could not connect".into())
+                    } else {
+                        miss("the request failed".into())
+                    }
                 };
                 let request = request.try_clone().ok_or_else(|| "its request cannot be sent".to_owned())?;
                 let mut response = client.execute(request).await.map_err(unanswered)?;
@@ -51,7 +55,9 @@ impl HttpCheck {
                 let reason = match self.status {
                     Some(wanted) if status != wanted => format!("the status was {}, not {wanted}", status.as_u16()),
                     None if !status.is_success() => format!("the status was {}", status.as_u16()),
-                    _ if expected.as_ref().is_some_and(|text| !body.contains(text)) => "the body lacked the expected text".into(),
+                    _ if expected.as_ref().is_some_and(|text| !body.contains(text)) => {
+                        "the body lacked the expected text".into()
+                    }
                     _ => return Ok(()),
                 };
                 let start: String = body.chars().take(LOGGED_BODY_CHARACTERS).collect();
@@ -76,7 +82,8 @@ impl HttpCheck {
             // Loading the system's certificates is slow, and fails where there are none.
             client = client.tls_certs_only([]);
         }
-        let mut request = client.build().map_err(|error| format!("no HTTP client could be made: {error}"))?.request(method, url);
+        let mut request =
+            client.build().map_err(|error| format!("no HTTP client could be made: {error}"))?.request(method, url);
         for (name, value) in &self.headers {
             request = request.header(name, access.expand_text(value)?);
         }

@@ -80,7 +80,14 @@ impl Probe {
     }
 
     /// The error says why it did not pass. Responses and output go only to the log.
-    pub async fn observe(&self, packet: &Packet, binding_id: &str, access: &Access, log: &PrivateLog, stop: &CancellationToken) -> Result<(), String> {
+    pub async fn observe(
+        &self,
+        packet: &Packet,
+        binding_id: &str,
+        access: &Access,
+        log: &PrivateLog,
+        stop: &CancellationToken,
+    ) -> Result<(), String> {
         let probing = Probing {
             packet,
             access: access.for_attempt(packet),

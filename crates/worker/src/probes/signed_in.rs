@@ -32,7 +32,12 @@ impl SignedInCheck {
             probing.log.write(&probing.label, &error);
             Miss::Retry(reason.into())
         };
-        let navigate = || async { desk.answer(Verb::Navigate { url: url.clone() }).await.map(drop).map_err(|error| logged(error, "the page did not load")) };
+        let navigate = || async {
+            desk.answer(Verb::Navigate { url: url.clone() })
+                .await
+                .map(drop)
+                .map_err(|error| logged(error, "the page did not load"))
+        };
         probing.poll(navigate).await?;
 
         let loaded = Instant::now();
@@ -45,14 +50,22 @@ impl SignedInCheck {
         self.fails_anonymously(context_id, &url, &account, ANONYMOUS_WAIT.max(loaded.elapsed() * 2), probing).await
     }
 
-    async fn fails_anonymously(&self, model: &str, url: &str, account: &str, wait: Duration, probing: &Probing<'_>) -> Result<(), String> {
+    async fn fails_anonymously(
+        &self,
+        model: &str,
+        url: &str,
+        account: &str,
+        wait: Duration,
+        probing: &Probing<'_>,
+    ) -> Result<(), String> {
         let inconclusive = |error: String| {
             probing.log.write(&probing.label, &error);
             "the same check could not be tried in an anonymous context".to_owned()
         };
         let anonymous = open_context_like(model).await.map_err(|error| inconclusive(error.message))?.context_id;
         let check = async {
-            let loaded = Desk::at(Some(&anonymous), Some(probing.timeout)).answer(Verb::Navigate { url: url.into() }).await;
+            let loaded =
+                Desk::at(Some(&anonymous), Some(probing.timeout)).answer(Verb::Navigate { url: url.into() }).await;
             let until = Instant::now() + wait;
             while loaded.is_ok() && Instant::now() < until {
                 if self.shows(&anonymous, account).await {
@@ -63,7 +76,11 @@ impl SignedInCheck {
             match (watch_context(&anonymous).and_then(|watch| watch.fault()), loaded) {
                 // Being sent to a sign-in service elsewhere is how many applications say no.
                 (Some(ContextFault::NavigationRefused(_)), _) | (None, Ok(_)) => Ok(()),
-                (None, Err(error)) if error.contains("ERR_HTTP_RESPONSE_CODE_FAILURE") || error.contains("AUTH_CREDENTIALS") => Ok(()),
+                (None, Err(error))
+                    if error.contains("ERR_HTTP_RESPONSE_CODE_FAILURE") || error.contains("AUTH_CREDENTIALS") =>
+                {
+                    Ok(())
+                }
                 (None, Err(error)) => Err(inconclusive(error)),
                 (Some(fault), _) => Err(inconclusive(fault.to_string())),
             }
@@ -74,7 +91,9 @@ impl SignedInCheck {
     }
 
     async fn shows(&self, context_id: &str, account: &str) -> bool {
-        let read = Desk::at(Some(context_id), Some(POLL_INTERVAL)).answer(Verb::ReadText { target: self.selector.clone() }).await;
+        let read = Desk::at(Some(context_id), Some(POLL_INTERVAL))
+            .answer(Verb::ReadText { target: self.selector.clone() })
+            .await;
         read.is_ok_and(|answer| names(answer["text"].as_str().unwrap_or_default(), account))
     }
 }
@@ -85,6 +104,8 @@ fn names(text: &str, account: &str) -> bool {
     let plain = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     let (text, account) = (plain(text), plain(account));
     // Scripts that are written without spaces have no word boundary to look for.
-    let continues = |character: char| character.is_ascii_alphanumeric() || "_-@".contains(character) || character.is_lowercase();
-    text.match_indices(&account).any(|(start, _)| !text[..start].ends_with(continues) && !text[start + account.len()..].starts_with(continues))
+    let continues =
+        |character: char| character.is_ascii_alphanumeric() || "_-@".contains(character) || character.is_lowercase();
+    text.match_indices(&account)
+        .any(|(start, _)| !text[..start].ends_with(continues) && !text[start + account.len()..].starts_with(continues))
 }

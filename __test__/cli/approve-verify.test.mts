@@ -1,0 +1,214 @@
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { openProject } from 'readyproof';
+import { aProject, aScenario, CLI, finished, junitCases, scenarioFile } from '../support/cli.mts';
+import { barrier, reasonCodes, SECRET, statuses } from '../support/scripted.mts';
+import { site } from '../support/site.mts';
+
+const SCRATCHPAD = '.readyproof/scratchpad.json';
+const withIntegration = { scenarios: [aScenario('a', {}, { customIntegration: { id: 'sms', consent: 'QA-1' } })] };
+
+test('an approval by flags needs every one of them, and the current review', async (t) => {
+  const project = aProject(t, withIntegration);
+  const { reviewId } = await project.json('inspect');
+  const flags = [
+    ['--review-id', reviewId],
+    ['--disposable'],
+    ['--evidence', 'QA-7'],
+    ['--consent', 'sms=QA-1'],
+    ['--final-approval', 'sms=QA-2'],
+  ];
+  const refusals = await Promise.all(
+    [...flags.map((_, index) => flags.toSpliced(index, 1)), flags.with(0, ['--review-id', 'v1:0']), []].map((some) =>
+      project.json('approve', ...some.flat()),
+    ),
+  );
+  assert.deepEqual(
+    refusals.map(({ code, error }) => `${code} ${error.code.split('_')[0]}`),
+    ['2 APPROVAL', '2 APPROVAL', '2 APPROVAL', '2 CONSENT', '2 CONSENT', '2 STALE', '2 APPROVAL'],
+  );
+  assert.equal(existsSync(join(project.root, SCRATCHPAD)), false);
+  assert.deepEqual([(await project.cli('approve', ...flags.flat())).code, (await project.cli('verify')).code], [0, 0]);
+});
+
+test('production cannot be approved', async (t) => {
+  await assert.rejects(aProject(t, { environment: 'Prod' }).approve(), /never runs in production/);
+});
+
+test('on a terminal, `approve` shows what will run and asks', async (t) => {
+  const project = aProject(t, { ...withIntegration, worker: { command: ['my-agent'] } });
+  function answering(answers) {
+    const inTerminal = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
+    const child = spawn('python3', ['-c', inTerminal, process.execPath, CLI, 'approve'], { cwd: project.root });
+    child.stdin.write(answers);
+    return finished(child);
+  }
+  const declined = await answering('no\n');
+  assert.deepEqual([declined.code, existsSync(join(project.root, SCRATCHPAD))], [2, false]);
+  assert.match(declined.stdout, /Loads +host\.mjs[^]*my-agent[^]*the host's probe\(\)[^]*disposable/);
+  assert.equal((await answering('yes\nQA-2\nQA-7\n')).code, 0);
+  const { evidence, customIntegrations } = openProject(project.root).scratchpad().batches.default.approval;
+  assert.deepEqual([evidence, customIntegrations], ['QA-7', [{ id: 'sms', consent: 'QA-1', finalApproval: 'QA-2' }]]);
+});
+
+test('a real error reaches only the private log, and `inspect` remembers the reason', async (t) => {
+  const project = aProject(
+    t,
+    {},
+    { 'host.mjs': `export function probe() { console.log('chatter'); throw new Error('${SECRET}'); }` },
+  );
+  await project.approve();
+  const { stdout, stderr, code } = await project.cli('verify', '--json');
+  const { log, junit } = JSON.parse(stdout);
+  assert.deepEqual(
+    [code, statSync(log).mode & 0o777, stderr.includes(log), junitCases(junit)],
+    [3, 0o600, true, [['a', 'error']]],
+  );
+  assert.match(readFileSync(log, 'utf8'), new RegExp(`\\[probe a b] Error: ${SECRET}`));
+  await project.cli('report');
+  for (const record of [
+    stdout,
+    stderr,
+    project.read(SCRATCHPAD),
+    project.read('.readyproof/verify.xml'),
+    project.read('.readyproof/report.html'),
+  ]) {
+    assert.ok(!record.includes(SECRET));
+  }
+  assert.deepEqual(reasonCodes(await project.json('inspect')), ['PROBE_FAILED']);
+
+  execFileSync('git', ['init', '--quiet'], { cwd: project.root });
+  const visible = execFileSync('git', ['ls-files', '--others', '--exclude-standard', '.readyproof'], {
+    cwd: project.root,
+    encoding: 'utf8',
+  });
+  assert.equal(visible, `.readyproof/.gitignore\n${SCRATCHPAD}\n`);
+});
+
+/** A project that was ready, and whose next probe waits at a server of ours. */
+async function readyThenHeld(t) {
+  const [arrived, released] = [barrier(), barrier()];
+  let isHolding = false;
+  const server = await site(t, { '/probe': () => isHolding && (arrived.open(), released.opened) });
+  const project = aProject(
+    t,
+    {},
+    {
+      'host.mjs': `export const probe = async (_, __, { signal }) => (await fetch('${server.url}/probe', { signal })).ok;
+      export const down = () => fetch('${server.url}/cleanup');`,
+      'scenarios/a.md': scenarioFile('executor: api\nhooks: { afterEach: [{ id: down, function: down }] }'),
+    },
+  );
+  assert.equal((await project.approveAndVerify()).code, 0);
+  isHolding = true;
+  server.hits.length = 0;
+  const verifying = project.start('verify', '--json');
+  await arrived.opened;
+  return { project, server, verifying, release: released.open };
+}
+
+test('a killed `verify` leaves no old pass standing, and no lock', async (t) => {
+  const { project, verifying, release } = await readyThenHeld(t);
+  verifying.kill('SIGKILL');
+  await once(verifying, 'exit');
+  assert.deepEqual(
+    [statuses(await project.json('inspect')), existsSync(join(project.root, '.readyproof/verify.xml'))],
+    [['pending'], false],
+  );
+  release();
+  assert.equal((await project.cli('verify')).code, 0);
+});
+
+test('Ctrl-C still cleans up', async (t) => {
+  const { server, verifying } = await readyThenHeld(t);
+  verifying.kill('SIGINT');
+  const { stdout, code } = await finished(verifying);
+  assert.deepEqual([code, reasonCodes(JSON.parse(stdout)), server.hits], [3, ['CANCELLED'], ['/probe', '/cleanup']]);
+});
+
+test('a second `verify` waits for the first', async (t) => {
+  const { project, server, verifying, release } = await readyThenHeld(t);
+  const second = project.start('verify');
+  assert.match(String(await once(second.stderr, 'data')), /^Waiting/);
+  release();
+  assert.deepEqual(await Promise.all([verifying, second].map(async (child) => (await once(child, 'exit'))[0])), [0, 0]);
+  assert.deepEqual(server.hits, ['/probe', '/cleanup', '/probe', '/cleanup']);
+});
+
+test('commands at once lose nothing of each other’s', async (t) => {
+  const names = ['p', 'q', 'r', 's', 't', 'u'];
+  const files = Object.fromEntries(names.map((name) => [`scenarios/${name}.md`, scenarioFile()]));
+  const project = aProject(t, { scenarios: names.map((name) => aScenario(name, { batch: name })) }, files);
+  await Promise.all(
+    names.map((name) => project.approve('--batch', name).then(() => project.cli('verify', '--batch', name))),
+  );
+  assert.equal((await project.cli('inspect')).code, 0);
+});
+
+test('a host that cannot load, or that ends the process, never looks fine', async (t) => {
+  const hosts = [
+    [2, `throw new Error('${SECRET}'); export const probe = () => true;`],
+    [3, 'export const probe = () => process.exit(0);'],
+    [3, 'await new Promise(() => {}); export const probe = () => true;'],
+    [3, `setTimeout(() => { throw new Error('${SECRET}'); }); export const probe = () => new Promise(() => {});`],
+  ];
+  for (const [expected, host] of hosts) {
+    const project = aProject(t, {}, { 'host.mjs': host });
+    await project.approve();
+    const { code, stdout, stderr } = await project.cli('verify');
+    assert.deepEqual([code, (stdout + stderr).includes(SECRET)], [expected, false], host);
+  }
+});
+
+test('observations count only within `maxAge`', async (t) => {
+  const project = aProject(t);
+  await project.approveAndVerify();
+  const statusAt = (days) => {
+    project.edit(
+      SCRATCHPAD,
+      /"observedAt": ".*"/,
+      `"observedAt": "${new Date(Date.now() - days * 86_400_000).toISOString()}"`,
+    );
+    return statuses(openProject(project.root).inspect().batches[0].review)[0];
+  };
+  assert.deepEqual([6.9, 7.1, -1].map(statusAt), ['observed-ready', 'pending', 'pending']);
+  project.edit('readyproof.yaml', '{', '{"maxAge": "2w",');
+  assert.equal(statusAt(7.1), 'observed-ready');
+});
+
+test('a damaged or newer scratchpad is an error, and is never overwritten', async (t) => {
+  const project = aProject(t);
+  const { reviewId } = await project.approveAndVerify();
+  const good = project.read(SCRATCHPAD);
+  const opened = openProject(project.root);
+  const FILES = [
+    ['SCRATCHPAD_DAMAGED', ''],
+    ['SCRATCHPAD_DAMAGED', good.slice(0, -20)],
+    ['SCRATCHPAD_DAMAGED', good.replace('"batches"', '"notes": "mine", "batches"')],
+    ['SCRATCHPAD_NEWER', good.replace('"formatVersion": 1', '"formatVersion": 2')],
+  ];
+  for (const [code, content] of FILES) {
+    project.write(SCRATCHPAD, content);
+    assert.throws(() => opened.inspect(), { code });
+    assert.throws(() => opened.approve({ reviewId, disposable: true, evidence: 'e' }), { code });
+    await assert.rejects(opened.verify(), { code });
+    assert.equal(project.read(SCRATCHPAD), content);
+  }
+  project.write(SCRATCHPAD, `\uFEFF${good.replaceAll('\n', '\r\n')}`);
+  assert.equal(opened.inspect().exitCode, 0);
+  project.write(SCRATCHPAD, good.replace('"disposable": true', '"disposable": false'));
+  assert.equal(opened.inspect().exitCode, 3);
+});
+
+test('a script cannot verify new code with the module that it already imported', async (t) => {
+  const project = aProject(t);
+  await project.approve();
+  assert.equal((await openProject(project.root).verify()).exitCode, 0);
+  project.write('host.mjs', 'export const probe = () => false;');
+  await project.approve();
+  await assert.rejects(openProject(project.root).verify(), { code: 'STALE_REVIEW', message: /new process/ });
+});

@@ -1,0 +1,175 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { promisify } from 'node:util';
+import { openProject } from 'readyproof';
+import { startShop } from '../../fixtures/shop/server.mts';
+import { aProject, aScenario, fixtureProject, junitCases, scenarioFile } from '../support/cli.mts';
+import { reasonCodes, SECRET, statuses } from '../support/scripted.mts';
+import { browser, openPage, site } from '../support/site.mts';
+
+const verdicts = (...passes) => passes.map((passed, index) => ({ expectation: index + 1, passed }));
+const reporting = (report) => ({
+  command: ['sh', '-c', 'printf %s "$0" > "$READYPROOF_RESULT_FILE"', JSON.stringify(report)],
+});
+const PASSING = reporting({ verdicts: verdicts(true, true) });
+
+async function shopProject(t, name) {
+  const shop = await startShop();
+  t.after(() => shop.close());
+  return {
+    shop,
+    project: Object.assign(fixtureProject(t, name), { env: { SHOP_URL: shop.url, SHOP_TOKEN: shop.token } }),
+  };
+}
+
+test('the example goes from pending to a report', async (t) => {
+  const { stdout } = await promisify(execFile)(process.execPath, [
+    '--import',
+    'tsx',
+    'fixtures/shop/demo.mts',
+    fixtureProject(t, 'shop').root,
+  ]);
+  const shown = [...stdout.matchAll(/^ {2}[a-z-]+ {2,}([a-z-]+)/gm)].map(([, status]) => status).join(' ');
+  assert.equal(
+    shown,
+    'pending pending missing pending pending observed-ready observed-ready missing observed-ready blocked passed passed not-ready passed not-ready',
+  );
+  assert.match(stdout, /Report: .*report\.html\n$/);
+});
+
+test('a bug in the shop is the application’s failure, which outranks what is not ready', async (t) => {
+  const { shop, project } = await shopProject(t, 'shop');
+  project.edit('scenarios/_index.md', '---\n', '---\ndestinations: [out]\n');
+  await project.approveAndVerify();
+  shop.store.bug = 'ignores-refunds';
+  const result = await project.json('run', '--section', 'account', '--workers', '2');
+  assert.deepEqual([result.code, statuses(result)], [1, ['passed', 'failed', 'not-ready']]);
+  assert.deepEqual(junitCases(result.junit), [
+    ['view-orders'],
+    ['refund-order', 'failure'],
+    ['confirm-by-sms', 'error'],
+  ]);
+  const delivered = JSON.parse(project.read(`out/${result.runId}/report.json`));
+  assert.deepEqual(
+    [delivered.outcomes, delivered.tests[1].attempts[0].worker.verdicts[0]],
+    ['worker-reported', { expectation: 'The order shows as refunded.', passed: false }],
+  );
+  assert.deepEqual([readdirSync(join(project.root, 'out', result.runId)).length, shop.store.customers.size], [3, 0]);
+});
+
+test('selection and shards choose among scenarios, and never disturb readiness', async (t) => {
+  const files = {
+    'scenarios/pay/_index.md': '---\ntags: [money]\n---',
+    'scenarios/pay/b.md': scenarioFile(),
+    'scenarios/pay/deep/c.md': scenarioFile('executor: api\ntags: [slow]'),
+  };
+  const project = aProject(
+    t,
+    { worker: PASSING, scenarios: ['a', 'pay/b', 'pay/deep/c'].map((id) => aScenario(id)) },
+    files,
+  );
+  await project.approveAndVerify();
+  const before = project.read('.readyproof/scratchpad.json');
+  const opened = openProject(project.root);
+  const ran = async (select) =>
+    (await opened.run({ select })).scenarios.map(({ testId, status }) => status === 'passed' && testId.at(-1)).join('');
+  assert.equal(await ran({}), 'abc');
+  assert.equal(await ran({ ids: ['pay/b', 'a'] }), 'ab');
+  assert.equal(await ran({ tags: ['money'] }), 'bc');
+  assert.equal(await ran({ sections: ['pay'], tags: ['slow'] }), 'c');
+  assert.deepEqual([await ran({ shard: '1/2' }), await ran({ shard: '2/2' })], ['ac', 'b']);
+  for (const select of [
+    { ids: [] },
+    { ids: ['a', 'z'] },
+    { tags: ['money', 'monee'] },
+    { ids: ['a'], tags: ['slow'] },
+  ]) {
+    await assert.rejects(opened.run({ select }), { code: 'NOTHING_SELECTED' });
+  }
+  const [empty, nothing, malformed] = await Promise.all(
+    [
+      ['--shard', '4/4'],
+      ['--tag', 'none'],
+      ['--shard', '0/4'],
+    ].map((flags) => project.cli('run', ...flags)),
+  );
+  assert.deepEqual([empty.code, /is empty/.test(empty.stdout), nothing.code, malformed.code], [0, true, 2, 2]);
+  assert.equal(project.read('.readyproof/scratchpad.json'), before);
+});
+
+test('no worker is 2, and a pass with failed cleanup or delivery is 3', async (t) => {
+  const idle = aProject(t);
+  await idle.approveAndVerify();
+  assert.deepEqual(await idle.json('run').then(({ code, error }) => [code, error.code]), [2, 'NO_WORKER']);
+
+  const host = `export const probe = () => true; export function down() { if (process.env.FAIL) throw new Error(); }`;
+  for (const setting of ['destinations: [host.mjs]', 'hooks: { afterRun: [{ id: down, function: down }] }']) {
+    const project = aProject(
+      t,
+      { worker: PASSING },
+      { 'host.mjs': host, 'scenarios/_index.md': `---\n${setting}\n---` },
+    );
+    await project.approveAndVerify();
+    project.env.FAIL = '1';
+    const result = await project.json('run');
+    assert.deepEqual(
+      [result.code, statuses(result), junitCases(result.junit).map(([, tag]) => tag)],
+      [3, ['passed'], [undefined, 'error']],
+    );
+  }
+});
+
+test('text from a catalog or a worker stays text in the page, the XML and the terminal', async (t) => {
+  const hostile = `</title></p><script>document.title = 'ran'</script><img src=x onerror="document.title = 'ran'">]]>&amp;\u001B[2J\u009B\u202E\uFFFF`;
+  const app = await site(t);
+  const files = {
+    'scenarios/a.md': scenarioFile(
+      `executor: api\nid: ${JSON.stringify(hostile).replace(/[\u009B\uFFFF]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`)}`,
+    ),
+    'scenarios/seen.md': scenarioFile('evidence: [screenshot]'),
+    'host.mjs': `import { sessionPage } from 'readyproof'; export const probe = async ({ session }) => !session || !(await sessionPage(session).goto('${app.url}'));`,
+  };
+  const project = aProject(
+    t,
+    {
+      target: hostile,
+      worker: reporting({ verdicts: verdicts(true, false), summary: hostile }),
+      scenarios: [aScenario(hostile), aScenario('seen')],
+    },
+    files,
+  );
+  project.edit('readyproof.yaml', /[\u009B\uFFFF]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  assert.equal((await project.approveAndVerify()).code, 0);
+  const { stdout, stderr, code } = await project.cli('run', '--id', hostile);
+  assert.deepEqual([code, /[^\P{Cc}\n]|\u202E/u.test(stdout + stderr), stdout.includes('<script>')], [1, false, true]);
+  assert.match(junitCases(join(project.root, '.readyproof/run.xml'))[0][0], /^<\/title>.*]]>&amp;/);
+
+  const { report } = await project.json('report');
+  const server = await site(t, { '/': readFileSync(report, 'utf8') });
+  const page = await openPage(t, browser(t));
+  await page.goto(server.url);
+  assert.match(await page.text('blockquote'), /^<\/title><\/p><script>/);
+  assert.match(await page.text('body'), /2 of 2\s+scenarios are ready[^]*QA-7[^]*worker-reported/);
+  assert.deepEqual(
+    await page.evaluate('[document.scripts.length, [...document.images].map((image) => image.naturalWidth > 0)]'),
+    [0, [true]],
+  );
+  assert.deepEqual(
+    server.hits.filter((hit) => hit !== '/favicon.ico'),
+    ['/'],
+  );
+});
+
+test('the Playwright recipe verifies, and its declaration is checked after import', async (t) => {
+  const { shop, project } = await shopProject(t, 'playwright');
+  shop.store.customers.set('ada', { name: 'ada', password: SECRET });
+  Object.assign(project.env, { SHOP_USER: 'ada', SHOP_PASSWORD: SECRET });
+  assert.deepEqual((await project.approveAndVerify()).ready, ['account']);
+  project.env.SHOP_PASSWORD = 'wrong';
+  assert.deepEqual(reasonCodes(await project.json('verify')), ['PROBE_FAILED']);
+  project.edit('readyproof.yaml', '[browser, api]', '[browser, api, cli]');
+  assert.match((await project.approveAndVerify()).error.message, /not the one in the project file/);
+});
