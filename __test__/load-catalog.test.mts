@@ -65,7 +65,8 @@ const SAVED_AS = {
   'underlined headings': CLEAN.replace(/^## (.*)/gm, '\n$1\n-----'),
   'bold headings': CLEAN.replace(/^## (.*)/gm, '**$1**'),
   'headings with no space': CLEAN.replace(/^## /gm, '##'),
-  'an indented heading': CLEAN.replace('## Expectations', '   ## Expectations'),
+  'numbers with no space': CLEAN.replace(/^(\d\.) /gm, '$1'),
+  'HTML just above a heading': CLEAN.replace('## Pre', '<img src="a.png">\n## Pre'),
   'notes and rules': `${CLEAN.replace('## Pre', 'About it.\n\n## Pre')}\n---\n## Notes\n- Ask the café.\n`,
 };
 
@@ -119,6 +120,15 @@ Start signed out.
     '| a | b |\n|---|---|\n| 1 | 2 |',
     '> Mind the gap.',
   ]);
+});
+
+test('what only looks like a marker or a label stays text', async (t) => {
+  const items = ['42.', '404. Not found', '- 5.00 is owed', '* marks required', 'Type in\nDescription'];
+  const { steps } = await loadOne(
+    t,
+    `## Steps\n${items.map((item) => `- ${item}\n`).join('')}\nNotes:\nUse cash.\n\n- Pay.`,
+  );
+  assert.deepEqual(steps, [...items.slice(0, -1), 'Type in Description', 'Notes: Use cash.', 'Pay.']);
 });
 
 test('the revision follows execution inputs, and nothing else', async (t) => {
@@ -212,6 +222,18 @@ const FAULTY = [
   ['an empty file', { 'a.md': '' }, 'a.md', 1, /no steps/],
   ['a misspelt heading', { 'a.md': `${STEPS}## Expectation\n- Yes.` }, 'a.md', 3, /unknown heading `Expectation`/],
   ['an unclosed code block', { 'a.md': `${STEPS}~~~\n## Expectations\n- Yes.` }, 'a.md', 3, /never ends/],
+  [
+    'a misspelt heading that comes first',
+    { 'a.md': `## Prerequisite\n- Paid.\n${STEPS}` },
+    'a.md',
+    1,
+    /unknown heading/,
+  ],
+  ['a near miss as a subheading', { 'a.md': `${STEPS}### Expected\n- Yes.` }, 'a.md', 3, /unknown heading/],
+  ['a near miss in bold', { 'a.md': `${STEPS}\n**Expected results**\n- Yes.` }, 'a.md', 4, /unknown heading/],
+  ['a heading inside a step', { 'a.md': `${STEPS}   #### Expectations\n   - Yes.\n2. On.` }, 'a.md', 3, /margin/],
+  ['instructions cut by a comment', { 'a.md': front('instructions: Use order #42 only') }, 'a.md', 2, /comment/],
+  ['no tests', { 'README.md': '' }, '', 1, /no tests/],
   ['steps in an index', { 'a/_index.md': `# Title\n${STEPS}` }, 'a/_index.md', 2, /belongs in a test/],
   ['Latin-1 text', { 'a.md': Buffer.from(`${STEPS}2. Café.`, 'latin1') }, 'a.md', 3, /UTF-8/],
   ['over 1 MiB', { 'a.md': STEPS + 'x'.repeat(2 ** 20) }, 'a.md', 1, /1 MiB/],

@@ -17,6 +17,9 @@ pub(super) fn split(text: &str) -> Vec<String> {
     for (event, range) in Parser::new_ext(&text, Options::ENABLE_TABLES).into_offset_iter() {
         if range.start >= verbatim_end {
             match &event {
+                // In `- 404. Not found`, the second marker is text.
+                Event::Start(Tag::Item)
+                    if !text[..range.start].rsplit('\n').next().unwrap_or_default().trim().is_empty() => {}
                 Event::Start(Tag::Item) => splitter.cut(range.start..range.start + marker_length(&text[range])),
                 Event::End(pulldown_cmark::TagEnd::Item) => splitter.cut(range.end..range.end),
                 Event::Rule if depth == 0 => splitter.cut(range),
@@ -93,14 +96,21 @@ fn marker_length(item: &str) -> usize {
 }
 
 /// Rewrites lists that look right to a person but that Markdown reads as code or as one paragraph:
-/// those indented as a whole, and those pasted from a word processor.
+/// those indented as a whole, those typed as `1.Open`, and those pasted from a word processor.
 fn plain_lists(text: &str) -> String {
     let mut in_fence = false;
     let mut plain = String::with_capacity(text.len());
     for line in textwrap::dedent(text).lines() {
         let content = line.trim_start();
         in_fence ^= content.starts_with("```") || content.starts_with("~~~");
-        let (marker, item) = content.split_once(char::is_whitespace).unwrap_or_default();
+        let digits = content.len() - content.trim_start_matches(|character: char| character.is_ascii_digit()).len();
+        let lacks_space =
+            digits > 0 && content[digits..].strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        let (marker, item) = if lacks_space {
+            content.split_at(digits + 1)
+        } else {
+            content.split_once(char::is_whitespace).unwrap_or_default()
+        };
         let number = marker.strip_suffix(['.', ')']).filter(|digits| digits.parse::<u16>().is_ok());
         let indent = &line[..line.len() - content.len()];
         match marker {

@@ -69,11 +69,26 @@ pub(super) fn parse(yaml: &str, role: Role) -> Result<(Frontmatter, HashMap<Stri
             return Err(LineError::new(*line, format!("`{key}` belongs in {place}")));
         }
     }
+    if let Some(index) = yaml.lines().position(is_cut_by_comment) {
+        return Err(LineError::new(
+            index + 1,
+            "YAML takes the `#` for the start of a comment; put quotes around the text",
+        ));
+    }
     // Whether YAML's block styles end in a newline is not something a writer means.
     if let Some(instructions) = &mut frontmatter.settings.instructions {
         instructions.truncate(instructions.trim_end().len());
     }
     Ok((frontmatter, keys.into_iter().collect()))
+}
+
+/// As in `instructions: Use order #42`.
+fn is_cut_by_comment(line: &str) -> bool {
+    let prose =
+        line.split_once("instructions: ").or(line.split_once("instruction: ")).map(|(_, prose)| prose.trim_start());
+    let unquoted =
+        prose.filter(|prose| !prose.starts_with(['"', '\'', '|', '>']) && !line.trim_start().starts_with('#'));
+    unquoted.and_then(|prose| prose.split_once(" #")).is_some_and(|(_, rest)| rest.starts_with(char::is_alphanumeric))
 }
 
 /// The key that `line` would set if it stood in the frontmatter.

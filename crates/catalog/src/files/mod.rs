@@ -5,6 +5,7 @@ mod document;
 mod entries;
 mod folder;
 mod frontmatter;
+mod headings;
 pub mod text;
 
 use std::{collections::HashMap, fmt::Display, path::Path};
@@ -32,6 +33,9 @@ pub fn load(directory: &Path) -> Result<Catalog, LoadError> {
     assembly.add_contents(None, tests, folders);
 
     let Assembly { catalog, sources } = assembly;
+    if catalog.tests.is_empty() {
+        return Err(LoadError::new(directory, 1, "this folder holds no tests; is it the right one?"));
+    }
     validate::check(&catalog).map_err(|problem| sources[&problem.entry].error(&problem.key, &problem.message))?;
     Ok(catalog)
 }
