@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { chromiumRuntime, executeCatalog, sessionPage } from 'readyproof';
 import { folder } from './support/files.mts';
-import { aborted, approveAndVerify, aRequest, aTest, hooks, reasonCodes, SECRET } from './support/scripted.mts';
+import { approveAndVerify, aRequest, aTest, hooks, reasonCodes, SECRET } from './support/scripted.mts';
 import { browser, openPage, redirectTo, site } from './support/site.mts';
 
 async function twoServers(t) {
@@ -16,6 +16,7 @@ async function twoServers(t) {
   const fetchIt = `fetch('${target}', { mode: 'no-cors' }).then(() => 'reached', () => 'refused')`;
   const app = await site(t, {
     '/': `<a id="link" href="${target}">a</a> <a id="tab" href="${target}" target="_blank">b</a>
+      <a id="redirected-tab" href="/redirect" target="_blank">r</a>
       <button id="popup" onclick="window.open('${target}')">c</button>
       <form method="post" action="/redirect"><button id="post">d</button></form>`,
     '/redirect': redirectTo(target),
@@ -28,10 +29,10 @@ async function twoServers(t) {
 
 /** One attempt for each way, each from the application's page. */
 async function attemptsOf(t, app, origins, ways, options) {
-  const execute = async ({ session, testId }, { signal }) => {
+  const execute = async ({ session, testId }) => {
     const page = sessionPage(session);
     await page.goto(app.url);
-    await ways[testId](page, signal);
+    await ways[testId](page);
     return { status: 'passed' };
   };
   const catalog = { executionTimeoutMs: 20_000, tests: Object.keys(ways).map((id) => aTest(id)), ...options?.catalog };
@@ -43,20 +44,23 @@ async function attemptsOf(t, app, origins, ways, options) {
 test('a refused navigation blocks the attempt and names the origin, even if its error is swallowed', async (t) => {
   const { app, other, target } = await twoServers(t);
   const errors = [];
-  const swallow = (call) => (page) => call(page).catch((error) => errors.push(error));
-  const thenWait = (selector) => (page, signal) => Promise.all([aborted(signal), page.click(selector)]);
+  const calls = [];
+  const swallow = (call) => (page) => (calls[calls.length] = call(page).catch((error) => errors.push(error)));
   const attempts = await attemptsOf(t, app, [app.url], {
     goto: swallow((page) => page.goto(target)),
     redirect: swallow((page) => page.goto('/redirect')),
     link: swallow((page) => page.click('#link')),
     post: swallow((page) => page.click('#post')),
-    popup: thenWait('#popup'),
-    tab: thenWait('#tab'),
-    script: (page, signal) => Promise.all([aborted(signal), page.evaluate(`location = '${target}'`)]),
+    popup: (page) => page.click('#popup'),
+    tab: (page) => page.click('#tab'),
+    redirectedTab: (page) => page.click('#redirected-tab'),
+    script: (page) => page.evaluate(`location = '${target}'`),
   });
   for (const { testId, status, code, message } of attempts) {
     assert.deepEqual([status, code, message.includes(other.url)], ['blocked', 'NAVIGATION_REFUSED', true], testId);
   }
+  // A call can settle after its attempt has been cut short.
+  await Promise.all(calls);
   assert.deepEqual(
     errors.map(({ code, message }) => [code, message.includes(other.url)]),
     Array(4).fill(['NAVIGATION_REFUSED', true]),

@@ -105,8 +105,31 @@ test('reaches into open shadow roots', async (t) => {
   assert.equal(await page.text('title'), 'inside');
 });
 
+test('input reaches its own element, however the page shifts', async (t) => {
+  const { page } = await pageShowing(
+    t,
+    `<body style="animation: fade 60s"><style>@keyframes fade { to { background: red } }</style>
+    <input type="password" style="width: 0; height: 0; padding: 0; border: 0"> <div style="height: 0; overflow: hidden"><button>Menu</button></div>
+    <input id="user"> <input id="real" type="password" onfocus="this.onfocus = null; queueMicrotask(() => user.focus())"
+      onkeyup="go.disabled = false" onblur="if (this.value) hint.style.height = '90px'">
+    <div id="hint"></div> <button id="go" disabled onclick="document.title += 'clicked'">Go</button>
+    <x-button><template shadowrootmode="open"><button id="inner" onclick="this.after('Welcome')"><slot></slot></button><p>Inside</p></template>Slotted</x-button>
+    <iframe style="transform: scale(.5)" srcdoc="<button style='margin: 90px 200px 0' onclick='this.textContent = 1'>0</button>"></iframe>`,
+  );
+  await page.fill('[type=password]', SECRET);
+  await page.click('button');
+  assert.deepEqual(await page.evaluate('[user.value, real.value, document.title]'), ['', SECRET, 'clicked']);
+  await page.click('#inner');
+  await page.waitForText('Inside');
+  await page.frame('iframe').click('button');
+  assert.equal(await page.frame('iframe').text('button'), '1');
+});
+
 test('a wait fails at its deadline, naming the selector and never the text', async (t) => {
-  const { page, server } = await pageShowing(t, '<p hidden>Signed in</p><h1>Log  in</h1>');
+  const { page, server } = await pageShowing(
+    t,
+    '<p hidden>Signed in</p><p style="opacity: 0">Signed in</p><div style="height: 0; overflow: hidden"><p>Signed in</p></div><h1>Log  in</h1>',
+  );
   const soon = { timeoutMs: 400 };
   await page.goto('/?next=/account');
   await Promise.all([
@@ -133,14 +156,18 @@ test('evaluates, answers dialogs and takes screenshots', async (t) => {
   );
   assert.deepEqual(values, [{ a: [1, null] }, undefined, NaN, '\ud800']);
   await assert.rejects(page.evaluate('missing()'), { code: 'PAGE_FAILED', message: /missing is not defined/ });
+  await assert.rejects(page.evaluate('() => false'), { code: 'INVALID_REQUEST' });
   await page.click('button');
   assert.equal(await page.text('button'), 'true');
   assert.equal(Buffer.from(await page.screenshot()).toString('latin1', 1, 4), 'PNG');
 });
 
 test('a server that is down is an error', async (t) => {
-  const { page } = await pageShowing(t, '', { '/reset': (request) => void request.socket.destroy() });
-  await assert.rejects(page.goto('/reset'), { code: 'PAGE_FAILED', message: /did not load: net::ERR_/ });
+  const { page, server } = await pageShowing(t, '<a href="/reset">Go</a>', {
+    '/reset': (request) => void request.socket.destroy(),
+  });
+  await assert.rejects(page.click('a'), { code: 'PAGE_FAILED' });
+  await assert.rejects(page.goto(`${server.url}/reset`), { code: 'PAGE_FAILED', message: /did not load: net::ERR_/ });
 });
 
 for (const hostname of ['127.0.0.1', 'localhost']) {

@@ -1,6 +1,6 @@
 //! One isolated browser context, from its attestation to its disposal.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use chromiumoxide::cdp::browser_protocol::{
     browser::{BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams},
@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use readyproof_runner::{ContextFault, ContextWatch};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, OnceCell, SetOnce};
+use url::Url;
 
 use crate::{
     browser::Browser,
@@ -34,7 +35,8 @@ pub struct Context {
     pub closed: SetOnce<()>,
     /// Opened on first use: a tab costs far more than a context.
     pub main_tab: OnceCell<String>,
-    pub request_tab: tokio::sync::Mutex<Option<String>>,
+    /// One for each origin that requests have gone to.
+    pub request_tabs: Mutex<HashMap<Url, Arc<OnceCell<String>>>>,
     /// Held while we open a tab, which until it is adopted looks like a popup.
     opening_tab: tokio::sync::Mutex<()>,
     tabs: Mutex<Tabs>,
@@ -80,7 +82,7 @@ impl Context {
             changed: Notify::new(),
             closed: SetOnce::new(),
             main_tab: OnceCell::new(),
-            request_tab: Default::default(),
+            request_tabs: Default::default(),
             opening_tab: Default::default(),
             tabs: Mutex::default(),
             fault: SetOnce::new(),

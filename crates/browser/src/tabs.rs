@@ -18,6 +18,8 @@ pub struct Tabs {
     /// Open tabs that a page opened, oldest first. A tab's id is that of its top frame.
     pub popups: Vec<String>,
     frames: HashMap<String, Frame>,
+    /// When a page last opened a window that has yet to show anything.
+    popup_requested: Option<Instant>,
     pub crashed: bool,
 }
 
@@ -29,6 +31,8 @@ pub struct Frame {
     pub world: Option<String>,
     /// The refused origin whose error page the tab is showing.
     pub refused: Option<String>,
+    /// Whether it is showing the error page of a navigation that failed.
+    pub has_failed: bool,
     is_tab: bool,
     is_claimed: bool,
     navigation: Option<Navigation>,
@@ -47,6 +51,12 @@ struct FrameEvent {
     disposition: Option<String>,
     navigation_type: Option<String>,
     reason: Option<String>,
+    url: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct WindowOpened {
+    url: String,
 }
 
 #[derive(Deserialize)]
@@ -110,6 +120,11 @@ impl Tabs {
         }
     }
 
+    pub fn is_opening_popup(&self) -> bool {
+        self.popup_requested.is_some_and(|at| at.elapsed() < REQUEST_EXPIRY)
+            || self.popups.iter().any(|id| self.is_navigating(id))
+    }
+
     pub fn attach(&mut self, id: String, session: &str, is_tab: bool) {
         if is_tab {
             self.popups.push(id.clone());
@@ -136,14 +151,36 @@ impl Tabs {
                     self.frames.entry(aux_data.frame_id).or_default().world = Some(unique_id);
                 }
             }
-            method if method.starts_with("Page.") => self.track_navigation(method, event.params()?),
+            // An intent is judged at once: the attempt may be over before its error page arrives.
+            "Page.windowOpen" => {
+                let url = web_url(&event.params::<WindowOpened>()?.url)?;
+                self.popup_requested = Some(Instant::now());
+                return origins.check(&url).err();
+            }
+            method if method.starts_with("Page.") => {
+                let event: FrameEvent = event.params()?;
+                let is_intent = method == "Page.frameRequestedNavigation"
+                    && self.frames.get(&event.frame_id).is_some_and(|frame| frame.is_tab);
+                let refused = event
+                    .url
+                    .as_deref()
+                    .filter(|_| is_intent)
+                    .and_then(web_url)
+                    .and_then(|url| origins.check(&url).err());
+                self.track_navigation(method, event);
+                return refused;
+            }
             _ => {}
         }
         None
     }
 
     fn commit(&mut self, committed: Committed, origins: &Origins) -> Option<String> {
+        if self.popups.contains(&committed.id) {
+            self.popup_requested = None;
+        }
         let frame = self.frames.entry(committed.id).or_default();
+        frame.has_failed = committed.unreachable_url.is_some();
         // A later navigation can have started before this one's commit is reported.
         frame.navigation.take_if(|navigation| match navigation {
             Navigation::Requested(_) => true,
@@ -178,4 +215,8 @@ impl Tabs {
             _ => {}
         }
     }
+}
+
+fn web_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }

@@ -22,20 +22,49 @@ function* matches(selector) {
   }
 }
 
-function isVisible(element) {
+const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host ?? null;
+
+function* lineage(element) {
+  for (let each = element; each; each = parentOf(each)) yield each;
+}
+
+function isRendered(element) {
   if (element.checkVisibility({ visibilityProperty: true })) return true;
   const hasNoBox = element.matches('option, optgroup') || getComputedStyle(element).display === 'contents';
-  return hasNoBox && element.parentElement !== null && isVisible(element.parentElement);
+  return hasNoBox && parentOf(element) !== null && isRendered(parentOf(element));
+}
+
+// Rendered, but transparent, collapsed or off the page, as decoy fields and unshown banners are.
+function isConcealed(element) {
+  const conceals = (each) => {
+    const [{ opacity, overflow, display }, box] = [getComputedStyle(each), each.getBoundingClientRect()];
+    const clips = overflow !== 'visible' && display !== 'contents' && !each.matches('html, body, option, optgroup');
+    return opacity === '0' || (clips && (box.width === 0 || box.height === 0));
+  };
+  const box = element.getBoundingClientRect();
+  return (box.width > 0 && box.right + scrollX < -innerWidth) || [...lineage(element)].some(conceals);
 }
 
 // Styled checkboxes hide the input and show its label. A title is shown without being rendered.
-const shownLabel = (element) => element.matches('[type=checkbox], [type=radio]') && [...element.labels].find(isVisible);
-const isShown = (element) => isVisible(element) || element.matches('title') || Boolean(shownLabel(element));
+const shownLabel = (element) =>
+  element.matches('[type=checkbox], [type=radio]') && [...element.labels].find(isRendered);
+const isShown = (element) => element.matches('title') || (isRendered(element) && !isConcealed(element));
 
-// oxlint-disable-next-line no-unused-vars -- called from Rust
-function find(selector) {
-  for (const element of matches(selector)) if (isShown(element)) return element;
-  return null;
+// A control that appears only on hover is concealed, yet can be used.
+function find(selector, mustBeShown = false) {
+  const all = [...matches(selector)];
+  return all.find(isShown) ?? (mustBeShown ? null : all.find((each) => isRendered(each) || shownLabel(each))) ?? null;
+}
+
+// What counts is the innermost element that holds the text, since `innerText` includes concealed ones.
+function shows(element, text) {
+  const holds = (each) => squeezed(textOf(each)).includes(text);
+  const shadows = [...roots(element)].slice(1).concat(element.shadowRoot ? [...roots(element.shadowRoot)] : []);
+  const visit = (each) => {
+    const holders = [...each.children].filter((child) => isRendered(child) && holds(child));
+    return holders.length > 0 ? holders.some(visit) : isShown(each);
+  };
+  return [element, ...shadows.flatMap((root) => [...root.children])].some((each) => holds(each) && visit(each));
 }
 
 // oxlint-disable-next-line no-unused-vars -- called from Rust
@@ -46,10 +75,10 @@ function answer(selector, query) {
     return unfit('is not a valid CSS selector');
   }
   if (query.name === 'hasText') {
-    const holds = (element) => isShown(element) && squeezed(textOf(element)).includes(squeezed(query.text));
-    return [...matches(selector)].some(holds) ? done() : waiting('show the expected text');
+    const isThere = [...matches(selector)].some((element) => shows(element, squeezed(query.text)));
+    return isThere ? done() : waiting('show the expected text');
   }
-  const element = find(selector);
+  const element = find(selector, query.name === 'text');
   if (referenceIn(selector) && matches(selector).next().done)
     return unfit('is no longer on the page; take a new snapshot');
   if (!element) return waiting(matches(selector).next().done ? 'appear' : 'be visible');
@@ -65,19 +94,62 @@ function announce(element) {
 
 function focus(element) {
   if (isDisabled(element)) return waiting('be enabled');
+  window[GUARD]?.listening.abort();
   element.focus();
   // Otherwise a password would be typed into whatever does have the focus.
   return element.getRootNode().activeElement === element ? done() : waiting('take the focus');
 }
 
 function isMoving(element) {
+  const isGeometry = (property) =>
+    /transform|translate|scale|rotate|top|left|right|bottom|margin|width|height/i.test(property);
   const moves = ({ playState, effect }) =>
-    playState === 'running' && effect.getComputedTiming().endTime !== Infinity && effect.target?.contains(element);
+    playState === 'running' &&
+    effect.getComputedTiming().endTime !== Infinity &&
+    effect.target?.contains(element) &&
+    effect.getKeyframes().some((frame) => Object.keys(frame).some(isGeometry));
   return document.getAnimations().some(moves);
 }
 
 function receives(element, { x, y }) {
-  return element.contains(element.getRootNode().elementFromPoint(x, y));
+  const root = element.getRootNode();
+  const hit = root.elementFromPoint(x, y);
+  // Text that is slotted into a component is reported as the component itself.
+  return [...lineage(hit)].includes(element) || (hit === root.host && element.querySelector('slot') !== null);
+}
+
+// A page can move the focus or the element between our look and the input. The guard stops input
+// that is about to land elsewhere, and `landed` then tells Rust to try again.
+const GUARD = Symbol.for('readyproof.guard');
+
+function guard(targets, types) {
+  window[GUARD]?.listening.abort();
+  const state = (window[GUARD] = { targets, last: types.at(-1), reached: [], listening: new AbortController() });
+  function inspect(event) {
+    if (!event.isTrusted || state.reached.includes(state.last)) return;
+    const isOnTarget = event.composedPath().some((node) => targets.includes(node));
+    if (isOnTarget) state.reached.push(event.type);
+    else if (state.reached.length === 0 || event.type === state.last) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    }
+  }
+  for (const type of types) addEventListener(type, inspect, { capture: true, signal: state.listening.signal });
+}
+
+// oxlint-disable-next-line no-unused-vars -- called from Rust
+function landed() {
+  const { targets, last, reached, listening } = window[GUARD] ?? {};
+  delete window[GUARD];
+  listening?.abort();
+  if (!targets) return true;
+  if (last === 'beforeinput') {
+    // Many forms enable their button on `keyup`.
+    if (reached.length > 0) targets[0].dispatchEvent(new KeyboardEvent('keyup', { bubbles: true, composed: true }));
+    return reached.length > 0;
+  }
+  // A menu that opens on the press covers or removes its button before there can be a click.
+  return reached.includes(last) || (reached.length > 0 && !(targets[0].isConnected && reachablePoint(targets[0])));
 }
 
 function reachablePoint(element) {
@@ -130,6 +202,7 @@ const queries = {
     }
     if (element.select) element.select();
     else getSelection().selectAllChildren(element);
+    if (text !== '') guard([element], ['beforeinput']);
     return done(true);
   },
 
@@ -149,14 +222,17 @@ const queries = {
     if (isMoving(element)) return waiting('stop moving');
     const label = shownLabel(element);
     const point = reachablePoint(element) ?? (label && reachablePoint(label));
-    return point ? done(point) : waiting('be uncovered');
+    if (!point) return waiting('be uncovered');
+    guard([element, label], ['pointerdown', 'mousedown', 'click']);
+    return done(point);
   },
 
   pointInParent(frame, { point }) {
     const translated = () => {
       const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
-      const left = box.x + frame.clientLeft + parseFloat(style.paddingLeft);
-      return { x: left + point.x, y: box.y + frame.clientTop + parseFloat(style.paddingTop) + point.y };
+      const scale = box.width / frame.offsetWidth;
+      const x = box.x + (frame.clientLeft + parseFloat(style.paddingLeft) + point.x) * scale;
+      return { x, y: box.y + (frame.clientTop + parseFloat(style.paddingTop) + point.y) * scale };
     };
     if (isMoving(frame)) return waiting('stop moving');
     if (receives(frame, translated())) return done(translated());

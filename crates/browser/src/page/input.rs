@@ -26,36 +26,40 @@ const SHIFT: i64 = 8;
 
 impl Page {
     pub(super) async fn click(&self, selector: &str) -> Result<()> {
-        let (document, Point { x, y }) = self.until(|| self.click_point(selector)).await?;
-        let button = |kind| DispatchMouseEventParams {
-            button: Some(MouseButton::Left),
-            click_count: Some(1),
-            ..DispatchMouseEventParams::new(kind, x, y)
-        };
-        let hover = DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y);
-        // Not awaited: Chromium holds a move back until the next frame, unless a press follows it.
-        self.context.connection().notify(Some(&document.session), hover);
-        self.stroke(
-            &document,
-            button(DispatchMouseEventType::MousePressed),
-            button(DispatchMouseEventType::MouseReleased),
-        )
-        .await?;
-        self.settle(&document).await
+        let clicked = self.until(|| async {
+            let (document, Point { x, y }) = self.click_point(selector).await?;
+            let button = |kind| DispatchMouseEventParams {
+                button: Some(MouseButton::Left),
+                click_count: Some(1),
+                ..DispatchMouseEventParams::new(kind, x, y)
+            };
+            let hover = DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y);
+            // Not awaited: Chromium holds a move back until the next frame, unless a press follows it.
+            self.context.connection().notify(Some(&document.session), hover);
+            self.stroke(
+                &document,
+                button(DispatchMouseEventType::MousePressed),
+                button(DispatchMouseEventType::MouseReleased),
+            )
+            .await?;
+            self.confirm_landed(&document, selector).await.map(|()| document)
+        });
+        self.settle(&clicked.await?).await
     }
 
     pub(super) async fn fill(&self, selector: &str, text: &str) -> Result<()> {
-        let (document, needs_typing) = self.prepare::<bool>(selector, Query::PrepareFill { text }).await?;
-        match (needs_typing, text) {
-            (false, _) => Ok(()),
-            (true, "") => self.type_key(&document, key_chord("Delete")?).await,
-            (true, _) => Ok(self
-                .context
-                .connection()
-                .call(Some(&document.session), InsertTextParams::new(text))
-                .await
-                .map(drop)?),
-        }
+        self.until(|| async {
+            let document = self.document().await?;
+            match (self.ask(&document, selector, Query::PrepareFill { text }).await?, text) {
+                (false, _) => Ok(()),
+                (true, "") => Ok(self.type_key(&document, key_chord("Delete")?).await?),
+                (true, _) => {
+                    self.context.connection().call(Some(&document.session), InsertTextParams::new(text)).await?;
+                    self.confirm_landed(&document, selector).await
+                }
+            }
+        })
+        .await
     }
 
     pub(super) async fn press(&self, selector: &str, key: &str) -> Result<()> {

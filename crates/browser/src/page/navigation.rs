@@ -9,6 +9,7 @@ use super::{Page, Setback, Tab, Try, frames::Document};
 use crate::{
     connection::CallError,
     error::{Error, Result},
+    tabs::Tabs,
 };
 
 impl Page {
@@ -84,6 +85,12 @@ impl Page {
             let top = Document::of_tab(self.tab().await?);
             self.require_loaded(&document.frame_id)?;
             self.require_loaded(&top.frame_id)?;
+            if self.context.read(|tabs| tabs.frame(&top.frame_id).is_some_and(|frame| frame.has_failed)) {
+                return Err(Error::page("the next page did not load").into());
+            }
+            if self.context.read(Tabs::is_opening_popup) {
+                return Err(Setback::NotYet(Some("a popup to load".into())));
+            }
             let is_parsed = self.value::<bool>(&top, "document.readyState !== 'loading'").await?;
             is_parsed.then_some(()).ok_or(Setback::NotYet(Some("the next page to load".into())))
         });
@@ -109,7 +116,9 @@ impl UrlPattern {
     fn parse(pattern: &str) -> Result<Self> {
         let any_origin = pattern.starts_with('/');
         let url = Url::parse(&format!("{}{pattern}", if any_origin { "http://any" } else { "" }));
-        let url = url.map_err(|_| Error::invalid("give a whole URL, or a path that starts with `/`"))?;
+        let url = url.ok().filter(|url| !url[..Position::BeforePath].contains('*'));
+        let url =
+            url.ok_or_else(|| Error::invalid("give a whole URL, or for any origin a path that starts with `/`"))?;
         Ok(Self { url, any_origin })
     }
 

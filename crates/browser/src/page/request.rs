@@ -4,11 +4,12 @@
 //! Chromium applies its cookie rules and the context's `origins`, while the application's page,
 //! with its CORS and CSP rules and its service worker, is neither consulted nor disturbed.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use chromiumoxide::cdp::browser_protocol::{fetch, network};
 use serde::Deserialize;
 use serde_json::json;
+use url::Url;
 
 use super::{Page, Tab, frames::Document};
 use crate::error::{Error, Result};
@@ -16,8 +17,10 @@ use crate::error::{Error, Result};
 /// Answered inside the browser; the server never sees it.
 const BLANK_PATH: &str = "/.readyproof/blank";
 
+const RESERVED_HEADERS: [&str; 4] = ["cookie", "host", "origin", "referer"];
+
 const FETCH: &str = "async (url, init) => {
-  const response = await fetch(url, { ...init, cache: 'no-store' });
+  const response = await fetch(url, { ...init, cache: 'no-store', referrer: '/' });
   const { status, headers } = response;
   return { status, url: response.url, headers: Object.fromEntries(headers), body: await response.text() };
 }";
@@ -43,16 +46,11 @@ impl Page {
         }
         let blank = url.join(BLANK_PATH).map_err(|_| Error::invalid("a request needs an http or https URL"))?;
 
-        let mut slot = self.context.request_tab.lock().await;
-        let tab = match &*slot {
-            Some(id) => self.find_tab(id)?,
-            None => self.open_request_tab().await?,
-        };
-        *slot = Some(tab.id.clone());
-        let document = Document::of_tab(tab.clone());
-        if self.until(|| self.value::<String>(&document, "location.href")).await? != blank.as_str() {
-            self.navigate(&tab, &blank).await?;
+        if let Some(name) = request.headers.keys().find(|name| RESERVED_HEADERS.contains(&name.to_lowercase().as_str()))
+        {
+            return Err(Error::invalid(format!("the browser sets `{name}` itself, and would drop yours")));
         }
+        let document = Document::of_tab(self.request_tab(blank).await?);
 
         let origin = url.origin().ascii_serialization();
         *self.awaited.lock() = format!("{origin} to answer");
@@ -64,6 +62,15 @@ impl Page {
                 "the request to {origin} failed: it is malformed, got no answer, or was redirected to another origin"
             ))
         })
+    }
+
+    async fn request_tab(&self, blank: Url) -> Result<Tab> {
+        let cell = Arc::clone(self.context.request_tabs.lock().entry(blank.clone()).or_default());
+        let opened = cell.get_or_try_init(|| async {
+            let tab = self.open_request_tab().await?;
+            self.navigate(&tab, &blank).await.map(|()| tab.id)
+        });
+        self.find_tab(opened.await?)
     }
 
     async fn open_request_tab(&self) -> Result<Tab> {

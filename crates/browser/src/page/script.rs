@@ -80,6 +80,15 @@ impl Page {
         }
     }
 
+    /// A document that has gone, or been replaced, went because of the input.
+    pub(super) async fn confirm_landed(&self, document: &Document, selector: &str) -> Try<()> {
+        match self.value(document, &elements_call("landed", json!([]))).await {
+            Ok(false) => Err(Setback::NotYet(Some(format!("`{selector}` to stay put and take the input")))),
+            Ok(true) | Err(Setback::NotYet(_)) => Ok(()),
+            Err(failed) => Err(failed),
+        }
+    }
+
     pub(super) async fn element_handle(&self, document: &Document, selector: &str) -> Try<RemoteObjectId> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
@@ -106,7 +115,12 @@ impl Page {
     pub(super) async fn evaluate(&self, expression: &str) -> Result<String> {
         let document = self.until(|| self.ready_document("interactive")).await?;
         *self.awaited.lock() = "the expression to finish".into();
-        Ok(self.run(&document, expression, true).await??.get().into())
+        let object = self.run(&document, expression, true).await??;
+        // It would come back as `{}`, which a probe could take for a yes.
+        if object.get().starts_with(r#"{"type":"function""#) {
+            return Err(Error::invalid("the expression is a function; call it, as in `(() => …)()`"));
+        }
+        Ok(object.get().into())
     }
 
     /// The outer error is Chromium's, and the inner one the script's.
