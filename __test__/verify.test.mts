@@ -206,14 +206,21 @@ describe('in a process of its own', () => {
     });
   }
 
-  test('the program’s own uncaught error still ends it', async () => {
-    const { stderr, code } = await runProgram(
-      program(`
-        let started;
-        new Promise((resolve) => (started = resolve)).then(() => { throw new Error('not from a hook'); });
-        await verify({ up: () => new Promise(() => started()) });`),
-    );
-    assert.equal(code, 1);
-    assert.match(stderr, /Error: not from a hook/);
-  });
+  const UNSEEN = {
+    'an error that no callback owns': `let go; new Promise((resolve) => (go = resolve)).then(() => { throw new Error(secret); });
+      const up = ({ signal }) => new Promise((resolve) => (go(), signal.addEventListener('abort', resolve)));`,
+    'a missing await in a program that listens for rejections': `process.on('unhandledRejection', () => {});
+      const up = () => void Promise.reject(new Error(secret));`,
+    'a hook that is a generator': 'async function* up() {}',
+  };
+  for (const [name, source] of Object.entries(UNSEEN)) {
+    test(`${name} blocks, after cleanup`, async () => {
+      const ending = `console.log((await verify({ up, down: () => console.log('cleaned') })).review.scenarios[0].status);`;
+      assert.deepEqual(await runProgram(program(source + ending)), {
+        stdout: 'cleaned\nblocked\n',
+        stderr: '',
+        code: 0,
+      });
+    });
+  }
 });

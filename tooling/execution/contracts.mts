@@ -81,7 +81,7 @@ export interface Runtime {
 
 /** Which callback an error came from. */
 export interface ErrorSource {
-  call: 'hook' | 'probe' | 'openContext' | 'closeContext' | 'captureEvidence' | 'execute';
+  call: 'hook' | 'probe' | 'openContext' | 'closeContext' | 'captureEvidence' | 'execute' | 'unknown';
   testId?: string;
   phase?: HookPhase;
   hookId?: string;

@@ -85,8 +85,10 @@ export class HostCalls {
       shared: this.#shared,
       signal,
     };
-    if ('function' in action) await this.#host.functions.get(action.function)!(context);
-    else await this.#method('runInstruction', action.instruction, context);
+    if ('instruction' in action) await this.#method('runInstruction', action.instruction, context);
+    else if (types.isGeneratorObject(await this.#host.functions.get(action.function)!(context))) {
+      throw new TypeError(`\`${action.function}\` is a generator, so calling it runs none of its code`);
+    }
   }
 
   async #openContext({ runId, attemptId, testId }: CorePacket, signal: AbortSignal): Promise<Reply> {

@@ -22,21 +22,26 @@ export async function drive<Result>(
   const aborters = new Map<number, () => void>();
   const run = new addon.Run(start, (id) => aborters.get(id)?.());
 
+  // A faulty `onError` must not fail the run in its turn.
+  const report = (error: unknown, source: ErrorSource): void =>
+    void (async () => onError?.(error, source))().catch(() => {});
+  const strayFrom =
+    (source: ErrorSource) =>
+    (error: unknown): void => {
+      run.reportStrayError();
+      report(error, source);
+    };
+
   async function start(id: number, callJson: string): Promise<Verdict> {
     const call: Call = JSON.parse(callJson);
     const controller = new AbortController();
-    // A faulty `onError` must not fail the run in its turn.
-    const report = (error: unknown): void => void (async () => onError?.(error, sourceOf(call)))().catch(() => {});
-    const onStray = (error: unknown): void => {
-      run.reportStrayError();
-      report(error);
-    };
+    const onStray = strayFrom(sourceOf(call));
     aborters.set(id, () => owningStrayErrors(onStray, () => controller.abort()));
     // Returning first starts the deadline, which a callback that blocks this thread must meet too.
     await Promise.resolve();
     const reply = await owningStrayErrors(onStray, () => calls.make(call, controller.signal)).catch(
       (error: unknown) => {
-        report(error);
+        report(error, sourceOf(call));
         return failureOf(call, error);
       },
     );
@@ -49,7 +54,7 @@ export async function drive<Result>(
   const cancel = (): void => run.cancel();
   if (signal?.aborted) cancel();
   signal?.addEventListener('abort', cancel);
-  const stopCatching = catchStrayErrors();
+  const stopCatching = catchStrayErrors(strayFrom({ call: 'unknown' }));
   try {
     return JSON.parse(await nativeAsync(() => begin(run, optionsJson)));
   } finally {

@@ -2,29 +2,37 @@
 // missing `await`. Node would print that error and exit, leaking its message and skipping cleanup.
 import { AsyncLocalStorage } from 'node:async_hooks';
 
-const owners = new AsyncLocalStorage<(error: unknown) => void>();
-let activeRuns = 0;
+type OnStray = (error: unknown) => void;
+
+const owners = new AsyncLocalStorage<OnStray>();
+const activeRuns = new Set<OnStray>();
 
 /** Sends `onStray` the uncaught errors of whatever `work` sets going. */
-export function owningStrayErrors<T>(onStray: (error: unknown) => void, work: () => T): T {
+export function owningStrayErrors<T>(onStray: OnStray, work: () => T): T {
   return owners.run(onStray, work);
 }
 
-/** Listens until the returned function is called. */
-export function catchStrayErrors(): () => void {
-  if (activeRuns++ === 0) process.on('uncaughtException', onUncaught);
+/** Listens until the returned function is called. `onUnowned` gets the errors that would have ended the process. */
+export function catchStrayErrors(onUnowned: OnStray): () => void {
+  if (activeRuns.size === 0) {
+    process.on('uncaughtException', onUncaught);
+    // A rejection becomes an uncaught exception, unless the program listens for it.
+    if (process.listenerCount('unhandledRejection') > 0) process.on('unhandledRejection', onRejection);
+  }
+  activeRuns.add(onUnowned);
   return () => {
-    if (--activeRuns === 0) process.off('uncaughtException', onUncaught);
+    activeRuns.delete(onUnowned);
+    if (activeRuns.size === 0) process.off('uncaughtException', onUncaught).off('unhandledRejection', onRejection);
   };
 }
 
+function onRejection(error: unknown): void {
+  owners.getStore()?.(error);
+}
+
 function onUncaught(error: unknown): void {
-  const onStray = owners.getStore();
-  if (onStray) return onStray(error);
-  if (process.listenerCount('uncaughtException') > 1) return;
-  // The program's own error ends it, as it would have without us.
-  process.off('uncaughtException', onUncaught);
-  process.nextTick(() => {
-    throw error;
-  });
+  const owner = owners.getStore();
+  if (owner) owner(error);
+  // A hook's listener on an older socket has no owner either, so every run has to stop.
+  else if (process.listenerCount('uncaughtException') === 1) for (const onUnowned of activeRuns) onUnowned(error);
 }

@@ -23,11 +23,11 @@ export async function performJob<Result>(
   const plan: HostPlan = JSON.parse(job.hostPlan());
   const log = (label: string, error: unknown): void => job.log(label, inspect(error, { depth: 4 }));
   const stray = new AbortController();
-  const stopCatching = catchStrayErrors();
+  const onStray = (error: unknown): void => (log('host', error), stray.abort());
+  const stopCatching = catchStrayErrors(onStray);
   let host: LoadedHost | undefined;
   try {
     onProgress(`Logging privately to ${plan.log}`);
-    const onStray = (error: unknown): void => (log('host', error), stray.abort());
     host = await owningStrayErrors(onStray, () => loadHost(plan)).catch((error: unknown) => {
       log('host', error);
       throw new ReadyproofError(
