@@ -9,6 +9,14 @@ export declare class Chromium {
   close(): Promise<void>
 }
 
+export declare class HookServer {
+  static start(config: string): Promise<HookServer>
+  readiness(): string
+  receipts(): string
+  stop(): void
+  ended(): Promise<void>
+}
+
 export declare class Job {
   hostPlan(): string
   /** Writes to the private log. */
@@ -42,6 +50,14 @@ export declare class Run {
   reportStrayError(): void
 }
 
+export declare class UploadReceiver {
+  static start(config: string): Promise<UploadReceiver>
+  get endpoint(): string
+  read(reference: string, scope: string): Buffer | null
+  stop(): void
+  ended(): Promise<void>
+}
+
 export declare class WorkerAttempt {
   constructor(options: string)
   /** Resolves with the JSON of an outcome. */
@@ -70,6 +86,13 @@ export interface OpenedContext {
   fresh: boolean
 }
 
+/** Gives the file's JSON. Its errors never quote it, since a configuration holds credentials. */
+export declare function readHookConfig(path: string): string
+
+export declare function runConformance(options: string, progress: (line: string) => void): Promise<string>
+
+export declare function runHookClient(config: string): Promise<string>
+
 /** All that crosses from a host callback. */
 export interface Verdict {
   /** The JSON of a `Reply`. */
@@ -77,3 +100,6 @@ export interface Verdict {
   /** Captured evidence. */
   bytes?: Buffer
 }
+
+/** Gives the JSON of the violations. */
+export declare function verifyHookReport(evidence: string): string

@@ -12,7 +12,7 @@ export type Line = string | string[][];
 const [GREEN, RED, YELLOW] = [32, 31, 33];
 const COLOURS = new Map([
   ...['observed-ready', 'passed', 'ok'].map((word) => [word, GREEN] as const),
-  ...['failed', 'problem'].map((word) => [word, RED] as const),
+  ...['failed', 'problem', 'FAILED'].map((word) => [word, RED] as const),
   ...['blocked', 'missing', 'not-ready', 'skipped'].map((word) => [word, YELLOW] as const),
 ]);
 

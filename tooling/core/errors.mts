@@ -18,6 +18,7 @@ export type ErrorCode =
   | 'SCRATCHPAD_NEWER'
   | 'WRITE_FAILED'
   | 'BUSY'
+  | 'HOOKS_FAILED'
   | 'ADDON_MISSING'
   | 'BROWSER_NOT_FOUND'
   | 'BROWSER_LAUNCH_FAILED'

@@ -4,7 +4,7 @@
 mod digest;
 mod input;
 
-pub use digest::Digest;
+pub use digest::{Digest, Hasher};
 pub use input::{Misuse, MisuseCode, parse};
 
 /// The RFC 8785 text of a JSON document.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use reqwest::{Client, Method, header::CONTENT_TYPE, redirect};
+use reqwest::{Method, header::CONTENT_TYPE};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -74,16 +74,8 @@ impl HttpCheck {
     fn request(&self, access: &Access) -> Result<reqwest::RequestBuilder, String> {
         let method = Method::from_bytes(self.method().as_bytes()).map_err(|_| "its method is not valid")?;
         let url = access.expand_url(&self.url)?;
-        #[allow(deprecated, reason = "the alternative needs a long C build")]
-        rustls::crypto::ring::default_provider().install_default().ok();
         // A redirect to a login page must not count as 200, and the coordinator's proxy is not the worker's.
-        let mut client = Client::builder().redirect(redirect::Policy::none()).no_proxy();
-        if !url.to_lowercase().starts_with("https:") {
-            // Loading the system's certificates is slow, and fails where there are none.
-            client = client.tls_certs_only([]);
-        }
-        let mut request =
-            client.build().map_err(|error| format!("no HTTP client could be made: {error}"))?.request(method, url);
+        let mut request = readyproof_http::client_for(&url, None)?.request(method, url);
         for (name, value) in &self.headers {
             request = request.header(name, access.expand_text(value)?);
         }

@@ -1,0 +1,30 @@
+use reqwest::{Client, Response, redirect};
+use serde_json::Value;
+
+use crate::tls::{TlsFiles, provider};
+
+/// A client for URLs like `url`. It follows no redirect, which could carry a credential elsewhere.
+pub fn client_for(url: &str, tls: Option<&TlsFiles>) -> Result<Client, String> {
+    provider().install_default().ok();
+    // A kept connection can be closed just as it is used again, and a POST must not be repeated.
+    let builder = Client::builder().redirect(redirect::Policy::none()).no_proxy().pool_max_idle_per_host(0);
+    let builder = match tls {
+        Some(files) => builder.tls_backend_preconfigured(files.client_config()?),
+        None if url.to_lowercase().starts_with("https:") => builder,
+        // Loading the system's certificates is slow, and fails where there are none.
+        None => builder.tls_certs_only([]),
+    };
+    builder.build().map_err(|error| format!("no HTTP client could be made: {error}"))
+}
+
+/// An empty body is `null`.
+pub async fn read_json(mut response: Response, max_bytes: usize) -> Result<Value, String> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(|_| "the answer was cut short")? {
+        body.extend(chunk);
+        if body.len() > max_bytes {
+            return Err(format!("the answer is over the limit of {max_bytes} bytes"));
+        }
+    }
+    if body.is_empty() { Ok(Value::Null) } else { serde_json::from_slice(&body).map_err(|error| format!("the answer is not JSON: {error}")) }
+}

@@ -1,0 +1,19 @@
+// The two programs of the lifecycle contract. The server prints nothing, since stdout may be its transport.
+import { addon, native } from '../core/addon.mts';
+import { runHookClient, startHookServer } from '../hooks/index.mts';
+import { exit, type Output, progress } from './output.mts';
+
+const readConfig = <T,>(path: string): T => JSON.parse(native(() => addon.readHookConfig(path)));
+
+export async function server({ config }: { config: string }): Promise<void> {
+  const { closed } = await startHookServer(readConfig(config));
+  await closed.catch((error: Error) => (progress(`error: ${error.message}`), exit(1)));
+  await exit(0);
+}
+
+export async function client({ config }: { config: string }): Promise<Output> {
+  const report = await runHookClient(readConfig(config));
+  const failed = report.results.find(({ status }) => status === 'failed');
+  const line = failed ? `Scenario ${failed.id} could not be carried out: ${failed.error}` : `Carried out ${report.results.length} scenarios. A verifier says whether they passed.`;
+  return { json: report, lines: [line], exitCode: failed ? 1 : 0 };
+}
