@@ -1,10 +1,10 @@
 // Django's own admin site, unchanged, from a virtual environment in a temporary folder.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { folder } from './files.mts';
+import { pythonWith } from './python.mts';
 
 // `runserver` cannot say which port it was given, so its server is started directly.
 const SERVE = `
@@ -15,11 +15,9 @@ run("127.0.0.1", 0, StaticFilesHandler(get_internal_wsgi_application()), threadi
 
 export async function startDjango(t, { username, password }) {
   const cwd = folder(t);
-  const python = join(cwd, 'venv/bin/python');
+  const python = await pythonWith(cwd, 'django~=5.2.0');
   const env = { ...process.env, DJANGO_SUPERUSER_PASSWORD: password };
   const run = async (program, ...args) => (await promisify(execFile)(program, args, { cwd, env })).stdout.trim();
-  await run('python3', '-m', 'venv', 'venv');
-  await run(python, '-m', 'pip', 'install', '--quiet', '--no-compile', 'django~=5.2.0');
   await run(python, '-m', 'django', 'startproject', 'office', '.');
   await run(python, 'manage.py', 'migrate');
   await run(python, 'manage.py', 'createsuperuser', '--noinput', '--username', username, '--email', 'qa@example.com');

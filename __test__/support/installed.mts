@@ -11,6 +11,7 @@ import { type SupportRequest, verifyTestSupport } from 'readyproof/test-support'
 export const status: SupportStatus | undefined = openProject().inspect().batches[0]?.review.scenarios[0]?.status;
 // @ts-expect-error: a request has more fields than this
 export const request: SupportRequest = { target: 'app' };
+export { startHookServer } from 'readyproof/hooks';
 export { inspectTestSupport, verifyTestSupport };`;
 
 export function useAsInstalled(cwd, installArguments) {
@@ -39,6 +40,7 @@ export function useAsInstalled(cwd, installArguments) {
     'QA-7',
   );
   assert.match(readyproof(0, 'verify'), /home-page +observed-ready/);
+  assert.match(readyproof(0, 'hooks', 'conformance', '--mode', 'stdio'), /2 of 2 runs passed/);
 
   writeFileSync(join(cwd, 'typed.mts'), TYPED);
   run(0, join(CHECKOUT, 'node_modules/.bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext', 'typed.mts');

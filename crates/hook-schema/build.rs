@@ -16,5 +16,6 @@ fn main() {
     let package = packages.iter().find(|package| package["name"] == "agenthooksprotocol").expect("the crate is pinned");
     let manifest = Path::new(package["manifest_path"].as_str().expect("a package has a manifest"));
     let out_dir = env::var("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::copy(manifest.with_file_name("src/schemas.json"), Path::new(&out_dir).join("schemas.json")).expect("the crate holds its schemas");
+    fs::copy(manifest.with_file_name("src/schemas.json"), Path::new(&out_dir).join("schemas.json"))
+        .expect("the crate holds its schemas");
 }

@@ -14,6 +14,8 @@ export async function server({ config }: { config: string }): Promise<void> {
 export async function client({ config }: { config: string }): Promise<Output> {
   const report = await runHookClient(readConfig(config));
   const failed = report.results.find(({ status }) => status === 'failed');
-  const line = failed ? `Scenario ${failed.id} could not be carried out: ${failed.error}` : `Carried out ${report.results.length} scenarios. A verifier says whether they passed.`;
+  const line = failed
+    ? `Scenario ${failed.id} could not be carried out: ${failed.error}`
+    : `Carried out ${report.results.length} scenarios. A verifier says whether they passed.`;
   return { json: report, lines: [line], exitCode: failed ? 1 : 0 };
 }

@@ -111,11 +111,26 @@ command(
 const hooks = program.command('hooks').description('Test an implementation of the Agent Hooks Protocol.');
 const CONFIG = ['--config <file>', 'its JSON configuration'] as const;
 
-command(hooks, 'server', 'Serve the lifecycle contract until it is shut down.', async () => (await import('./hooks.mts')).server).requiredOption(...CONFIG);
+command(
+  hooks,
+  'server',
+  'Serve the lifecycle contract until it is shut down.',
+  async () => (await import('./hooks.mts')).server,
+).requiredOption(...CONFIG);
 
-command(hooks, 'client', 'Run a scenario file against a lifecycle server, and write a report.', async () => (await import('./hooks.mts')).client).requiredOption(...CONFIG);
+command(
+  hooks,
+  'client',
+  'Run a scenario file against a lifecycle server, and write a report.',
+  async () => (await import('./hooks.mts')).client,
+).requiredOption(...CONFIG);
 
-command(hooks, 'conformance', "Run an SDK's adapter against ours, in both directions. Exits 1 if a rule is broken.", async () => (await import('./conformance.mts')).conformance)
+command(
+  hooks,
+  'conformance',
+  "Run an SDK's adapter against ours, in both directions. Exits 1 if a rule is broken.",
+  async () => (await import('./conformance.mts')).conformance,
+)
   .argument('[adapter]', "the SDK's adapter.json; without it, our own")
   .option('--cwd <folder>', "where the adapter's commands run")
   .option('--scenarios <file>', 'a scenario file to use in place of ours (repeatable)', repeatable)

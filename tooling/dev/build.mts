@@ -45,9 +45,21 @@ function writeHookFiles(): void {
   for (const [name, file] of Object.entries({ lifecycle, catalogue })) {
     writeFileSync(join(root, `dist/ahp/${name}.json`), JSON.stringify(file, null, 1));
   }
-  const metadata = execFileSync('cargo', ['metadata', '--format-version=1', '--locked'], { cwd: root, encoding: 'utf8', maxBuffer: Infinity });
+  const metadata = execFileSync('cargo', ['metadata', '--format-version=1', '--locked'], {
+    cwd: root,
+    encoding: 'utf8',
+    maxBuffer: Infinity,
+  });
   const packages: Record<string, string>[] = JSON.parse(metadata).packages;
-  const { name, version, repository, manifest_path: manifest } = packages.find((each) => each.name === 'agenthooksprotocol')!;
+  const {
+    name,
+    version,
+    repository,
+    manifest_path: manifest,
+  } = packages.find((each) => each.name === 'agenthooksprotocol')!;
   const credit = `The addon embeds the canonical schemas of the Agent Hooks Protocol, unchanged, from the ${name} crate ${version}\n(${repository}), under this licence:\n\n`;
-  writeFileSync(join(root, 'dist/ahp/SCHEMAS-NOTICE.txt'), credit + readFileSync(join(dirname(manifest!), 'LICENSE'), 'utf8'));
+  writeFileSync(
+    join(root, 'dist/ahp/SCHEMAS-NOTICE.txt'),
+    credit + readFileSync(join(dirname(manifest!), 'LICENSE'), 'utf8'),
+  );
 }

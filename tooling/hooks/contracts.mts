@@ -44,7 +44,12 @@ export interface HookServerConfig {
   transport: Transport;
   scenarioFile: string;
   readinessFile?: string;
-  auth?: { scope?: string } & ({ mode: 'none' } | { mode: 'bearer'; token: string } | ({ mode: 'oauth' | 'workload' } & TokenRules) | ({ mode: 'mtls' } & TlsFiles));
+  auth?: { scope?: string } & (
+    | { mode: 'none' }
+    | { mode: 'bearer'; token: string }
+    | ({ mode: 'oauth' | 'workload' } & TokenRules)
+    | ({ mode: 'mtls' } & TlsFiles)
+  );
   uploadAuth?: UploadCredential;
   limits?: HookLimits;
 }

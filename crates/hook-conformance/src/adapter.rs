@@ -50,12 +50,23 @@ impl Adapter {
     }
 
     /// Its output goes to the file `log`.
-    pub fn spawn(&self, command: &[String], config: &Path, environment: &[(&str, &str)], log: &Path) -> Result<Supervised> {
+    pub fn spawn(
+        &self,
+        command: &[String],
+        config: &Path,
+        environment: &[(&str, &str)],
+        log: &Path,
+    ) -> Result<Supervised> {
         let resolved = self.resolved(command);
         let (program, arguments) = resolved.split_first().ok_or("the adapter has an empty command")?;
         let spawn = || {
             let (output, mut command) = (File::create(log)?, Command::new(program));
-            command.args(arguments).arg("--config").arg(config).current_dir(&self.cwd).envs(environment.iter().copied());
+            command
+                .args(arguments)
+                .arg("--config")
+                .arg(config)
+                .current_dir(&self.cwd)
+                .envs(environment.iter().copied());
             command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
             Supervised::spawn(command, private_folder()?)
         };

@@ -67,7 +67,12 @@ impl Failure {
         let entries = entries.as_array().map_or(&[][..], Vec::as_slice);
         let is_near = |position: &usize| violation.receipts.iter().any(|at| at.abs_diff(*position) <= CONTEXT);
         let line = |position: usize| {
-            format!("{} {:>4}  {}", if violation.receipts.contains(&position) { ">" } else { " " }, position + 1, describe(&entries[position]))
+            format!(
+                "{} {:>4}  {}",
+                if violation.receipts.contains(&position) { ">" } else { " " },
+                position + 1,
+                describe(&entries[position])
+            )
         };
         let timeline = (0..entries.len()).filter(is_near).map(line).collect();
         Self { scenario: violation.scenario, rule: violation.rule, message: violation.message, timeline }
@@ -85,11 +90,20 @@ struct Trial<'a> {
 
 impl Cell<'_> {
     pub fn name(&self) -> String {
-        format!("{} client, {} server, {}, {}", self.client.language, self.server.language, self.selection.suite, self.mode.name())
+        format!(
+            "{} client, {} server, {}, {}",
+            self.client.language,
+            self.server.language,
+            self.selection.suite,
+            self.mode.name()
+        )
     }
 
     pub async fn run(&self) -> CellResult {
-        let (failures, is_verified) = self.try_in_folder().await.unwrap_or_else(|problem| (vec![Failure::of_run("run", problem, Vec::new())], false));
+        let (failures, is_verified) = self
+            .try_in_folder()
+            .await
+            .unwrap_or_else(|problem| (vec![Failure::of_run("run", problem, Vec::new())], false));
         CellResult {
             name: self.name(),
             client: self.client.language.clone(),
@@ -107,7 +121,8 @@ impl Cell<'_> {
     async fn try_in_folder(&self) -> Result<(Vec<Failure>, bool)> {
         let folder = Reaped::new().map_err(|error| format!("cannot make a folder: {error}"))?;
         let credentials = Credentials::new(self.mode, &folder.path)?;
-        let mut trial = Trial { cell: self, folder: &folder.path, credentials, failures: Vec::new(), is_verified: false };
+        let mut trial =
+            Trial { cell: self, folder: &folder.path, credentials, failures: Vec::new(), is_verified: false };
         if let Err(problem) = trial.run().await {
             trial.failures.push(Failure::of_run("run", problem, log_tail(&trial.folder.join("server.log"))));
         }
@@ -123,20 +138,27 @@ impl Cell<'_> {
 impl Trial<'_> {
     async fn run(&mut self) -> Result<()> {
         let Cell { server, mode, selection, .. } = self.cell;
-        let (scenario_file, readiness_file) = (self.write("scenarios.json", &selection.file)?, self.folder.join("ready.json"));
+        let (scenario_file, readiness_file) =
+            (self.write("scenarios.json", &selection.file)?, self.folder.join("ready.json"));
         let common = json!({ "suite": selection.suite, "transport": mode.transport(), "scenarioFile": scenario_file });
-        let server_config = merged(&common, json!({
-            "readinessFile": readiness_file,
-            "auth": self.credentials.server_auth,
-            "uploadAuth": { "token": self.credentials.upload_token },
-        }));
+        let server_config = merged(
+            &common,
+            json!({
+                "readinessFile": readiness_file,
+                "auth": self.credentials.server_auth,
+                "uploadAuth": { "token": self.credentials.upload_token },
+            }),
+        );
         let server_config = self.write("server.json", &server_config)?;
-        let mut client_config = merged(&common, json!({
-            "reportFile": self.folder.join("report.json"),
-            "auth": self.credentials.client_auth,
-            "upload": { "auth": { "type": "bearer", "tokenEnv": TOKEN_VARIABLE }, "timeoutMs": 30_000, "maxBytes": 1 << 20 },
-            "contentSources": selection.content_sources(),
-        }));
+        let mut client_config = merged(
+            &common,
+            json!({
+                "reportFile": self.folder.join("report.json"),
+                "auth": self.credentials.client_auth,
+                "upload": { "auth": { "type": "bearer", "tokenEnv": TOKEN_VARIABLE }, "timeoutMs": 30_000, "maxBytes": 1 << 20 },
+                "contentSources": selection.content_sources(),
+            }),
+        );
         if *mode == Mode::Stdio {
             let child = json!({
                 "serverCommand": server.resolved(&server.lifecycle_server),
@@ -149,11 +171,13 @@ impl Trial<'_> {
             return Ok(());
         }
 
-        let mut process = server.spawn(&server.lifecycle_server, &server_config, &[], &self.folder.join("server.log"))?;
+        let mut process =
+            server.spawn(&server.lifecycle_server, &server_config, &[], &self.folder.join("server.log"))?;
         let result = async {
             let readiness = Readiness::await_file(&readiness_file, &mut process).await?;
             client_config["upload"]["endpoint"] = json!(readiness.upload_endpoint);
-            let scenario_file = self.write("client-scenarios.json", &selection.with_upload_endpoint(&readiness.upload_endpoint))?;
+            let scenario_file =
+                self.write("client-scenarios.json", &selection.with_upload_endpoint(&readiness.upload_endpoint))?;
             let endpoints = json!({ "endpoint": readiness.endpoint, "controlEndpoint": readiness.control_endpoint, "scenarioFile": scenario_file });
             self.run_client(&merged(&client_config, endpoints)).await?;
             self.examine(&readiness).await
@@ -165,8 +189,12 @@ impl Trial<'_> {
 
     async fn run_client(&mut self, config: &Value) -> Result<()> {
         let (Cell { client, timeout, .. }, log) = (self.cell, self.folder.join("client.log"));
-        let environment = [(TOKEN_VARIABLE, &*self.credentials.upload_token), (WRONG_TOKEN_VARIABLE, &self.credentials.wrong_upload_token)];
-        let mut process = client.spawn(&client.lifecycle_client, &self.write("client.json", config)?, &environment, &log)?;
+        let environment = [
+            (TOKEN_VARIABLE, &*self.credentials.upload_token),
+            (WRONG_TOKEN_VARIABLE, &self.credentials.wrong_upload_token),
+        ];
+        let mut process =
+            client.spawn(&client.lifecycle_client, &self.write("client.json", config)?, &environment, &log)?;
         let problem = match tokio::time::timeout(*timeout, process.wait()).await {
             Ok(Ok(status)) if status.success() => self.unreaped_child(),
             Ok(Ok(status)) => Some(format!("the client ended with {status}")),
@@ -180,12 +208,17 @@ impl Trial<'_> {
     fn unreaped_child(&self) -> Option<String> {
         let pid = read_json_file::<Value>(&self.folder.join("child.json")).ok()?["pid"].as_i64()?;
         let pid = rustix::process::Pid::from_raw(pid.try_into().ok().filter(|pid| *pid > 0)?)?;
-        rustix::process::test_kill_process(pid).is_ok().then(|| "the client left its server running, or did not reap it".into())
+        rustix::process::test_kill_process(pid)
+            .is_ok()
+            .then(|| "the client left its server running, or did not reap it".into())
     }
 
     async fn examine(&mut self, server: &Readiness) -> Result<()> {
         // Before the probes, which leave receipts of their own.
-        let receipts = Prober { server, credentials: &self.credentials }.receipts().await.map_err(|problem| format!("/receipts: {problem}"))?;
+        let receipts = Prober { server, credentials: &self.credentials }
+            .receipts()
+            .await
+            .map_err(|problem| format!("/receipts: {problem}"))?;
         self.verify(Some(receipts));
         let prober = Prober { server, credentials: &self.credentials };
         let mut faults = prober.authentication().await;
@@ -198,11 +231,21 @@ impl Trial<'_> {
 
     fn verify(&mut self, receipts: Option<Value>) {
         let Ok(report) = read_json_file::<Value>(&self.folder.join("report.json")) else {
-            let entries = receipts.as_ref().and_then(|receipts| receipts["entries"].as_array()).map_or(&[][..], Vec::as_slice);
+            let entries =
+                receipts.as_ref().and_then(|receipts| receipts["entries"].as_array()).map_or(&[][..], Vec::as_slice);
             let last = entries.iter().skip(entries.len().saturating_sub(2 * CONTEXT)).map(describe).collect();
-            return self.failures.push(Failure::of_run("report", "the client wrote no report that can be read".into(), last));
+            return self.failures.push(Failure::of_run(
+                "report",
+                "the client wrote no report that can be read".into(),
+                last,
+            ));
         };
-        let evidence = Evidence { scenarios: self.cell.selection.file.clone(), report, receipts, language: Some(self.cell.client.language.clone()) };
+        let evidence = Evidence {
+            scenarios: self.cell.selection.file.clone(),
+            report,
+            receipts,
+            language: Some(self.cell.client.language.clone()),
+        };
         let entries = &evidence.receipts.as_ref().unwrap_or(&evidence.report["receipts"])["entries"];
         self.failures.extend(verify(&evidence).into_iter().map(|violation| Failure::of_violation(violation, entries)));
         self.is_verified = true;

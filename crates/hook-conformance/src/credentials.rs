@@ -87,7 +87,9 @@ impl Credentials {
                 credentials.impostors = vec![("no token", Identity::default()), ("a wrong token", bearing(secret()))];
             }
             Mode::Oauth | Mode::Workload => credentials.use_signed_tokens(mode)?,
-            Mode::Mtls => credentials.use_certificates(folder).map_err(|error| format!("cannot make certificates: {error}"))?,
+            Mode::Mtls => {
+                credentials.use_certificates(folder).map_err(|error| format!("cannot make certificates: {error}"))?
+            }
         }
         credentials.secrets.extend(credentials.identity.token.clone());
         Ok(credentials)
@@ -99,7 +101,13 @@ impl Credentials {
     }
 
     fn use_signed_tokens(&mut self, mode: Mode) -> Result<()> {
-        let rules = TokenRules { signing_key: secret(), issuer: "urn:readyproof:issuer".into(), audience: "urn:readyproof:hooks".into(), purpose: mode.name(), clock: CLOCK };
+        let rules = TokenRules {
+            signing_key: secret(),
+            issuer: "urn:readyproof:issuer".into(),
+            audience: "urn:readyproof:hooks".into(),
+            purpose: mode.name(),
+            clock: CLOCK,
+        };
         self.server_auth = json!(rules);
         self.server_auth["mode"] = json!(mode);
         self.client_auth = self.server_auth.clone();
@@ -126,14 +134,17 @@ impl Credentials {
         }
         let (endpoint, guard) = issuer::start(rules, client_secret.clone())?;
         self._issuer = Some(guard);
-        for (key, value) in [("tokenEndpoint", endpoint), ("clientId", issuer::CLIENT_ID.into()), ("clientSecret", client_secret)] {
+        for (key, value) in
+            [("tokenEndpoint", endpoint), ("clientId", issuer::CLIENT_ID.into()), ("clientSecret", client_secret)]
+        {
             self.client_auth[key] = value.into();
         }
         Ok(())
     }
 
     fn use_certificates(&mut self, folder: &Path) -> std::result::Result<(), Box<dyn std::error::Error>> {
-        let ([server, client], [_, stranger]) = (pki::issue(&folder.join("trusted"))?, pki::issue(&folder.join("stranger"))?);
+        let ([server, client], [_, stranger]) =
+            (pki::issue(&folder.join("trusted"))?, pki::issue(&folder.join("stranger"))?);
         let auth = |files: &TlsFiles| json!({ "mode": "mtls", "caFile": files.authority, "certFile": files.certificate, "keyFile": files.key });
         (self.server_auth, self.client_auth) = (auth(&server), auth(&client));
         let stranger = TlsFiles { authority: client.authority.clone(), ..stranger };

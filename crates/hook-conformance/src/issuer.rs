@@ -22,11 +22,19 @@ pub fn start(rules: TokenRules, client_secret: String) -> Result<(String, DropGu
             let (rules, client_secret) = &*settings;
             let body = read_body(request.into_body(), 16 * 1024, TIMEOUT).await?;
             let form: HashMap<_, _> = url::form_urlencoded::parse(&body).collect();
-            let expected = [("grant_type", "client_credentials"), ("client_id", CLIENT_ID), ("client_secret", client_secret), ("audience", &rules.audience)];
+            let expected = [
+                ("grant_type", "client_credentials"),
+                ("client_id", CLIENT_ID),
+                ("client_secret", client_secret),
+                ("audience", &rules.audience),
+            ];
             if !expected.iter().all(|(key, value)| form.get(*key).is_some_and(|given| is_same_secret(given, value))) {
                 return Err(Rejection::new(401, "invalid_client"));
             }
-            Ok(json_reply(StatusCode::OK, &json!({ "access_token": rules.issue(), "token_type": "Bearer", "expires_in": 3600 })))
+            Ok(json_reply(
+                StatusCode::OK,
+                &json!({ "access_token": rules.issue(), "token_type": "Bearer", "expires_in": 3600 }),
+            ))
         }
     }));
     Ok((url, stop.drop_guard()))

@@ -58,7 +58,13 @@ pub async fn run(options_json: &str, progress: &(dyn Fn(String) + Sync)) -> Resu
     for (client, server) in directions {
         for file in &files {
             let modes = options.modes.as_deref().unwrap_or(&Mode::ALL).iter();
-            cells.extend(modes.map(|&mode| Cell { client, server, mode, timeout, selection: file.select(mode, client, &options.skip) }));
+            cells.extend(modes.map(|&mode| Cell {
+                client,
+                server,
+                mode,
+                timeout,
+                selection: file.select(mode, client, &options.skip),
+            }));
         }
     }
 
@@ -68,7 +74,11 @@ pub async fn run(options_json: &str, progress: &(dyn Fn(String) + Sync)) -> Resu
         cells[index].run()
     };
     let cells: Vec<_> = stream::iter(0..cells.len()).map(run_one).buffered(at_once).collect().await;
-    Ok(Conformance { ok: !cells.is_empty() && cells.iter().all(|cell| cell.ok), junit: junit("readyproof hooks conformance", cells.iter().flat_map(cases)), cells })
+    Ok(Conformance {
+        ok: !cells.is_empty() && cells.iter().all(|cell| cell.ok),
+        junit: junit("readyproof hooks conformance", cells.iter().flat_map(cases)),
+        cells,
+    })
 }
 
 /// One for each scenario, and one for what belongs to none.
@@ -85,7 +95,9 @@ fn cases(cell: &CellResult) -> Vec<Case> {
             suite: cell.name.clone(),
             name: scenario.map_or("(the run as a whole)", String::as_str).into(),
             status,
-            message: own.first().map_or("the run ended before this could be verified".into(), |failure| format!("{}: {}", failure.rule, failure.message)),
+            message: own.first().map_or("the run ended before this could be verified".into(), |failure| {
+                format!("{}: {}", failure.rule, failure.message)
+            }),
             detail: own.iter().flat_map(|failure| &failure.timeline).map(|line| format!("{line}\n")).collect(),
             duration: Duration::ZERO,
         }

@@ -2,7 +2,10 @@
 
 use std::{fs, path::Path};
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair, KeyUsagePurpose};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
+    KeyUsagePurpose,
+};
 use readyproof_http::TlsFiles;
 
 /// A server's files and a client's, from one new authority.
@@ -21,7 +24,11 @@ pub fn issue(folder: &Path) -> Result<[TlsFiles; 2], Box<dyn std::error::Error>>
         // Python's strict verification needs it.
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate()?;
-        let files = TlsFiles { authority: folder.join("ca.pem"), certificate: folder.join(format!("{name}.pem")), key: folder.join(format!("{name}.key")) };
+        let files = TlsFiles {
+            authority: folder.join("ca.pem"),
+            certificate: folder.join(format!("{name}.pem")),
+            key: folder.join(format!("{name}.key")),
+        };
         fs::write(&files.certificate, params.signed_by(&key, &authority)?.pem())?;
         fs::write(&files.key, key.serialize_pem())?;
         Ok(files)

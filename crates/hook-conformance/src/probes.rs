@@ -48,19 +48,36 @@ impl Prober<'_> {
         };
         let binary: Vec<u8> = (0..=255).rev().collect();
         let (size, sha256) = (binary.len(), Digest::of_bytes(&binary));
-        let stored = expect("binary bytes must be stored and described", self.upload(token, &binary).await, &|status, body| {
-            status == 201 && body["ref"].is_string() && *body == json!({ "ref": body["ref"], "size": size, "sha256": sha256 })
-        });
+        let stored =
+            expect("binary bytes must be stored and described", self.upload(token, &binary).await, &|status, body| {
+                status == 201
+                    && body["ref"].is_string()
+                    && *body == json!({ "ref": body["ref"], "size": size, "sha256": sha256 })
+            });
         let reference = &stored["ref"];
-        expect("other bytes must get another ref", self.upload(token, b"other bytes").await, &|status, body| status == 201 && body["ref"] != *reference);
+        expect("other bytes must get another ref", self.upload(token, b"other bytes").await, &|status, body| {
+            status == 201 && body["ref"] != *reference
+        });
         expect("an upload with no token must get 401", self.upload(None, &binary).await, &|status, _| status == 401);
-        expect("an upload with a wrong token must get 401", self.upload(Some(&self.credentials.wrong_upload_token), &binary).await, &|status, _| status == 401);
+        expect(
+            "an upload with a wrong token must get 401",
+            self.upload(Some(&self.credentials.wrong_upload_token), &binary).await,
+            &|status, _| status == 401,
+        );
 
         let bodies = [
             ("a stored ref must be observed with an empty 202 or 204", json!({ "ref": reference }), [202, 204]),
             ("an unknown ref must get 409", json!({ "ref": "never-uploaded" }), [409; 2]),
-            ("a body with a size and hash must get 400", json!({ "ref": reference, "size": size, "sha256": sha256 }), [400; 2]),
-            ("a body with a false size and hash must get 400", json!({ "ref": reference, "size": 1, "sha256": Digest::of_bytes(b"x") }), [400; 2]),
+            (
+                "a body with a size and hash must get 400",
+                json!({ "ref": reference, "size": size, "sha256": sha256 }),
+                [400; 2],
+            ),
+            (
+                "a body with a false size and hash must get 400",
+                json!({ "ref": reference, "size": 1, "sha256": Digest::of_bytes(b"x") }),
+                [400; 2],
+            ),
             ("the stored ref must still work after those refusals", json!({ "ref": reference }), [202, 204]),
         ];
         for (number, (what, body, statuses)) in bodies.into_iter().enumerate() {
@@ -86,7 +103,14 @@ impl Prober<'_> {
         });
         let url = format!("{}/observe", self.server.endpoint.as_deref().unwrap_or_default());
         let request = client_for(&url, identity.tls.as_ref())?.post(url).header("content-type", "application/json");
-        send(identity.token.iter().fold(request, |request, token| request.bearer_auth(token)).body(notification(event).to_string())).await
+        send(
+            identity
+                .token
+                .iter()
+                .fold(request, |request, token| request.bearer_auth(token))
+                .body(notification(event).to_string()),
+        )
+        .await
     }
 }
 

@@ -39,14 +39,20 @@ impl SuiteFile {
 
     pub fn select(&self, mode: Mode, client: &Adapter, skip: &[String]) -> Selection {
         let applies = |scenario: &&Value| {
-            scenario.get("transports").is_none_or(|transports| items(transports).iter().any(|each| each == mode.transport()))
+            scenario
+                .get("transports")
+                .is_none_or(|transports| items(transports).iter().any(|each| each == mode.transport()))
                 && items(&scenario["requires"]).iter().all(|feature| client.features.iter().any(|own| feature == own))
                 && !skip.contains(&id_of(scenario))
         };
         let (chosen, left_out): (Vec<_>, Vec<_>) = items(&self.0["scenarios"]).iter().partition(applies);
         let mut file = self.0.clone();
         file["scenarios"] = json!(chosen);
-        Selection { suite: if is_catalogue(&self.0) { "catalogue" } else { "lifecycle" }, file, left_out: left_out.into_iter().map(id_of).collect() }
+        Selection {
+            suite: if is_catalogue(&self.0) { "catalogue" } else { "lifecycle" },
+            file,
+            left_out: left_out.into_iter().map(id_of).collect(),
+        }
     }
 }
 
@@ -69,9 +75,16 @@ impl Selection {
     /// The bytes of every upload that is to succeed, and the file's own sources.
     pub fn content_sources(&self) -> Vec<Value> {
         let uploads = items(&self.file["scenarios"]).iter().flat_map(|scenario| {
-            items(&scenario["steps"]).iter().filter(|step| step["op"] == "upload").zip(items(&scenario["expected"]["uploadStatuses"]))
+            items(&scenario["steps"])
+                .iter()
+                .filter(|step| step["op"] == "upload")
+                .zip(items(&scenario["expected"]["uploadStatuses"]))
         });
         let source = |step: &Value| json!({ "descriptor": { "ref": step["ref"], "size": step["size"], "sha256": step["sha256"] }, "bytes": step["bodyBase64"] });
-        uploads.filter(|(_, status)| **status == 201).map(|(step, _)| source(step)).chain(items(&self.file["contentSources"]).iter().cloned()).collect()
+        uploads
+            .filter(|(_, status)| **status == 201)
+            .map(|(step, _)| source(step))
+            .chain(items(&self.file["contentSources"]).iter().cloned())
+            .collect()
     }
 }

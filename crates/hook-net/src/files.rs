@@ -48,18 +48,23 @@ impl Readiness {
 pub fn read_json_file<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let at = |problem: String| format!("{}: {problem}", path.display());
     let mut text = String::new();
-    File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)).map_err(|error| at(error.to_string()))?;
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
+        .map_err(|error| at(error.to_string()))?;
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(at("this file may hold at most 64 MiB".into()));
     }
-    let value: Value = serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(|error| at(error.to_string()))?;
+    let value: Value =
+        serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(|error| at(error.to_string()))?;
     parse_quietly("$", &value.to_string()).map_err(at)
 }
 
 /// A configuration holds credentials, so a value of the wrong type is not quoted.
 pub(crate) fn parse_quietly<T: DeserializeOwned>(name: &str, json: &str) -> Result<T> {
     readyproof_identity::parse(name, json).map_err(|misuse| match misuse.message.split_once("invalid type: ") {
-        Some((path, rest)) => format!("{path}wrong type, expected {}", rest.rsplit("expected ").next().unwrap_or_default()),
+        Some((path, rest)) => {
+            format!("{path}wrong type, expected {}", rest.rsplit("expected ").next().unwrap_or_default())
+        }
         None => misuse.message,
     })
 }

@@ -67,7 +67,10 @@ impl Drop for Reservation<'_> {
 impl Declared {
     pub fn of(headers: &HeaderMap) -> Self {
         let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-        Self { size: text("content-length").and_then(|size| size.parse().ok()), sha256: text("ahp-content-sha256").map(|hash| hash.chars().take(128).collect()) }
+        Self {
+            size: text("content-length").and_then(|size| size.parse().ok()),
+            sha256: text("ahp-content-sha256").map(|hash| hash.chars().take(128).collect()),
+        }
     }
 }
 
@@ -79,7 +82,14 @@ impl Uploads {
         let mut listener = Listener::bind(0, None, limits.read_timeout())?;
         listener.allows_half_close = true;
         let endpoint = format!("{}{PATH}", listener.url);
-        let uploads = Self { credentials, limits, store, folder: Mutex::new(Some(folder)), used_bytes: AtomicU64::new(0), index: Mutex::default() };
+        let uploads = Self {
+            credentials,
+            limits,
+            store,
+            folder: Mutex::new(Some(folder)),
+            used_bytes: AtomicU64::new(0),
+            index: Mutex::default(),
+        };
         Ok((uploads, listener, endpoint))
     }
 
@@ -92,11 +102,19 @@ impl Uploads {
     }
 
     /// Gives the reference. `is_known` tells a credential that has other rights from a wrong one.
-    pub async fn receive(&self, request: Request<Incoming>, declared: &Declared, is_known: impl Fn(&str) -> bool) -> Result<String, Rejection> {
+    pub async fn receive(
+        &self,
+        request: Request<Incoming>,
+        declared: &Declared,
+        is_known: impl Fn(&str) -> bool,
+    ) -> Result<String, Rejection> {
         let (head, mut body) = request.into_parts();
         // First, so that a stranger learns nothing and sends no body.
         let token = bearer_token(&head.headers)?;
-        let granted = self.credentials.iter().fold(None, |found, each| is_same_secret(token, &each.token).then_some(each).or(found));
+        let granted = self
+            .credentials
+            .iter()
+            .fold(None, |found, each| is_same_secret(token, &each.token).then_some(each).or(found));
         let scope = match granted {
             Some(credential) => &credential.scope,
             None if is_known(token) => return Err(Rejection::new(403, "this credential may not upload")),
@@ -109,7 +127,8 @@ impl Uploads {
         let mut incoming = self.store.begin().map_err(failed)?;
         let stalled = |_| Rejection::new(408, "the body stopped arriving");
         while let Some(frame) = time::timeout(self.limits.read_timeout(), body.frame()).await.map_err(stalled)? {
-            let frame = frame.map_err(|_| Rejection::new(400, format!("the body ended before its declared {size} bytes")))?;
+            let frame =
+                frame.map_err(|_| Rejection::new(400, format!("the body ended before its declared {size} bytes")))?;
             // Unsynced, so this only copies into the page cache.
             frame.data_ref().map_or(Ok(()), |bytes| incoming.write(bytes)).map_err(failed)?;
         }
@@ -145,12 +164,20 @@ impl Uploads {
 
     fn check_framing(&self, headers: &HeaderMap, declared: &Declared) -> Result<(u64, Digest), Rejection> {
         let size = declared.size.filter(|_| !headers.contains_key(header::TRANSFER_ENCODING));
-        let size = size.ok_or_else(|| Rejection::new(400, "an upload needs a Content-Length, and may not be chunked"))?;
-        let is_raw = headers.get(header::CONTENT_TYPE).is_some_and(|own| own.as_bytes().eq_ignore_ascii_case(b"application/octet-stream"));
+        let size =
+            size.ok_or_else(|| Rejection::new(400, "an upload needs a Content-Length, and may not be chunked"))?;
+        let is_raw = headers
+            .get(header::CONTENT_TYPE)
+            .is_some_and(|own| own.as_bytes().eq_ignore_ascii_case(b"application/octet-stream"));
         if !is_raw || headers.contains_key(header::CONTENT_ENCODING) {
             return Err(Rejection::new(400, "an upload is raw bytes, of type application/octet-stream"));
         }
-        let digest = declared.sha256.as_deref().unwrap_or_default().parse().map_err(|problem| Rejection::new(400, format!("AHP-Content-SHA256: {problem}")))?;
+        let digest = declared
+            .sha256
+            .as_deref()
+            .unwrap_or_default()
+            .parse()
+            .map_err(|problem| Rejection::new(400, format!("AHP-Content-SHA256: {problem}")))?;
         if size > self.limits.max_upload_bytes {
             return Err(Rejection::new(413, format!("an upload holds at most {} bytes", self.limits.max_upload_bytes)));
         }

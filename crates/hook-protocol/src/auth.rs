@@ -15,10 +15,16 @@ use subtle::ConstantTimeEq;
 pub enum Auth {
     #[default]
     None,
-    Bearer { token: String },
+    Bearer {
+        token: String,
+    },
     Oauth(TokenRules),
     Workload(TokenRules),
-    Mtls { ca_file: PathBuf, cert_file: PathBuf, key_file: PathBuf },
+    Mtls {
+        ca_file: PathBuf,
+        cert_file: PathBuf,
+        key_file: PathBuf,
+    },
 }
 
 /// What an HS256 token must say.
@@ -41,7 +47,9 @@ impl Auth {
     pub fn accepts(&self, token: &str) -> bool {
         match self {
             Self::Bearer { token: expected } => is_same_secret(token, expected),
-            Self::Oauth(rules) | Self::Workload(rules) => rules.claims_of(token).is_some_and(|claims| rules.admits(&claims)),
+            Self::Oauth(rules) | Self::Workload(rules) => {
+                rules.claims_of(token).is_some_and(|claims| rules.admits(&claims))
+            }
             Self::None | Self::Mtls { .. } => false,
         }
     }
@@ -59,7 +67,8 @@ impl TokenRules {
             "iss": self.issuer, "aud": self.audience, "purpose": self.purpose, "sub": "conformance",
             "iat": self.clock, "nbf": self.clock, "exp": self.clock + 3600,
         });
-        let signed = [json!({ "alg": "HS256", "typ": "JWT" }), claims].map(|part| BASE64.encode(part.to_string())).join(".");
+        let signed =
+            [json!({ "alg": "HS256", "typ": "JWT" }), claims].map(|part| BASE64.encode(part.to_string())).join(".");
         format!("{signed}.{}", BASE64.encode(self.mac(&signed).finalize().into_bytes()))
     }
 
@@ -68,12 +77,14 @@ impl TokenRules {
         self.mac(signed).verify_slice(&BASE64.decode(signature).ok()?).ok()?;
         let decode = |part: &str| serde_json::from_slice::<Value>(&BASE64.decode(part).ok()?).ok();
         let (header, claims) = signed.split_once('.')?;
-        decode(claims).filter(|_| !self.signing_key.is_empty() && decode(header).is_some_and(|header| header["alg"] == "HS256"))
+        decode(claims)
+            .filter(|_| !self.signing_key.is_empty() && decode(header).is_some_and(|header| header["alg"] == "HS256"))
     }
 
     fn admits(&self, claims: &Value) -> bool {
         let now = self.clock as f64;
-        let has_begun = |name| claims.get(name).is_none_or(|time: &Value| time.as_f64().is_some_and(|time| time <= now));
+        let has_begun =
+            |name| claims.get(name).is_none_or(|time: &Value| time.as_f64().is_some_and(|time| time <= now));
         let audiences = claims["aud"].as_array().map_or(std::slice::from_ref(&claims["aud"]), Vec::as_slice);
         claims["iss"] == self.issuer
             && audiences.iter().any(|audience| *audience == self.audience)

@@ -99,7 +99,9 @@ mod tests {
                         boundaries.receive("a", reply("a", json!({ "type": "message", "text": position.to_string() })));
                     }
                     1 => assert_eq!(boundaries.receive("a", reply("b", json!({ "type": "deny" }))), Receipt::Ignored),
-                    2 if boundaries.accept("a", &request) => assert_eq!(json!(boundaries.states["a"])["messages"], json!([first_reply])),
+                    2 if boundaries.accept("a", &request) => {
+                        assert_eq!(json!(boundaries.states["a"])["messages"], json!([first_reply]))
+                    }
                     3 => _ = boundaries.fail_open("a", &request),
                     4 => assert_eq!(boundaries.cancel("a"), !std::mem::replace(&mut is_cancelled, true)),
                     _ => {}

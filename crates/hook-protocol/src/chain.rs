@@ -22,7 +22,14 @@ pub struct ChainRun<'c> {
 
 impl<'c> ChainRun<'c> {
     pub fn new(chain: &'c Chain, request: &Value) -> Self {
-        Self { chain, request: request.clone(), called: Vec::new(), failures: Vec::new(), has_ended: false, is_interrupted: false }
+        Self {
+            chain,
+            request: request.clone(),
+            called: Vec::new(),
+            failures: Vec::new(),
+            has_ended: false,
+            is_interrupted: false,
+        }
     }
 
     /// The request for the next interceptor, and how many have now been called.
@@ -74,7 +81,9 @@ impl<'c> ChainRun<'c> {
     }
 
     fn observers(&self) -> impl Iterator<Item = &'c Subscription> {
-        let is_uncalled = |each: &&Subscription| !self.is_interrupted && !self.called.iter().any(|called| std::ptr::eq(*called, *each));
+        let is_uncalled = |each: &&Subscription| {
+            !self.is_interrupted && !self.called.iter().any(|called| std::ptr::eq(*called, *each))
+        };
         self.chain.subscriptions.iter().filter(is_uncalled)
     }
 

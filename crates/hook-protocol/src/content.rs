@@ -11,7 +11,10 @@ pub(crate) fn objects(value: &Value, visit: &mut impl FnMut(&Map<String, Value>)
         Value::Array(items) => items.iter().for_each(|item| objects(item, visit)),
         Value::Object(fields) => {
             visit(fields);
-            fields.iter().filter(|(key, _)| !OPAQUE.contains(&key.as_str())).for_each(|(_, field)| objects(field, visit));
+            fields
+                .iter()
+                .filter(|(key, _)| !OPAQUE.contains(&key.as_str()))
+                .for_each(|(_, field)| objects(field, visit));
         }
         _ => {}
     }
@@ -23,7 +26,11 @@ pub(crate) fn parts_mut(value: &mut Value) -> Vec<&mut Map<String, Value>> {
         Value::Array(items) => items.iter_mut().flat_map(parts_mut).collect(),
         Value::Object(fields) => match fields.contains_key("selection") {
             true => vec![fields],
-            false => fields.iter_mut().filter(|(key, _)| !OPAQUE.contains(&key.as_str())).flat_map(|(_, field)| parts_mut(field)).collect(),
+            false => fields
+                .iter_mut()
+                .filter(|(key, _)| !OPAQUE.contains(&key.as_str()))
+                .flat_map(|(_, field)| parts_mut(field))
+                .collect(),
         },
         _ => Vec::new(),
     }

@@ -55,8 +55,14 @@ pub fn evaluate(request: &Value, effects: &[Value]) -> Option<State> {
     }
     // What was allowed or supplied for one input says nothing about another.
     let is_unchanged = input == *original;
-    let earlier = permission_named(&params["state"]["permission"]).filter(|earlier| is_unchanged || *earlier != Permission::Allow);
-    let permission = effects.iter().filter_map(|effect| permission_named(&effect["type"])).chain(earlier).max().unwrap_or(Permission::None);
+    let earlier = permission_named(&params["state"]["permission"])
+        .filter(|earlier| is_unchanged || *earlier != Permission::Allow);
+    let permission = effects
+        .iter()
+        .filter_map(|effect| permission_named(&effect["type"]))
+        .chain(earlier)
+        .max()
+        .unwrap_or(Permission::None);
     let earlier_candidate = params["state"]["candidate"].get("value").filter(|_| is_unchanged);
     let candidate = of_type("return").next_back().map(|effect| &effect["value"]).or(earlier_candidate).cloned();
 
@@ -69,7 +75,13 @@ pub fn evaluate(request: &Value, effects: &[Value]) -> Option<State> {
         messages: of_type("message").map(|effect| effect["text"].clone()).collect(),
         flow: if is_stopped { Some("stop") } else { of_type("flow").next().map(|_| "continue") },
         result: candidate.clone().filter(|_| may_proceed),
-        injections: params["state"]["injections"].as_array().into_iter().flatten().chain(of_type("inject")).cloned().collect(),
+        injections: params["state"]["injections"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .chain(of_type("inject"))
+            .cloned()
+            .collect(),
         permission,
         candidate,
     })

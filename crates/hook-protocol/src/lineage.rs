@@ -41,7 +41,9 @@ struct Subject {
 impl Subject {
     fn of(event: &Value, phase: &str) -> Option<Self> {
         match event["type"].as_str()?.strip_suffix(phase)? {
-            "task.change." => Some(Self { kind: "task", identity: format!("{} {}", event["task"]["id"], event["task"]["operation"]) }),
+            "task.change." => {
+                Some(Self { kind: "task", identity: format!("{} {}", event["task"]["id"], event["task"]["operation"]) })
+            }
             "workspace.change." => Some(Self { kind: "workspace", identity: event["workspace"]["kind"].to_string() }),
             _ => None,
         }
@@ -79,15 +81,22 @@ impl Source {
         let proposed = parent.and_then(|parent| self.nodes[parent].seen.as_ref()?.proposal.as_deref());
         let awaited = own.and_then(|own| self.expected_subjects.get(&own)).into_iter().flatten();
         let proposal = Subject::of(event, "before");
-        if proposed.zip(outcome.as_ref()).into_iter().chain(awaited.zip(proposal.iter().cycle())).any(|(one, other)| one.conflicts_with(other)) {
+        if proposed
+            .zip(outcome.as_ref())
+            .into_iter()
+            .chain(awaited.zip(proposal.iter().cycle()))
+            .any(|(one, other)| one.conflicts_with(other))
+        {
             return Err("a before-event and its after-event must be about the same thing");
         }
         if let Some(seen) = own.and_then(|own| self.nodes[own].seen.as_ref()) {
-            let is_same = event["type"] == *seen.event_type && seen.parent == parent && parent.is_some() == parent_id.is_some();
+            let is_same =
+                event["type"] == *seen.event_type && seen.parent == parent && parent.is_some() == parent_id.is_some();
             return if is_same { Ok(()) } else { Err("a known event may not change its type or its parent") };
         }
         // A new event has no parent yet, so it is the root of its family.
-        if parent_id == Some(id) || own.zip(parent).is_some_and(|(own, parent)| self.family(own) == self.family(parent)) {
+        if parent_id == Some(id) || own.zip(parent).is_some_and(|(own, parent)| self.family(own) == self.family(parent))
+        {
             return Err("an event may not be its own ancestor");
         }
         Ok(())
@@ -140,6 +149,7 @@ impl Source {
 
 /// Removing a task changes it, whatever its fields were.
 fn repeats_prior(payload: &Value) -> bool {
-    let fields = payload["change"].as_object().zip(payload["prior"].as_object()).filter(|_| payload["operation"] != "remove");
+    let fields =
+        payload["change"].as_object().zip(payload["prior"].as_object()).filter(|_| payload["operation"] != "remove");
     fields.is_some_and(|(change, prior)| change.iter().all(|(key, value)| prior.get(key) == Some(value)))
 }

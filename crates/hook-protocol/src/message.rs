@@ -83,7 +83,8 @@ impl Message {
             Method::Capabilities => Schema::CapabilitiesRequest,
         };
         let is_miscorrelated = method == Method::Intercept && value["id"] != value["params"]["event"]["id"];
-        let fault = schema.check(&value).err().or(is_miscorrelated.then(|| "a request's `id` must equal its event's".into()));
+        let fault =
+            schema.check(&value).err().or(is_miscorrelated.then(|| "a request's `id` must equal its event's".into()));
         Ok(Self { method, value, text: text.trim().into(), fault })
     }
 

@@ -60,5 +60,10 @@ fn observed(message: &str) -> serde_json::Result<String> {
     }
     let mut value: Value = serde_json::from_str(message)?;
     let event = value["params"]["event"].take();
-    serde_json::to_string(&Observed { kind: "observed", event_id: event["id"].clone(), event, message: serde_json::from_str(message)? })
+    serde_json::to_string(&Observed {
+        kind: "observed",
+        event_id: event["id"].clone(),
+        event,
+        message: serde_json::from_str(message)?,
+    })
 }

@@ -75,11 +75,17 @@ enum Until {
 }
 
 impl Receiver {
-    pub fn new(suite: Suite, file: &ScenarioFile, max_upload_bytes: u64, max_receipt_bytes: usize) -> Result<Self, String> {
+    pub fn new(
+        suite: Suite,
+        file: &ScenarioFile,
+        max_upload_bytes: u64,
+        max_receipt_bytes: usize,
+    ) -> Result<Self, String> {
         let mut scripts = HashMap::new();
         for scenario in &file.scenarios {
             for key in scenario.requests.keys() {
-                let (_, id) = scenario.request(key).map_err(|problem| format!("scenario `{}`: {problem}", scenario.id))?;
+                let (_, id) =
+                    scenario.request(key).map_err(|problem| format!("scenario `{}`: {problem}", scenario.id))?;
                 // Sent as written, even with another id or an effect that was not advertised.
                 let text = |response: &Value| Arc::from(response.to_string());
                 let script = Script {
@@ -107,7 +113,12 @@ impl Receiver {
     }
 
     /// `is_stored` says whether a body reference is known in the sender's scope.
-    pub fn handle_message(&mut self, message: Message, ticket: Ticket, is_stored: impl Fn(&str) -> bool) -> Result<(), Refusal> {
+    pub fn handle_message(
+        &mut self,
+        message: Message,
+        ticket: Ticket,
+        is_stored: impl Fn(&str) -> bool,
+    ) -> Result<(), Refusal> {
         self.require_room()?;
         let reply = match self.admit(&message, is_stored) {
             Ok(reply) => reply,
@@ -194,7 +205,8 @@ impl Receiver {
     pub fn require_room(&self) -> Result<(), Refusal> {
         match self.receipts.bytes < self.max_receipt_bytes {
             true => Ok(()),
-            false => Err(RefusalKind::Full.because(format!("the receipts have reached their limit of {} bytes", self.max_receipt_bytes))),
+            false => Err(RefusalKind::Full
+                .because(format!("the receipts have reached their limit of {} bytes", self.max_receipt_bytes))),
         }
     }
 
@@ -209,8 +221,13 @@ impl Receiver {
             Method::Observe => None,
             Method::Intercept => {
                 let attempt = self.counts.get(id).map_or(0, |counts| counts.received);
-                let reply = self.scripts.get(id).and_then(|script| script.sequence.get(attempt).or(script.otherwise.as_ref()));
-                Some(reply.cloned().ok_or_else(|| RefusalKind::Unknown.because("no scenario has a response for this request's id"))?)
+                let reply =
+                    self.scripts.get(id).and_then(|script| script.sequence.get(attempt).or(script.otherwise.as_ref()));
+                Some(
+                    reply.cloned().ok_or_else(|| {
+                        RefusalKind::Unknown.because("no scenario has a response for this request's id")
+                    })?,
+                )
             }
         };
         if !body_references(message.event()).iter().all(|reference| is_stored(reference)) {
@@ -233,7 +250,8 @@ impl Receiver {
     fn observe(&mut self, id: &str, message: Message, ticket: Ticket) {
         let script = self.scripts.get(id);
         // A hostile observer: it tries to decide every boundary that a scenario knows.
-        let (answer, is_held) = (script.map(|_| Arc::clone(&self.forbidden_reply)), script.is_some_and(|script| script.holds_observers));
+        let (answer, is_held) =
+            (script.map(|_| Arc::clone(&self.forbidden_reply)), script.is_some_and(|script| script.holds_observers));
         if is_held {
             self.receipts.add(&json!({ "kind": "observer-blocked", "id": id }));
         }

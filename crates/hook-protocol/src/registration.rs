@@ -13,7 +13,9 @@ pub fn accepts_registration(manifest: &Value, registration: &Value, requirements
     let subscriptions = || backends.iter().flat_map(|backend| items(&backend["subscriptions"]));
     let is_subscribed = |requirement: &Value| {
         let mut of_mode = subscriptions().filter(|subscription| subscription["mode"] == requirement["mode"]);
-        of_mode.any(|subscription| items(&subscription["events"]).iter().any(|pattern| matches(pattern, &requirement["event"])))
+        of_mode.any(|subscription| {
+            items(&subscription["events"]).iter().any(|pattern| matches(pattern, &requirement["event"]))
+        })
     };
     Schema::Registration.check(registration).is_ok()
         && ids.len() == backends.len()
@@ -38,7 +40,8 @@ fn is_resolved(source: &Value, context: &Value) -> bool {
 }
 
 fn can_honour(manifest: &Value, subscription: &Value, context: &Value) -> bool {
-    let is_offered = |pattern: &Value| offers(manifest, &subscription["mode"]).any(|offer| matches(pattern, &offer["event"]));
+    let is_offered =
+        |pattern: &Value| offers(manifest, &subscription["mode"]).any(|offer| matches(pattern, &offer["event"]));
     let limits = &manifest["limits"];
     let timeouts = limits["minTimeoutMs"].as_u64().unwrap_or(0)..=limits["maxTimeoutMs"].as_u64().unwrap_or(u64::MAX);
     let policy = &manifest["managedPolicy"];
@@ -50,13 +53,22 @@ fn can_honour(manifest: &Value, subscription: &Value, context: &Value) -> bool {
 }
 
 fn can_meet(manifest: &Value, requirement: &Value, context: &Value) -> bool {
-    let Some(offer) = offers(manifest, &requirement["mode"]).find(|offer| offer["event"] == requirement["event"]) else { return false };
+    let Some(offer) = offers(manifest, &requirement["mode"]).find(|offer| offer["event"] == requirement["event"])
+    else {
+        return false;
+    };
     // An observer has no effects, whatever the same event offers an interceptor.
     let capabilities = if requirement["mode"] == "intercept" { &offer["capabilities"] } else { &Value::Null };
     let can_modify = |(target, operations): (&String, &Value)| {
-        operations.as_object().into_iter().flatten().all(|(operation, needed)| needed != true || capabilities["modify"][target][operation] == true)
+        operations
+            .as_object()
+            .into_iter()
+            .flatten()
+            .all(|(operation, needed)| needed != true || capabilities["modify"][target][operation] == true)
     };
-    items(&requirement["effects"]).iter().all(|effect| lists(&capabilities["effects"], effect) && (effect != "ask" || context["interactive"] == true))
+    items(&requirement["effects"])
+        .iter()
+        .all(|effect| lists(&capabilities["effects"], effect) && (effect != "ask" || context["interactive"] == true))
         && requirement["modify"].as_object().into_iter().flatten().all(can_modify)
 }
 

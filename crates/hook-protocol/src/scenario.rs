@@ -44,17 +44,40 @@ pub enum Step {
         #[serde(default, rename = "bypassSDK")]
         is_replay: bool,
     },
-    Wait { key: String, count: Option<usize> },
-    Release { key: String },
-    Receive { slot: String },
-    Accept { key: String },
-    FailOpen { key: String },
-    Cancel { key: String },
-    Observe { key: String, subscription: String, items: Option<Value> },
+    Wait {
+        key: String,
+        count: Option<usize>,
+    },
+    Release {
+        key: String,
+    },
+    Receive {
+        slot: String,
+    },
+    Accept {
+        key: String,
+    },
+    FailOpen {
+        key: String,
+    },
+    Cancel {
+        key: String,
+    },
+    Observe {
+        key: String,
+        subscription: String,
+        items: Option<Value>,
+    },
     Upload(UploadStep),
-    Emit { response: Value },
-    Notify { message: Value },
-    RawNotify { message: Value },
+    Emit {
+        response: Value,
+    },
+    Notify {
+        message: Value,
+    },
+    RawNotify {
+        message: Value,
+    },
     Register {
         registration: Value,
         #[serde(default)]

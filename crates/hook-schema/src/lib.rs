@@ -52,8 +52,9 @@ pub enum Schema {
     UploadReceipt,
 }
 
-static DOCUMENTS: LazyLock<Vec<Value>> =
-    LazyLock::new(|| serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/schemas.json"))).expect("the schemas are a JSON array"));
+static DOCUMENTS: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/schemas.json"))).expect("the schemas are a JSON array")
+});
 
 static REGISTRY: LazyLock<Registry<'static>> = LazyLock::new(|| {
     let by_id = DOCUMENTS.iter().map(|schema| (schema["$id"].as_str().unwrap_or_default(), schema));
@@ -68,7 +69,8 @@ impl Schema {
         }
         // An event is one of 32 alternatives, so only its own type's schema says anything useful.
         let event = &message["params"]["event"];
-        let in_event = event["type"].as_str().and_then(event_validator).and_then(|own| first_fault(&own, event, "/params/event"));
+        let in_event =
+            event["type"].as_str().and_then(event_validator).and_then(|own| first_fault(&own, event, "/params/event"));
         let fault = in_event.or_else(|| first_fault(self.validator(), message, "")).unwrap_or_default();
         Err(format!("not a valid {}: {fault}", self.name().replace('-', " ")))
     }
@@ -80,7 +82,8 @@ impl Schema {
 
     fn validator(self) -> &'static Validator {
         static VALIDATORS: [OnceLock<Validator>; 7] = [const { OnceLock::new() }; 7];
-        VALIDATORS[self as usize].get_or_init(|| compile(&format!("{}.schema.json", self.name())).expect("a canonical schema compiles"))
+        VALIDATORS[self as usize]
+            .get_or_init(|| compile(&format!("{}.schema.json", self.name())).expect("a canonical schema compiles"))
     }
 
     fn name(self) -> &'static str {
@@ -104,8 +107,12 @@ fn compile(reference: &str) -> Option<Validator> {
 fn event_validator(event_type: &str) -> Option<Arc<Validator>> {
     static COMPILED: Mutex<BTreeMap<String, Arc<Validator>>> = Mutex::new(BTreeMap::new());
     let reference = match event_type {
-        "tool.before" | "tool.after" | "session.start" | "session.end" => format!("{}.schema.json", event_type.replace('.', "-")),
-        _ if event_type.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'.') => format!("catalogue-event.schema.json#/$defs/{event_type}"),
+        "tool.before" | "tool.after" | "session.start" | "session.end" => {
+            format!("{}.schema.json", event_type.replace('.', "-"))
+        }
+        _ if event_type.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'.') => {
+            format!("catalogue-event.schema.json#/$defs/{event_type}")
+        }
         _ => return None,
     };
     let mut compiled = COMPILED.lock();

@@ -37,17 +37,27 @@ pub fn check<'e>(timeline: &mut Timeline<'e>, uploads: &mut Uploads<'e>, scenari
     timeline.reached(observations.into_iter().max());
 }
 
-fn check_observations<'e>(timeline: &mut Timeline<'e>, uploads: &mut Uploads<'e>, scenario: &'e Value, id: &'e str) -> Vec<usize> {
+fn check_observations<'e>(
+    timeline: &mut Timeline<'e>,
+    uploads: &mut Uploads<'e>,
+    scenario: &'e Value,
+    id: &'e str,
+) -> Vec<usize> {
     let mut awaited: Vec<_> = list(&scenario["chainProof"]["observations"]).iter().collect();
     let mut positions = Vec::new();
     for _ in 0..awaited.len() {
-        let blocked = (scenario["chain"]["holdObservers"] == true).then(|| timeline.caused("observer-blocked", id)).flatten();
+        let blocked =
+            (scenario["chain"]["holdObservers"] == true).then(|| timeline.caused("observer-blocked", id)).flatten();
         let Some(position) = timeline.caused("observed", id) else { continue };
         timeline.require_order(blocked, Some(position));
         let (entry, sent) = (&timeline.entries[position], &timeline.entries[position]["message"]);
         // Any order will do, so each is compared with the first that it resembles.
         let resembles = |proof: &&Value| selections(proof) == selections(sent) || is_omit_form(proof, sent, scenario);
-        let mut message = uploads.substituted(timeline, awaited.remove(awaited.iter().position(resembles).unwrap_or(0)), Some(position));
+        let mut message = uploads.substituted(
+            timeline,
+            awaited.remove(awaited.iter().position(resembles).unwrap_or(0)),
+            Some(position),
+        );
         allow_omit_form(&mut message, &entry["message"], scenario);
         timeline.require_equal(Some(position), &observed(&message["params"]["event"]));
         positions.push(position);
@@ -78,7 +88,8 @@ fn states(scenario: &Value) -> Vec<Carried> {
     const RANKED: [&str; 4] = ["none", "allow", "ask", "deny"];
     let (requests, expected) = (list(&scenario["chainProof"]["requests"]), &scenario["expected"]);
     let input = |call: usize| requests.get(call).map(|request| &request["params"]["event"]["tool"]["input"]);
-    let mut rank = RANKED.iter().position(|name| scenario["requests"]["a"]["params"]["state"]["permission"] == *name).unwrap_or(0);
+    let mut rank =
+        RANKED.iter().position(|name| scenario["requests"]["a"]["params"]["state"]["permission"] == *name).unwrap_or(0);
     let mut may_have_candidate = false;
     let states = (0..requests.len()).map(|call| {
         let before = Carried { permission: RANKED[rank], may_have_candidate };
@@ -103,11 +114,15 @@ fn selections(message: &Value) -> Vec<&Value> {
 
 /// Omitted content is either no items, or the same items with `selection: "omit"`.
 fn is_omit_form(expected: &Value, sent: &Value, scenario: &Value) -> bool {
-    let (items, original) = (list(&sent["params"]["event"]["items"]), list(&scenario["requests"]["a"]["params"]["event"]["items"]));
+    let (items, original) =
+        (list(&sent["params"]["event"]["items"]), list(&scenario["requests"]["a"]["params"]["event"]["items"]));
     let is_omitted = |(item, original): (&Value, &Value)| {
-        item["selection"] == "omit" && item.as_object().into_iter().flatten().all(|(key, value)| key == "selection" || original[key] == *value)
+        item["selection"] == "omit"
+            && item.as_object().into_iter().flatten().all(|(key, value)| key == "selection" || original[key] == *value)
     };
-    expected["params"]["event"]["items"] == json!([]) && items.len() == original.len() && items.iter().zip(original).all(is_omitted)
+    expected["params"]["event"]["items"] == json!([])
+        && items.len() == original.len()
+        && items.iter().zip(original).all(is_omitted)
 }
 
 fn allow_omit_form(expected: &mut Value, sent: &Value, scenario: &Value) {

@@ -50,10 +50,16 @@ pub fn verify(evidence: &Evidence) -> Vec<Violation> {
     let mut timeline = Timeline::new(entries);
     timeline.require(!scenarios.is_empty(), "report", "there are no scenarios, so nothing was shown", &[]);
     timeline.require(entries == reported, "report", "the report's receipts are not the receiver's", &[]);
-    let is_right_language = report["language"].as_str().is_some_and(|own| language.as_deref().is_none_or(|expected| own == expected));
+    let is_right_language =
+        report["language"].as_str().is_some_and(|own| language.as_deref().is_none_or(|expected| own == expected));
     timeline.require(is_right_language, "report", "the report does not name the adapter's language", &[]);
     let results = list(&report["results"]);
-    timeline.require(results.len() == scenarios.len(), "report", format!("there are {} results for {} scenarios", results.len(), scenarios.len()), &[]);
+    timeline.require(
+        results.len() == scenarios.len(),
+        "report",
+        format!("there are {} results for {} scenarios", results.len(), scenarios.len()),
+        &[],
+    );
     check_schemas(&mut timeline, entries);
 
     let is_catalogue = is_catalogue(file);
@@ -90,7 +96,9 @@ fn check_schemas(timeline: &mut Timeline, entries: &[Value]) {
 
 fn check_result(timeline: &mut Timeline, scenario: &Value, results: &[Value]) {
     let own: Vec<_> = results.iter().filter(|result| result["id"] == scenario["id"]).collect();
-    let [result] = own[..] else { return timeline.fail("result", format!("it has {} results, not one", own.len()), &[]) };
+    let [result] = own[..] else {
+        return timeline.fail("result", format!("it has {} results, not one", own.len()), &[]);
+    };
     if result.get("status").is_some_and(|status| status != "passed") {
         return timeline.fail("result", format!("its status is {}: {}", result["status"], text(&result["error"])), &[]);
     }
@@ -107,14 +115,16 @@ pub(crate) fn first_difference(actual: &Value, expected: &Value) -> Option<Strin
     match (actual, expected) {
         _ if actual == expected => None,
         (Value::Number(left), Value::Number(right)) if left.as_f64() == right.as_f64() => None,
-        (Value::Object(left), Value::Object(right)) => left.keys().chain(right.keys()).find_map(|key| match (left.get(key), right.get(key)) {
-            (Some(left), Some(right)) => first_difference(left, right).map(|rest| format!(".{key}{rest}")),
-            (None, _) => Some(format!(".{key}` is missing")),
-            (_, None) => Some(format!(".{key}` should not be there")),
-        }),
-        (Value::Array(left), Value::Array(right)) if left.len() == right.len() => {
-            (0..).zip(left.iter().zip(right)).find_map(|(index, (left, right))| first_difference(left, right).map(|rest| format!("[{index}]{rest}")))
+        (Value::Object(left), Value::Object(right)) => {
+            left.keys().chain(right.keys()).find_map(|key| match (left.get(key), right.get(key)) {
+                (Some(left), Some(right)) => first_difference(left, right).map(|rest| format!(".{key}{rest}")),
+                (None, _) => Some(format!(".{key}` is missing")),
+                (_, None) => Some(format!(".{key}` should not be there")),
+            })
         }
+        (Value::Array(left), Value::Array(right)) if left.len() == right.len() => (0..)
+            .zip(left.iter().zip(right))
+            .find_map(|(index, (left, right))| first_difference(left, right).map(|rest| format!("[{index}]{rest}"))),
         _ => Some(format!("` is {:.200}, not {:.200}", actual.to_string(), expected.to_string())),
     }
 }

@@ -54,7 +54,12 @@ pub fn check<'e>(timeline: &mut Timeline<'e>, uploads: &mut Uploads<'e>, scenari
     list(&scenario["steps"]).iter().for_each(|step| script.follow(step));
     let expected = &scenario["expected"];
     let agrees = json!(script.accepted) == expected["published"] && json!(script.cancelled) == expected["cancelled"];
-    script.timeline.require(agrees, "marks", "the script's `accepted` and `cancelled` marks are not those in `expected`", &[]);
+    script.timeline.require(
+        agrees,
+        "marks",
+        "the script's `accepted` and `cancelled` marks are not those in `expected`",
+        &[],
+    );
 }
 
 impl<'e> Script<'_, 'e> {
@@ -78,7 +83,10 @@ impl<'e> Script<'_, 'e> {
                 boundary.attempts.iter().take(count).for_each(|attempt| timeline.reached(attempt.received));
             }
             "release" if !std::mem::replace(&mut boundary.is_released, true) => {
-                boundary.attempts.iter().for_each(|attempt| timeline.require_order(timeline.frontier(), attempt.replied));
+                boundary
+                    .attempts
+                    .iter()
+                    .for_each(|attempt| timeline.require_order(timeline.frontier(), attempt.replied));
             }
             "release" => {}
             "receive" => self.receive(text(&step["slot"])),
@@ -86,7 +94,8 @@ impl<'e> Script<'_, 'e> {
                 // A staged reply that `expected` does not publish is one that could not be applied.
                 let has_outcome = op == "failOpen" || std::mem::take(&mut boundary.is_staged);
                 let is_published = list(&self.scenario["expected"]["published"]).iter().any(|each| each == id);
-                if has_outcome && !boundary.is_accepted && !boundary.is_cancelled && (is_published || op == "failOpen") {
+                if has_outcome && !boundary.is_accepted && !boundary.is_cancelled && (is_published || op == "failOpen")
+                {
                     boundary.is_accepted = true;
                     self.accepted.push(id);
                     timeline.mark("accepted", id);
@@ -98,11 +107,20 @@ impl<'e> Script<'_, 'e> {
             }
             "cancel" => {}
             "observe" => {
-                timeline.require(boundary.is_accepted || boundary.is_cancelled, "script", "it observes a boundary that has not finished", &[]);
+                timeline.require(
+                    boundary.is_accepted || boundary.is_cancelled,
+                    "script",
+                    "it observes a boundary that has not finished",
+                    &[],
+                );
                 self.observe(step, request, id);
             }
             "upload" => {
-                self.uploads.preliminary(timeline, step, &self.scenario["expected"]["uploadStatuses"][self.uploads_done]);
+                self.uploads.preliminary(
+                    timeline,
+                    step,
+                    &self.scenario["expected"]["uploadStatuses"][self.uploads_done],
+                );
                 self.uploads_done += 1;
             }
             "emit" => {
@@ -116,7 +134,9 @@ impl<'e> Script<'_, 'e> {
     }
 
     fn receive(&mut self, slot: &str) {
-        let Some(&(key, number)) = self.slots.get(slot) else { return self.timeline.fail("script", format!("nothing was sent in slot `{slot}`"), &[]) };
+        let Some(&(key, number)) = self.slots.get(slot) else {
+            return self.timeline.fail("script", format!("nothing was sent in slot `{slot}`"), &[]);
+        };
         let id = text(&self.scenario["requests"][key]["id"]);
         let response = self.scenario["responseSequences"][key].get(number).unwrap_or(&self.scenario["responses"][key]);
         let boundary = self.boundaries.entry(id).or_default();

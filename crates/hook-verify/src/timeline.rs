@@ -19,7 +19,11 @@ pub struct Timeline<'e> {
 
 /// A receipt in a few words.
 pub fn describe(receipt: &Value) -> String {
-    let subject = if receipt["kind"] == "upload" { format!("{} ({} bytes)", receipt["status"], receipt["size"]) } else { subject_of(receipt).into() };
+    let subject = if receipt["kind"] == "upload" {
+        format!("{} ({} bytes)", receipt["status"], receipt["size"])
+    } else {
+        subject_of(receipt).into()
+    };
     format!("{} {subject}", text(&receipt["kind"])).trim_end().into()
 }
 
@@ -39,7 +43,12 @@ impl<'e> Timeline<'e> {
     /// The earliest such receipt that is not yet accounted for.
     pub fn claim(&mut self, kind: &'e str, id: &'e str) -> Option<usize> {
         let position = self.unclaimed.get_mut(&(kind, id)).and_then(VecDeque::pop_front);
-        self.require(position.is_some(), "missing receipt", format!("a `{}` receipt is missing", format!("{kind} {id}").trim_end()), &[]);
+        self.require(
+            position.is_some(),
+            "missing receipt",
+            format!("a `{}` receipt is missing", format!("{kind} {id}").trim_end()),
+            &[],
+        );
         position
     }
 
@@ -80,7 +89,8 @@ impl<'e> Timeline<'e> {
     /// A missing receipt has already been reported.
     pub fn require_order(&mut self, earlier: Option<usize>, later: Option<usize>) {
         if let Some((earlier, later)) = earlier.zip(later).filter(|(earlier, later)| earlier >= later) {
-            let message = format!("`{}` must come after `{}`", describe(&self.entries[later]), describe(&self.entries[earlier]));
+            let message =
+                format!("`{}` must come after `{}`", describe(&self.entries[later]), describe(&self.entries[earlier]));
             self.fail("order", message, &[later, earlier]);
         }
     }
@@ -88,7 +98,11 @@ impl<'e> Timeline<'e> {
     pub fn require_equal(&mut self, position: Option<usize>, expected: &Value) {
         let Some(position) = position else { return };
         if let Some(difference) = first_difference(&self.entries[position], expected) {
-            self.fail("payload", format!("in `{}`, `receipt{difference}", describe(&self.entries[position])), &[position]);
+            self.fail(
+                "payload",
+                format!("in `{}`, `receipt{difference}", describe(&self.entries[position])),
+                &[position],
+            );
         }
     }
 
@@ -100,15 +114,28 @@ impl<'e> Timeline<'e> {
 
     pub fn fail(&mut self, rule: &'static str, message: impl Into<String>, receipts: &[usize]) {
         // With no receipt to point at, the last one that was in order shows where it happened.
-        let receipts = if receipts.is_empty() && rule == "missing receipt" { self.frontier.into_iter().collect() } else { receipts.into() };
-        self.violations.push(Violation { scenario: self.scenario.map(String::from), rule, message: message.into(), receipts });
+        let receipts = if receipts.is_empty() && rule == "missing receipt" {
+            self.frontier.into_iter().collect()
+        } else {
+            receipts.into()
+        };
+        self.violations.push(Violation {
+            scenario: self.scenario.map(String::from),
+            rule,
+            message: message.into(),
+            receipts,
+        });
     }
 
     pub fn finish(mut self) -> Vec<Violation> {
         let mut left: Vec<_> = self.unclaimed.values().flatten().copied().collect();
         left.sort_unstable();
         for position in left {
-            self.fail("extra receipt", format!("no step accounts for `{}`", describe(&self.entries[position])), &[position]);
+            self.fail(
+                "extra receipt",
+                format!("no step accounts for `{}`", describe(&self.entries[position])),
+                &[position],
+            );
         }
         self.violations
     }

@@ -26,5 +26,9 @@ pub async fn read_json(mut response: Response, max_bytes: usize) -> Result<Value
             return Err(format!("the answer is over the limit of {max_bytes} bytes"));
         }
     }
-    if body.is_empty() { Ok(Value::Null) } else { serde_json::from_slice(&body).map_err(|error| format!("the answer is not JSON: {error}")) }
+    if body.is_empty() {
+        Ok(Value::Null)
+    } else {
+        serde_json::from_slice(&body).map_err(|error| format!("the answer is not JSON: {error}"))
+    }
 }

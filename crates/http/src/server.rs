@@ -64,7 +64,8 @@ pub struct Listener {
 impl Listener {
     /// Port 0 is any free one.
     pub fn bind(port: u16, tls: Option<&TlsFiles>, read_timeout: Duration) -> Result<Self, String> {
-        let tls = tls.map(|files| files.server_config().map(|config| TlsAcceptor::from(Arc::new(config)))).transpose()?;
+        let tls =
+            tls.map(|files| files.server_config().map(|config| TlsAcceptor::from(Arc::new(config)))).transpose()?;
         let listen = || {
             let socket = TcpSocket::new_v4()?;
             socket.set_reuseaddr(true)?;
@@ -112,8 +113,12 @@ impl Listener {
     }
 }
 
-async fn converse<H, F>(mut stream: impl AsyncRead + AsyncWrite + Unpin, builder: http1::Builder, stop: CancellationToken, handle: H)
-where
+async fn converse<H, F>(
+    mut stream: impl AsyncRead + AsyncWrite + Unpin,
+    builder: http1::Builder,
+    stop: CancellationToken,
+    handle: H,
+) where
     H: Fn(Request<Incoming>) -> F,
     F: Future<Output = Result<Reply, Rejection>>,
 {
@@ -171,9 +176,13 @@ pub fn bearer_token(headers: &HeaderMap) -> Result<&str, Rejection> {
 pub fn refuse_browsers(headers: &HeaderMap) -> Result<(), Rejection> {
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
     let name = host.rsplit_once(':').map_or(host, |(name, _)| name);
-    let is_from_a_page = headers.contains_key(header::ORIGIN) || headers.get("sec-fetch-site").is_some_and(|site| site != "none");
+    let is_from_a_page =
+        headers.contains_key(header::ORIGIN) || headers.get("sec-fetch-site").is_some_and(|site| site != "none");
     if is_from_a_page || !["127.0.0.1", "localhost"].contains(&name) {
-        return Err(Rejection::new(403, "this listener answers only programs that address it as 127.0.0.1 or localhost"));
+        return Err(Rejection::new(
+            403,
+            "this listener answers only programs that address it as 127.0.0.1 or localhost",
+        ));
     }
     Ok(())
 }

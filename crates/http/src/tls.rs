@@ -27,13 +27,21 @@ pub(crate) fn provider() -> CryptoProvider {
 
 impl TlsFiles {
     pub(crate) fn server_config(&self) -> Result<ServerConfig, String> {
-        let verifier = WebPkiClientVerifier::builder_with_provider(Arc::new(self.roots()?), provider().into()).build().map_err(at(&self.authority))?;
-        let builder = ServerConfig::builder_with_provider(provider().into()).with_safe_default_protocol_versions().map_err(at(&self.key))?.with_client_cert_verifier(verifier);
+        let verifier = WebPkiClientVerifier::builder_with_provider(Arc::new(self.roots()?), provider().into())
+            .build()
+            .map_err(at(&self.authority))?;
+        let builder = ServerConfig::builder_with_provider(provider().into())
+            .with_safe_default_protocol_versions()
+            .map_err(at(&self.key))?
+            .with_client_cert_verifier(verifier);
         builder.with_single_cert(certificates(&self.certificate)?, self.private_key()?).map_err(at(&self.key))
     }
 
     pub(crate) fn client_config(&self) -> Result<ClientConfig, String> {
-        let builder = ClientConfig::builder_with_provider(provider().into()).with_safe_default_protocol_versions().map_err(at(&self.key))?.with_root_certificates(self.roots()?);
+        let builder = ClientConfig::builder_with_provider(provider().into())
+            .with_safe_default_protocol_versions()
+            .map_err(at(&self.key))?
+            .with_root_certificates(self.roots()?);
         builder.with_client_auth_cert(certificates(&self.certificate)?, self.private_key()?).map_err(at(&self.key))
     }
 

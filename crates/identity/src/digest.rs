@@ -39,7 +39,8 @@ impl FromStr for Digest {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let mut bytes = [0; 32];
-        let is_digest = hex::decode_to_slice(text, &mut bytes).is_ok() && !text.bytes().any(|byte| byte.is_ascii_uppercase());
+        let is_digest =
+            hex::decode_to_slice(text, &mut bytes).is_ok() && !text.bytes().any(|byte| byte.is_ascii_uppercase());
         is_digest.then_some(Self(bytes)).ok_or("a SHA-256 digest is 64 lower-case hex digits")
     }
 }

@@ -13,8 +13,7 @@ use tokio::process::{Child, Command};
 
 /// Waits for its input to end, which happens however our process does, then kills the group and
 /// removes the folder. No handler of ours could do that after a SIGKILL.
-const REAPER: &str =
-    r#"trap '' HUP INT TERM; read -r _; test -z "$1" || kill -s KILL -- "-$1"; rm -rf -- "$2" || { sleep 1; rm -rf -- "$2"; }"#;
+const REAPER: &str = r#"trap '' HUP INT TERM; read -r _; test -z "$1" || kill -s KILL -- "-$1"; rm -rf -- "$2" || { sleep 1; rm -rf -- "$2"; }"#;
 
 /// A temporary folder that only this user can enter.
 pub fn private_folder() -> io::Result<TempDir> {

@@ -15,7 +15,11 @@ impl Client {
         let request = json!({ "jsonrpc": "2.0", "id": "discovery", "method": Method::Capabilities.name(), "params": { "protocolVersion": PROTOCOL_VERSION } });
         let in_flight = self.connection.send(Method::Capabilities, &request).await?;
         let response = self.connection.reply(in_flight, Schema::CapabilitiesResponse).await?;
-        if response["id"] == request["id"] { Ok(response) } else { Err("the answer to discovery has another id".into()) }
+        if response["id"] == request["id"] {
+            Ok(response)
+        } else {
+            Err("the answer to discovery has another id".into())
+        }
     }
 
     pub(super) async fn run_catalogue(&mut self, scenario: &Scenario) -> Result<Value> {
@@ -27,14 +31,18 @@ impl Client {
                 Step::Notify { message } => connection.notify(message).await.map(|()| sent.push(message))?,
                 Step::RawNotify { message } => {
                     let in_flight = connection.send(Method::Observe, message).await?;
-                    if let Answer::Refused(status) = connection.answer(in_flight).await? && ![400, 409].contains(&status) {
+                    if let Answer::Refused(status) = connection.answer(in_flight).await?
+                        && ![400, 409].contains(&status)
+                    {
                         return Err(format!("the server answered {status}, which is no verdict on the message"));
                     }
                     connection.wait_observed(event_id(message)).await?;
                     sent.push(message);
                 }
                 Step::Register { registration, requirements, context } => {
-                    registrations.push(json!({ "accepted": accepts_registration(manifest, registration, requirements, context) }));
+                    registrations.push(
+                        json!({ "accepted": accepts_registration(manifest, registration, requirements, context) }),
+                    );
                 }
                 _ => return Err("it has an operation of the lifecycle suite".into()),
             }

@@ -9,7 +9,11 @@ use readyproof_http::{client_for, read_json};
 use serde_json::{Value, json};
 use tokio::time;
 
-use super::{Config, MAX_MESSAGE_BYTES, http::{HttpEvents, describe}, stdio::StdioEvents};
+use super::{
+    Config, MAX_MESSAGE_BYTES,
+    http::{HttpEvents, describe},
+    stdio::StdioEvents,
+};
 use crate::{Result, server::Transport};
 
 const MAX_RECEIPT_BYTES: usize = 256 << 20;
@@ -53,7 +57,14 @@ impl Connection {
             }
         };
         let control = client_for(&control_endpoint, None)?;
-        Ok(Self { events, control, control_endpoint, upload_endpoint, watchdog: config.watchdog(), notified: HashMap::new() })
+        Ok(Self {
+            events,
+            control,
+            control_endpoint,
+            upload_endpoint,
+            watchdog: config.watchdog(),
+            notified: HashMap::new(),
+        })
     }
 
     pub async fn send(&mut self, method: Method, message: &Value) -> Result<InFlight> {
@@ -95,7 +106,11 @@ impl Connection {
 
     /// Until every notification sent for this event has its receipt.
     pub async fn wait_observed(&self, event_id: &str) -> Result<()> {
-        self.command("/wait-observed", json!({ "eventId": event_id, "count": self.notified.get(event_id).unwrap_or(&0) })).await
+        self.command(
+            "/wait-observed",
+            json!({ "eventId": event_id, "count": self.notified.get(event_id).unwrap_or(&0) }),
+        )
+        .await
     }
 
     pub async fn mark(&self, scenario: &str, kind: &str, id: &str) -> Result<()> {
@@ -111,12 +126,18 @@ impl Connection {
     }
 
     pub async fn command(&self, path: &str, body: Value) -> Result<()> {
-        let request = self.control.post(format!("{}{path}", self.control_endpoint)).header("content-type", "application/json");
+        let request =
+            self.control.post(format!("{}{path}", self.control_endpoint)).header("content-type", "application/json");
         self.control_call(path, request.body(body.to_string()), MAX_MESSAGE_BYTES).await.map(drop)
     }
 
     pub async fn receipts(&self) -> Result<Value> {
-        self.control_call("/receipts", self.control.get(format!("{}/receipts", self.control_endpoint)), MAX_RECEIPT_BYTES).await
+        self.control_call(
+            "/receipts",
+            self.control.get(format!("{}/receipts", self.control_endpoint)),
+            MAX_RECEIPT_BYTES,
+        )
+        .await
     }
 
     /// An HTTP server is the runner's to stop.
@@ -146,5 +167,7 @@ pub fn event_id(message: &Value) -> &str {
 }
 
 pub async fn within<T>(timeout: Duration, awaited: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-    time::timeout(timeout, work).await.unwrap_or_else(|_| Err(format!("waited {} ms for {awaited}", timeout.as_millis())))
+    time::timeout(timeout, work)
+        .await
+        .unwrap_or_else(|_| Err(format!("waited {} ms for {awaited}", timeout.as_millis())))
 }

@@ -59,8 +59,11 @@ impl StdioEvents {
         if !matches!(config.auth, ClientAuth::None) {
             return Err("config.auth: stdio rests on process trust, so its mode must be `none`".into());
         }
-        let ((program, arguments), server_config) =
-            config.server_command.split_first().zip(config.server_config.as_ref()).ok_or("config: stdio needs `serverCommand` and `serverConfig`")?;
+        let ((program, arguments), server_config) = config
+            .server_command
+            .split_first()
+            .zip(config.server_config.as_ref())
+            .ok_or("config: stdio needs `serverCommand` and `serverConfig`")?;
         let ServerConfig { readiness_file } = read_json_file(server_config)?;
         let cwd = config.server_cwd.clone().unwrap_or(".".into());
         let readiness_file = cwd.join(readiness_file);
@@ -72,8 +75,12 @@ impl StdioEvents {
         command.args(arguments).arg("--config").arg(std::path::absolute(server_config).map_err(failed)?);
         command.current_dir(cwd).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut server = private_folder().and_then(|folder| Supervised::spawn(command, folder)).map_err(failed)?;
-        let (stdin, stdout) = server.child.stdin.take().zip(server.child.stdout.take()).ok_or("the server has no pipes")?;
-        let noted = config.child_pid_file.as_ref().map_or(Ok(()), |path| write_json_file(path, &json!({ "pid": server.child.id() })));
+        let (stdin, stdout) =
+            server.child.stdin.take().zip(server.child.stdout.take()).ok_or("the server has no pipes")?;
+        let noted = config
+            .child_pid_file
+            .as_ref()
+            .map_or(Ok(()), |path| write_json_file(path, &json!({ "pid": server.child.id() })));
         let readiness = async { Readiness::await_file(noted.map(|()| &readiness_file)?, &mut server).await }.await;
         match readiness {
             Ok(readiness) => {
@@ -92,17 +99,23 @@ impl StdioEvents {
         let in_flight = match method {
             Method::Observe => async { Ok(Answer::Taken(Value::Null)) }.boxed(),
             _ => {
-                let frame = self.frame(|reader, sender| reader.attempts.entry(message["id"].to_string()).or_default().push_back(sender));
+                let frame = self.frame(|reader, sender| {
+                    reader.attempts.entry(message["id"].to_string()).or_default().push_back(sender)
+                });
                 frame.map(|frame| frame.map(Answer::Taken)).boxed()
             }
         };
-        self.stdin.write_all(format!("{message}\n").as_bytes()).await.map_err(|error| format!("cannot write to the server: {error}"))?;
+        self.stdin
+            .write_all(format!("{message}\n").as_bytes())
+            .await
+            .map_err(|error| format!("cannot write to the server: {error}"))?;
         Ok(in_flight)
     }
 
     /// Resolves when a frame with this id arrives that no attempt is waiting for.
     pub fn next_drop(&self, id: &Value) -> impl Future<Output = Result<()>> + use<> {
-        self.frame(|reader, sender| _ = reader.awaited_drops.insert(id.to_string(), sender)).map(|frame| frame.map(drop))
+        self.frame(|reader, sender| _ = reader.awaited_drops.insert(id.to_string(), sender))
+            .map(|frame| frame.map(drop))
     }
 
     pub async fn reap(mut self) {
@@ -111,7 +124,10 @@ impl StdioEvents {
         self.server.end().await;
     }
 
-    fn frame(&self, register: impl FnOnce(&mut Reader, oneshot::Sender<Value>)) -> futures::future::BoxFuture<'static, Result<Value>> {
+    fn frame(
+        &self,
+        register: impl FnOnce(&mut Reader, oneshot::Sender<Value>),
+    ) -> futures::future::BoxFuture<'static, Result<Value>> {
         let ((sender, frame), reader) = (oneshot::channel(), Arc::clone(&self.reader));
         if let open @ Reader { end: None, .. } = &mut *self.reader.lock() {
             register(open, sender);
@@ -130,9 +146,12 @@ async fn read_frames(stdout: ChildStdout, reader: Arc<Mutex<Reader>>) {
             Ok(_) if line.trim_ascii().is_empty() => continue,
             Ok(_) => {}
         }
-        let Ok(frame) = serde_json::from_slice::<Value>(&line) else { break "the server wrote a line that is not JSON".into() };
+        let Ok(frame) = serde_json::from_slice::<Value>(&line) else {
+            break "the server wrote a line that is not JSON".into();
+        };
         let (id, mut reader) = (frame["id"].to_string(), reader.lock());
-        let waiter = reader.attempts.get_mut(&id).and_then(VecDeque::pop_front).or_else(|| reader.awaited_drops.remove(&id));
+        let waiter =
+            reader.attempts.get_mut(&id).and_then(VecDeque::pop_front).or_else(|| reader.awaited_drops.remove(&id));
         waiter.and_then(|waiter| waiter.send(frame).ok());
     };
     *reader.lock() = Reader { end: Some(end), ..Reader::default() };

@@ -51,15 +51,24 @@ impl Uploader {
     pub fn new(settings: UploadSettings, sources: &[ContentSource]) -> Result<Self> {
         let decoded = sources.iter().map(|ContentSource { descriptor, bytes }| {
             let bytes = BASE64_STANDARD.decode(bytes).ok();
-            let bytes = bytes.filter(|bytes| bytes.len() as u64 == descriptor.size && Digest::of_bytes(bytes) == descriptor.sha256);
-            Ok((descriptor.r#ref.clone(), bytes.ok_or(format!("config.contentSources: the bytes of `{}` do not fit its descriptor", descriptor.r#ref))?))
+            let bytes = bytes
+                .filter(|bytes| bytes.len() as u64 == descriptor.size && Digest::of_bytes(bytes) == descriptor.sha256);
+            Ok((
+                descriptor.r#ref.clone(),
+                bytes.ok_or(format!(
+                    "config.contentSources: the bytes of `{}` do not fit its descriptor",
+                    descriptor.r#ref
+                ))?,
+            ))
         });
         Ok(Self { settings, sources: decoded.collect::<Result<_>>()?, bindings: HashMap::new(), claims: Vec::new() })
     }
 
     /// Gives the receiver's status. A refusal leaves an earlier binding as it was.
     pub async fn step(&mut self, step: &UploadStep, connection: &Connection) -> Result<u16> {
-        let bytes = BASE64_STANDARD.decode(&step.body_base64).map_err(|_| format!("the body of `{}` is not base64", step.alias))?;
+        let bytes = BASE64_STANDARD
+            .decode(&step.body_base64)
+            .map_err(|_| format!("the body of `{}` is not base64", step.alias))?;
         let settings = step.upload.as_ref().unwrap_or(&self.settings);
         let (status, descriptor) = self.upload(settings, connection, bytes, step.size, &step.sha256).await?;
         self.bindings.extend(descriptor["ref"].as_str().map(|reference| (step.alias.clone(), reference.into())));
@@ -70,12 +79,19 @@ impl Uploader {
     pub async fn bind(&mut self, message: &mut Value, method: Method, connection: &Connection) -> Result<()> {
         let event_id = event_id(message).to_owned();
         let mut uploaded = HashMap::<String, String>::new();
-        for alias in message.pointer_mut("/params/event").into_iter().flat_map(body_references_mut).collect::<Vec<_>>() {
+        for alias in message.pointer_mut("/params/event").into_iter().flat_map(body_references_mut).collect::<Vec<_>>()
+        {
             if !self.bindings.contains_key(alias) && !uploaded.contains_key(alias) {
-                let bytes = self.sources.get(alias).ok_or_else(|| format!("`{alias}` has no confirmed upload, so its event was not sent"))?;
+                let bytes = self
+                    .sources
+                    .get(alias)
+                    .ok_or_else(|| format!("`{alias}` has no confirmed upload, so its event was not sent"))?;
                 let (size, sha256) = (bytes.len() as u64, Digest::of_bytes(bytes).to_string());
-                let (status, descriptor) = self.upload(&self.settings, connection, bytes.clone(), size, &sha256).await?;
-                let reference = descriptor["ref"].as_str().ok_or_else(|| format!("the upload of `{alias}` got {status}, so its event was not sent"))?;
+                let (status, descriptor) =
+                    self.upload(&self.settings, connection, bytes.clone(), size, &sha256).await?;
+                let reference = descriptor["ref"]
+                    .as_str()
+                    .ok_or_else(|| format!("the upload of `{alias}` got {status}, so its event was not sent"))?;
                 uploaded.insert(alias.clone(), reference.into());
                 self.claims.push(json!({ "sourceRef": alias, "descriptor": descriptor, "method": method.name(), "eventId": event_id }));
             }
@@ -85,20 +101,39 @@ impl Uploader {
     }
 
     /// The descriptor is `null` unless the bytes were stored.
-    async fn upload(&self, settings: &UploadSettings, connection: &Connection, bytes: Vec<u8>, size: u64, sha256: &str) -> Result<(u16, Value)> {
-        let endpoint = settings.endpoint.as_ref().or(connection.upload_endpoint.as_ref()).or(self.settings.endpoint.as_ref());
+    async fn upload(
+        &self,
+        settings: &UploadSettings,
+        connection: &Connection,
+        bytes: Vec<u8>,
+        size: u64,
+        sha256: &str,
+    ) -> Result<(u16, Value)> {
+        let endpoint =
+            settings.endpoint.as_ref().or(connection.upload_endpoint.as_ref()).or(self.settings.endpoint.as_ref());
         let endpoint = endpoint.ok_or("config.upload: there is no `endpoint`")?;
         if settings.max_bytes.is_some_and(|max_bytes| bytes.len() > max_bytes) {
             return Err(format!("{} bytes are over the upload's `maxBytes`", bytes.len()));
         }
-        let token = settings.token_variable().map(|name| env::var(name).map_err(|_| format!("{name} is not set"))).transpose()?;
+        let token = settings
+            .token_variable()
+            .map(|name| env::var(name).map_err(|_| format!("{name} is not set")))
+            .transpose()?;
         let exchange = async {
             if size != bytes.len() as u64 {
-                return raw_upload(endpoint, token.as_deref(), &bytes, size, sha256).await.map(|status| (status, Value::Null));
+                return raw_upload(endpoint, token.as_deref(), &bytes, size, sha256)
+                    .await
+                    .map(|status| (status, Value::Null));
             }
             let request = client_for(endpoint, None)?.post(endpoint).header("content-type", "application/octet-stream");
             let request = token.iter().fold(request, |request, token| request.bearer_auth(token));
-            let response = request.header("content-length", size).header("ahp-content-sha256", sha256).body(bytes).send().await.map_err(describe)?;
+            let response = request
+                .header("content-length", size)
+                .header("ahp-content-sha256", sha256)
+                .body(bytes)
+                .send()
+                .await
+                .map_err(describe)?;
             let status = response.status().as_u16();
             if status != 201 {
                 return Ok((status, Value::Null));
@@ -106,7 +141,11 @@ impl Uploader {
             let descriptor = read_json(response, MAX_MESSAGE_BYTES).await?;
             Schema::UploadReceipt.check(&descriptor)?;
             let is_same = descriptor["size"] == size && descriptor["sha256"] == sha256;
-            if is_same { Ok((status, descriptor)) } else { Err("the receiver confirmed other bytes than were sent".into()) }
+            if is_same {
+                Ok((status, descriptor))
+            } else {
+                Err("the receiver confirmed other bytes than were sent".into())
+            }
         };
         within(Duration::from_millis(settings.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS)), "an upload", exchange).await
     }
@@ -114,7 +153,10 @@ impl Uploader {
 
 /// Sends a body that is not of its declared size, which no HTTP library will do, then half-closes.
 async fn raw_upload(endpoint: &str, token: Option<&str>, bytes: &[u8], size: u64, sha256: &str) -> Result<u16> {
-    let url = Url::parse(endpoint).ok().filter(|url| url.scheme() == "http").ok_or("a misdeclared upload needs an http endpoint")?;
+    let url = Url::parse(endpoint)
+        .ok()
+        .filter(|url| url.scheme() == "http")
+        .ok_or("a misdeclared upload needs an http endpoint")?;
     if [sha256, token.unwrap_or_default()].iter().any(|value| value.contains(char::is_control)) {
         return Err("a header's value holds a control character".into());
     }
@@ -133,5 +175,9 @@ async fn raw_upload(endpoint: &str, token: Option<&str>, bytes: &[u8], size: u64
         BufReader::new(stream.take(1024)).read_line(&mut status_line).await.map(|_| status_line)
     };
     let status_line = exchange.await.map_err(|error| format!("the upload failed: {error}"))?;
-    status_line.split(' ').nth(1).and_then(|status| status.parse().ok()).ok_or("the receiver closed the connection without an answer".into())
+    status_line
+        .split(' ')
+        .nth(1)
+        .and_then(|status| status.parse().ok())
+        .ok_or("the receiver closed the connection without an answer".into())
 }

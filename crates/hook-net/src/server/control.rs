@@ -20,10 +20,17 @@ pub(super) async fn handle(shared: Arc<Shared>, request: Request<Incoming>) -> R
         (Method::POST, path) if COMMANDS.contains(&path) => {
             let body = read_body(body, shared.limits.max_message_bytes, shared.limits.read_timeout()).await?;
             let body = serde_json::from_slice(if body.is_empty() { b"{}" } else { &body });
-            command(&shared, path, &body.map_err(|error| Rejection::new(400, format!("the body is not JSON: {error}")))?).await?;
+            command(
+                &shared,
+                path,
+                &body.map_err(|error| Rejection::new(400, format!("the body is not JSON: {error}")))?,
+            )
+            .await?;
             r#"{"ok":true}"#.into()
         }
-        (_, path) if READS.contains(&path) || COMMANDS.contains(&path) => return Err(Rejection::new(405, "this route takes another method")),
+        (_, path) if READS.contains(&path) || COMMANDS.contains(&path) => {
+            return Err(Rejection::new(405, "this route takes another method"));
+        }
         _ => return Err(Rejection::new(404, "there is no such route")),
     };
     Ok(text_reply(StatusCode::OK, json))
@@ -35,9 +42,16 @@ async fn command(shared: &Shared, path: &str, body: &Value) -> Result<(), Reject
     match path {
         "/wait" | "/wait-observed" => {
             let id = text(if path == "/wait" { "id" } else { "eventId" })?;
-            let count = body.get("count").map_or(Some(1), Value::as_u64).ok_or_else(|| Rejection::new(400, "`count` must be a whole number"))? as usize;
+            let count = body
+                .get("count")
+                .map_or(Some(1), Value::as_u64)
+                .ok_or_else(|| Rejection::new(400, "`count` must be a whole number"))? as usize;
             let waited = desk.ask(id, limits.wait_timeout(), stop, |receiver, ticket| {
-                if path == "/wait" { receiver.handle_wait(id, count, ticket) } else { receiver.handle_wait_observed(id, count, ticket) }
+                if path == "/wait" {
+                    receiver.handle_wait(id, count, ticket)
+                } else {
+                    receiver.handle_wait_observed(id, count, ticket)
+                }
                 Ok(())
             });
             waited.await?;
@@ -51,8 +65,10 @@ async fn command(shared: &Shared, path: &str, body: &Value) -> Result<(), Reject
             desk.with(|receiver| receiver.handle_mark(scenario, kind, id)).map_err(rejection)?;
         }
         "/emit" => {
-            let stdout = desk.stdout.as_ref().ok_or_else(|| Rejection::new(400, "only stdio can carry a stray frame"))?;
-            desk.with(|receiver| receiver.handle_emit(&body["response"]).map(|frame| _ = stdout.send(frame.into()))).map_err(rejection)?;
+            let stdout =
+                desk.stdout.as_ref().ok_or_else(|| Rejection::new(400, "only stdio can carry a stray frame"))?;
+            desk.with(|receiver| receiver.handle_emit(&body["response"]).map(|frame| _ = stdout.send(frame.into())))
+                .map_err(rejection)?;
         }
         _ => stop.cancel(),
     }

@@ -73,7 +73,10 @@ impl Desk {
         let _waiter = Waiter { desk: self, id, ticket };
         match stop.run_until_cancelled(tokio::time::timeout(timeout, answer)).await {
             Some(Ok(Ok(answer))) => Ok(answer),
-            Some(Err(_)) => Err(Rejection::new(504, format!("what this waits for did not happen within {} ms", timeout.as_millis()))),
+            Some(Err(_)) => Err(Rejection::new(
+                504,
+                format!("what this waits for did not happen within {} ms", timeout.as_millis()),
+            )),
             _ => Err(Rejection::new(503, "the server is shutting down")),
         }
     }

@@ -29,7 +29,8 @@ async fn read(shared: &Shared, request: Request<Incoming>) -> Result<(String, Me
     if shared.auth.needs_token() && !shared.auth.accepts(bearer_token(request.headers())?) {
         return Err(Rejection::new(401, "the token was not accepted"));
     }
-    let method = Method::find(|method| method.path() == request.uri().path()).ok_or_else(|| Rejection::new(404, "there is no such route"))?;
+    let method = Method::find(|method| method.path() == request.uri().path())
+        .ok_or_else(|| Rejection::new(404, "there is no such route"))?;
     if request.method() != hyper::Method::POST {
         return Err(Rejection::new(405, "send events with POST"));
     }

@@ -75,20 +75,34 @@ pub struct Server {
 impl Server {
     /// The task ends when the server has stopped, with an error if its stdio peer was at fault.
     pub fn start(config_json: &str) -> Result<(Self, JoinHandle<Result<()>>)> {
-        let Config { suite, transport, readiness_file, scenario_file, auth: EventAuth { auth, scope }, upload_auth, limits } = parse_quietly("config", config_json)?;
+        let Config {
+            suite,
+            transport,
+            readiness_file,
+            scenario_file,
+            auth: EventAuth { auth, scope },
+            upload_auth,
+            limits,
+        } = parse_quietly("config", config_json)?;
         if transport == Transport::Stdio && !matches!(auth, Auth::None) {
             return Err("config.auth: stdio rests on process trust, so its mode must be `none`".into());
         }
-        let receiver = Receiver::new(suite, &read_scenarios(&scenario_file)?, limits.max_upload_bytes, limits.max_receipt_bytes)?;
+        let receiver =
+            Receiver::new(suite, &read_scenarios(&scenario_file)?, limits.max_upload_bytes, limits.max_receipt_bytes)?;
         let tls = match &auth {
-            Auth::Mtls { ca_file, cert_file, key_file } => Some(TlsFiles { authority: ca_file.clone(), certificate: cert_file.clone(), key: key_file.clone() }),
+            Auth::Mtls { ca_file, cert_file, key_file } => {
+                Some(TlsFiles { authority: ca_file.clone(), certificate: cert_file.clone(), key: key_file.clone() })
+            }
             _ => None,
         };
-        let events = (transport == Transport::Http).then(|| Listener::bind(0, tls.as_ref(), limits.read_timeout())).transpose()?;
+        let events = (transport == Transport::Http)
+            .then(|| Listener::bind(0, tls.as_ref(), limits.read_timeout()))
+            .transpose()?;
         let control = Listener::bind(0, None, limits.read_timeout())?;
         let (uploads, upload_listener, upload_endpoint) = Uploads::open(upload_auth.into_iter().collect(), limits)?;
         let endpoint = events.as_ref().map(|listener| listener.url.clone());
-        let readiness = Readiness { endpoint, control_endpoint: control.url.clone(), upload_endpoint, pid: std::process::id() };
+        let readiness =
+            Readiness { endpoint, control_endpoint: control.url.clone(), upload_endpoint, pid: std::process::id() };
         readiness_file.map_or(Ok(()), |path| write_json_file(&path, &readiness))?;
         // Not before the readiness file, which should not wait for it.
         std::thread::spawn(|| [Schema::ObserveNotification, Schema::InterceptRequest].map(Schema::prepare));
@@ -120,7 +134,11 @@ impl Server {
 }
 
 impl Shared {
-    fn serve<F>(self: &Arc<Self>, listener: Listener, handle: fn(Arc<Self>, Request<Incoming>) -> F) -> impl Future<Output = ()> + use<F>
+    fn serve<F>(
+        self: &Arc<Self>,
+        listener: Listener,
+        handle: fn(Arc<Self>, Request<Incoming>) -> F,
+    ) -> impl Future<Output = ()> + use<F>
     where
         F: Future<Output = std::result::Result<Reply, Rejection>> + Send + 'static,
     {
@@ -139,6 +157,8 @@ async fn upload(shared: Arc<Shared>, request: Request<Incoming>) -> std::result:
     let declared = Declared::of(request.headers());
     let stored = shared.uploads.receive(request, &declared, |token| shared.auth.accepts(token)).await;
     let status = stored.as_ref().map_or_else(|rejection| rejection.0.as_u16(), |_| 201);
-    shared.desk.with(|receiver| receiver.handle_upload(status, declared.size, declared.sha256.as_deref(), stored.as_deref().ok()));
+    shared.desk.with(|receiver| {
+        receiver.handle_upload(status, declared.size, declared.sha256.as_deref(), stored.as_deref().ok())
+    });
     Ok(Uploads::created(&stored?, &declared))
 }

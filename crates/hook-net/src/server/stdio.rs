@@ -39,7 +39,9 @@ pub(super) async fn serve(shared: Arc<Shared>, mut frames: UnboundedReceiver<Arc
             stdout.write_all(format!("{frame}\n").as_bytes()).await?;
             stdout.flush().await
         };
-        let written = time::timeout(shared.limits.read_timeout(), write).await.map_err(|_| "the client stopped reading stdout")?;
+        let written = time::timeout(shared.limits.read_timeout(), write)
+            .await
+            .map_err(|_| "the client stopped reading stdout")?;
         written.map_err(|error| format!("cannot write to stdout: {error}"))?;
     }
 }
@@ -50,7 +52,12 @@ fn read_messages(shared: &Shared) -> Result<()> {
     let (mut stdin, max_bytes) = (io::stdin().lock(), shared.limits.max_message_bytes);
     for number in 1.. {
         let mut line = Vec::new();
-        if (&mut stdin).take(max_bytes as u64 + 1).read_until(b'\n', &mut line).map_err(|error| format!("cannot read stdin: {error}"))? == 0 {
+        if (&mut stdin)
+            .take(max_bytes as u64 + 1)
+            .read_until(b'\n', &mut line)
+            .map_err(|error| format!("cannot read stdin: {error}"))?
+            == 0
+        {
             break;
         }
         if line.len() > max_bytes && !line.ends_with(b"\n") {
@@ -61,8 +68,12 @@ fn read_messages(shared: &Shared) -> Result<()> {
         }
         let handled = Message::parse(&line, None).and_then(|message| {
             let is_recorded_if_refused = shared.suite == Suite::Catalogue && message.method == Method::Observe;
-            let handled = shared.desk.with(|receiver| receiver.handle_message(message, STDOUT, |reference| shared.is_stored(reference)));
-            handled.or_else(|refusal| if is_recorded_if_refused && refusal.kind != RefusalKind::Full { Ok(()) } else { Err(refusal) })
+            let handled = shared
+                .desk
+                .with(|receiver| receiver.handle_message(message, STDOUT, |reference| shared.is_stored(reference)));
+            handled.or_else(|refusal| {
+                if is_recorded_if_refused && refusal.kind != RefusalKind::Full { Ok(()) } else { Err(refusal) }
+            })
         });
         handled.map_err(|refusal| format!("line {number} of stdin: {}", refusal.message))?;
     }

@@ -1,0 +1,88 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { clientOf, hookServer, ours, sha256, UPLOAD_TOKEN } from '../support/hooks.mts';
+import { SECRET } from '../support/scripted.mts';
+import { site } from '../support/site.mts';
+
+function only(id, suite = 'lifecycle') {
+  const file = ours(suite);
+  return { ...file, scenarios: file.scenarios.filter((scenario) => scenario.id === id) };
+}
+const WITH_UPLOADS = 'uploads-precede-their-events';
+const uploadingTo = (endpoint) => ({
+  upload: { auth: { type: 'bearer', tokenEnv: 'AHP_INTEROP_UPLOAD_TOKEN' }, endpoint },
+});
+
+test('results are derived, whatever `expected` says', async (t) => {
+  const file = only('denial-wins');
+  const { expected } = file.scenarios[0];
+  file.scenarios[0].expected = 'not even an object';
+  const report = await clientOf(t, await hookServer(t, {}, file), file);
+  assert.deepEqual([report.language, report.results[0].actual], ['readyproof', expected]);
+});
+
+test('an upload endpoint never sees the event credential, and an unconfirmed upload sends no event', async (t) => {
+  const file = only(WITH_UPLOADS);
+  const auth = { mode: 'bearer', token: SECRET };
+  const server = await hookServer(t, { auth }, file);
+  const seen = [];
+  const refusing = await site(t, {
+    '/': (request, response) => (seen.push(request.headers.authorization), void response.writeHead(403)),
+  });
+  for (const settings of [uploadingTo(refusing.url), { upload: { endpoint: refusing.url } }]) {
+    const report = await clientOf(t, server, file, { auth, ...settings });
+    assert.match(report.results[0].error, /`first` has no confirmed upload/);
+    assert.ok(!JSON.stringify(report).includes('5ecret'));
+  }
+  assert.deepEqual(
+    [new Set(seen), server.kinds()],
+    [new Set([`Bearer ${UPLOAD_TOKEN}`, 'Bearer wrong-5ecret', undefined]), []],
+  );
+});
+
+test('a receiver that confirms other bytes is not believed', async (t) => {
+  const file = only(WITH_UPLOADS);
+  const lying = await site(t, {
+    '/': (_, response) => (response.writeHead(201), JSON.stringify({ ref: 'r', size: 5, sha256: sha256('other') })),
+  });
+  const report = await clientOf(t, await hookServer(t, {}, file), file, uploadingTo(lying.url));
+  assert.match(report.results[0].error, /other bytes/);
+});
+
+test('no redirect is followed, for an event, an upload or a token', async (t) => {
+  const elsewhere = await site(t);
+  const away = (_, response) => void response.writeHead(307, { location: elsewhere.url });
+  const { url } = await site(t, { '/': away, '/capabilities': away });
+  const file = only(WITH_UPLOADS);
+  const server = await hookServer(t, {}, file);
+  await assert.rejects(clientOf(t, server, file, { suite: 'catalogue', endpoint: url }), /307/);
+  await assert.rejects(
+    clientOf(t, server, file, {
+      auth: { mode: 'oauth', tokenEndpoint: url, clientId: 'c', clientSecret: SECRET, audience: 'a' },
+    }),
+    /307/,
+  );
+  assert.equal((await clientOf(t, server, file, uploadingTo(url))).results[0].status, 'failed');
+  assert.equal(elsewhere.connections(), 0);
+});
+
+test('a registration is held to the manifest’s transports and timeouts', async (t) => {
+  const file = only('register-an-interceptor', 'catalogue');
+  const server = await hookServer(t, { suite: 'catalogue' }, file);
+  const { discovery } = await clientOf(t, server, file, { suite: 'catalogue' });
+  async function isAccepted(changes) {
+    const manifest = { ...discovery.result.manifest, ...changes };
+    const { url } = await site(t, {
+      '/capabilities': () => JSON.stringify({ ...discovery, result: { ...discovery.result, manifest } }),
+    });
+    return (await clientOf(t, server, file, { suite: 'catalogue', endpoint: url })).results[0].actual.registrations[0]
+      .accepted;
+  }
+  const changes = [
+    { limits: { minTimeoutMs: 1000, maxTimeoutMs: 1000 } },
+    { limits: { maxTimeoutMs: 999 } },
+    { limits: { minTimeoutMs: 1001 } },
+    { transports: ['stdio'] },
+  ];
+  assert.deepEqual(await Promise.all(changes.map(isAccepted)), [true, false, false, false]);
+});

@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { CLI, finished, junitCases } from '../support/cli.mts';
+import { folder } from '../support/files.mts';
+import { assertConforms, jsonFile, needsUpstream, ours, upstreamFiles } from '../support/hooks.mts';
+import { AHP_SDK, pythonWith } from '../support/python.mts';
+
+function renamed(t, file) {
+  const ids = file.scenarios.flatMap(({ id, requests }) => [
+    id,
+    ...Object.values(requests).map((request) => request.id),
+  ]);
+  const names = new Map(ids.map((id, index) => [id, `renamed-${index}`]));
+  // Every JSON string that is an id, keys too.
+  const rename = (whole, prefix = '', id) => (names.has(id) ? `"${prefix}${names.get(id)}"` : whole);
+  return jsonFile(t, JSON.parse(JSON.stringify(file).replace(/"(unsolicited:)?((?:[^"\\]|\\.)*)"/g, rename)));
+}
+
+test('our adapter passes our scenarios in every mode', () => assertConforms({}, 12));
+
+test('the upstream scenarios pass with every id renamed', needsUpstream, (t) =>
+  assertConforms(
+    {
+      scenarioFiles: upstreamFiles.map((path) => renamed(t, JSON.parse(readFileSync(path, 'utf8')))),
+      modes: ['stdio', 'none'],
+    },
+    4,
+  ),
+);
+
+test('the official Python SDK', async (t) => {
+  const python = await pythonWith(folder(t), AHP_SDK);
+  const module = (name) => [python, '-m', `agenthooksprotocol.${name}`];
+  const adapter = jsonFile(t, {
+    language: 'python',
+    lifecycleClient: module('lifecycle_client'),
+    lifecycleServer: module('lifecycle_server'),
+  });
+  await t.test('passes the upstream scenarios, both ways and in every mode', needsUpstream, () =>
+    assertConforms({ adapter, scenarioFiles: upstreamFiles }, 24),
+  );
+  await t.test('passes ours, both ways and in every mode', () => assertConforms({ adapter }, 24));
+});
+
+test('a faulty SDK fails, with the broken rule and a timeline, and no credential is shown', async (t) => {
+  // Its client publishes a cancelled boundary, and its server lets anyone in.
+  const sdk = folder(t, {
+    'interop/adapter.json': JSON.stringify({
+      language: 'readyproof',
+      lifecycleClient: [process.execPath, 'faulty.mjs', 'client'],
+      lifecycleServer: [process.execPath, 'faulty.mjs', 'server'],
+    }),
+    'faulty.mjs': `import { spawnSync } from 'node:child_process';
+      import { readFileSync, writeFileSync } from 'node:fs';
+      const [role, , path] = process.argv.slice(2);
+      const config = JSON.parse(readFileSync(path, 'utf8'));
+      if (role === 'server') writeFileSync(path, JSON.stringify({ ...config, auth: { mode: 'none' } }));
+      else writeFileSync(config.scenarioFile, readFileSync(config.scenarioFile, 'utf8').replaceAll('"cancel"', '"failOpen"'));
+      spawnSync(process.execPath, [${JSON.stringify(CLI)}, 'hooks', role, '--config', path], { stdio: 'inherit' });
+      console.error(JSON.stringify(config.auth));
+      process.exit(7);`,
+  });
+  const scenarios = jsonFile(t, {
+    version: 1,
+    scenarios: ours('lifecycle').scenarios.filter(({ id }) => ['cancel-while-held', 'no-effects'].includes(id)),
+  });
+  const flags = ['--scenarios', scenarios, '--mode', 'bearer', '--output', sdk];
+  const { code, stdout } = await finished(
+    spawn(process.execPath, [CLI, 'hooks', 'conformance', join(sdk, 'interop/adapter.json'), ...flags]),
+  );
+  assert.equal(code, 1);
+  assert.match(
+    stdout,
+    /cancel-while-held breaks the missing receipt rule: a `cancelled cancel-while-held\/a` receipt is missing\n +> +1 +received .*\n +2 +accepted/,
+  );
+  assert.match(stdout, /an event with no token got 204, not 401/);
+  assert.match(stdout, /"token":"\[redacted]"/);
+  assert.doesNotMatch(
+    stdout + readFileSync(join(sdk, 'conformance.json')) + readFileSync(join(sdk, 'conformance.xml')),
+    /throw-away-/,
+  );
+  assert.deepEqual(junitCases(join(sdk, 'conformance.xml')).slice(0, 2), [
+    ['cancel-while-held', 'failure'],
+    ['no-effects'],
+  ]);
+});
