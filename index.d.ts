@@ -9,6 +9,18 @@ export declare class Chromium {
   close(): Promise<void>
 }
 
+export declare class Evidence {
+  constructor(configFile?: string | undefined | null)
+  perform(operation: string): Promise<string>
+  serveGate(settings: string): Promise<Gate>
+}
+
+export declare class Gate {
+  get url(): string
+  stop(): void
+  ended(): Promise<void>
+}
+
 export declare class HookServer {
   static start(config: string): Promise<HookServer>
   readiness(): string
@@ -31,7 +43,7 @@ export declare class Project {
   preview(batch: string): string
   approve(approval: string, batch?: string | undefined | null): string
   scratchpad(): string
-  report(batch?: string | undefined | null, output?: string | undefined | null): string
+  report(batch?: string | undefined | null, output?: string | undefined | null, trustRoot?: string | undefined | null): string
   requirements(): string
   prepare(command: 'verify' | 'run', options: string): Job
 }
@@ -73,6 +85,9 @@ export declare function canonicalJson(json: string): string
 
 export declare function closeContext(contextId: string): Promise<void>
 
+/** For the operations that need no project. */
+export declare function evidenceOffline(operation: string): string
+
 export declare function findChromium(): string
 
 /** Returns the JSON of a `SupportReview`. */
@@ -87,7 +102,7 @@ export interface OpenedContext {
 }
 
 /** Gives the file's JSON. Its errors never quote it, since a configuration holds credentials. */
-export declare function readHookConfig(path: string): string
+export declare function readJsonFile(path: string): string
 
 export declare function runConformance(options: string, progress: (line: string) => void): Promise<string>
 

@@ -3,7 +3,7 @@ import { addon, native } from '../core/addon.mts';
 import { runHookClient, startHookServer } from '../hooks/index.mts';
 import { exit, type Output, progress } from './output.mts';
 
-const readConfig = <T,>(path: string): T => JSON.parse(native(() => addon.readHookConfig(path)));
+const readConfig = <T,>(path: string): T => JSON.parse(native(() => addon.readJsonFile(path)));
 
 export async function server({ config }: { config: string }): Promise<void> {
   const { closed } = await startHookServer(readConfig(config));

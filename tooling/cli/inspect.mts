@@ -8,7 +8,7 @@ export function inspect(options: { batch?: string }): Output {
   return standingOutput(openProject().inspect(options));
 }
 
-export function report(options: { batch?: string; output?: string }): Output {
+export function report(options: { batch?: string; output?: string; trustRoot?: string }): Output {
   const path = openProject().report(options);
   return { json: { report: path }, lines: [`Report: ${path}`] };
 }

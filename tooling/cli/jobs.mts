@@ -44,7 +44,7 @@ function supervision(): JobOptions {
   return { signal: cancellation.signal, onProgress: progress };
 }
 
-function runLines({ scenarios, problems }: ProjectRun): Line[] {
+function runLines({ scenarios, problems, record }: ProjectRun): Line[] {
   const rows = scenarios.flatMap(({ testId, status, flaky, message, attempts }) => {
     const worker = status === 'passed' ? undefined : attempts.at(-1)?.worker;
     const unmet =
@@ -62,6 +62,7 @@ function runLines({ scenarios, problems }: ProjectRun): Line[] {
     ...problems.map((problem) => `Problem: ${problem}`),
     `Worker-reported: ${count('passed')} passed and ${count('failed')} failed in the application.`,
     `Support: ${count('blocked', 'skipped')} blocked or skipped, and ${count('not-ready')} not ready.`,
+    ...(record?.receipt ? [`${record.record_id} is held for human review.`] : []),
   ];
 }
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 // The command line's grammar. Each command's code is loaded only when it is used.
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import { exit, type Output, printFailure, printResult } from './output.mts';
+import { Command, CommanderError } from 'commander';
+import { declareEvidence } from './evidence-grammar.mts';
+import { command, count, repeatable } from './grammar.mts';
+import { exit, printFailure } from './output.mts';
 
-const BAD_USAGE = 2;
-
-type Action = (options: never, ...operands: string[]) => Promise<Output | void> | Output | void;
+const [FAILED_CHECK, BAD_USAGE] = [1, 2];
 
 const program = new Command('readyproof')
   .description('Observe which test scenarios can really run, then run them. Use it in the folder of readyproof.yaml.')
@@ -14,25 +14,6 @@ const program = new Command('readyproof')
     '\nExit codes: 0 fine, 1 the application failed a scenario, 2 bad usage or input, 3 not ready or blocked.',
   )
   .exitOverride();
-
-function command(parent: Command, name: string, description: string, load: () => Promise<Action>): Command {
-  return parent
-    .command(name)
-    .description(description)
-    .option('--json', 'print the result as JSON')
-    .action(async function () {
-      const { json, ...options } = this.opts();
-      const output = await (await load())(options as never, ...this.args);
-      if (output) await exit(printResult(output, json === true));
-    });
-}
-
-const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-function count(value: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(value)) throw new InvalidArgumentError('Give a whole number from 1.');
-  return Number(value);
-}
 
 const BATCH = ['--batch <name>', 'only this batch'] as const;
 const jobOptions = (job: Command): Command =>
@@ -99,7 +80,8 @@ jobOptions(
 
 command(program, 'report', 'Write one self-contained HTML page.', async () => (await import('./inspect.mts')).report)
   .option(...BATCH)
-  .option('--output <file>', 'where to write it');
+  .option('--output <file>', 'where to write it')
+  .option('--trust-root <file>', "the owner's public key, to verify the reviews of evidence records");
 
 command(
   program,
@@ -139,11 +121,13 @@ command(
   .option('--timeout <seconds>', 'how long one run of a client may take', count)
   .option('--output <folder>', 'where to write conformance.xml and conformance.json', '.readyproof');
 
+declareEvidence(program.command('evidence').description('Gate a run, and hold its signed record for human review.'));
+
 try {
   await program.parseAsync();
 } catch (error) {
   const isExplained = error instanceof CommanderError;
   if (isExplained && error.exitCode === 0) await exit(0);
   printFailure(error, { json: process.argv.includes('--json'), isExplained });
-  await exit(BAD_USAGE);
+  await exit(Object(error).code === 'NOT_AUTHENTIC' ? FAILED_CHECK : BAD_USAGE);
 }

@@ -15,7 +15,7 @@ export interface Project {
   /** Executes the selected scenarios that are ready. */
   run(options?: JobOptions & { select?: Selection }): Promise<ProjectRun & JobFiles>;
   /** Writes the HTML report, and returns its path. */
-  report(options?: { batch?: string; output?: string }): string;
+  report(options?: { batch?: string; output?: string; trustRoot?: string }): string;
   scratchpad(): Scratchpad;
 }
 
@@ -87,6 +87,8 @@ export interface ProjectRun {
   }[];
   /** Failed run hooks, section hooks, cleanup or delivery, and cancellation. */
   problems: string[];
+  /** With an `evidence` block, the run's record. It has no receipt while it is in the outbox. */
+  record: { record_id: string; record_sha256: string; receipt: string | null } | null;
   exitCode: 0 | 1 | 3;
 }
 

@@ -15,7 +15,7 @@ export function openProject(directory = '.'): Project {
     approve: (approval, options) => parsed(() => project.approve(jsonText('approval', approval), options?.batch)),
     verify: (options) => job('verify', options),
     run: (options) => job('run', options),
-    report: (options) => parsed(() => project.report(options?.batch, options?.output)),
+    report: (options) => parsed(() => project.report(options?.batch, options?.output, options?.trustRoot)),
     scratchpad: () => parsed(() => project.scratchpad()),
   };
 }

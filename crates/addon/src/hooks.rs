@@ -16,7 +16,7 @@ fn failed(message: String) -> Error {
 }
 
 /// While its promise is pending, Node stays alive. It can be awaited once.
-async fn ended<T>(task: &Mutex<Option<JoinHandle<T>>>) -> Result<T> {
+pub(crate) async fn ended<T>(task: &Mutex<Option<JoinHandle<T>>>) -> Result<T> {
     let task = task.lock().take().ok_or_else(|| Error::from_reason("it is already being awaited"))?;
     task.await.map_err(|error| Error::from_reason(error.to_string()))
 }
@@ -85,7 +85,7 @@ impl UploadReceiver {
 
 /// Gives the file's JSON. Its errors never quote it, since a configuration holds credentials.
 #[napi(catch_unwind)]
-pub fn read_hook_config(path: String) -> Result<String> {
+pub fn read_json_file(path: String) -> Result<String> {
     readyproof_hook_net::read_json_file::<Value>(Path::new(&path)).map(|config| config.to_string()).map_err(failed)
 }
 

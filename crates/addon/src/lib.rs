@@ -4,6 +4,7 @@
 //! `{}`, mend lone surrogates and pick up inherited properties.
 
 pub mod browser;
+pub mod evidence;
 pub mod hooks;
 mod host;
 pub mod project;

@@ -39,8 +39,8 @@ impl Project {
     }
 
     #[napi(catch_unwind)]
-    pub fn report(&self, batch: Option<String>, output: Option<String>) -> Result<String> {
-        answer(self.0.report(batch.as_deref(), output.as_deref().map(Path::new)))
+    pub fn report(&self, batch: Option<String>, output: Option<String>, trust_root: Option<String>) -> Result<String> {
+        answer(self.0.report(batch.as_deref(), output.as_deref().map(Path::new), trust_root.as_deref().map(Path::new)))
     }
 
     #[napi(catch_unwind)]

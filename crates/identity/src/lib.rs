@@ -3,9 +3,11 @@
 
 mod digest;
 mod input;
+mod strict;
 
 pub use digest::{Digest, Hasher};
 pub use input::{Misuse, MisuseCode, parse};
+pub use strict::parse_strict;
 
 /// The RFC 8785 text of a JSON document.
 pub fn canonical_json(json: &str) -> Result<String, Misuse> {

@@ -98,6 +98,8 @@ impl Project {
             "variables": self.bound_variables,
             "browser": self.file.browser.as_ref().map(|browser| &browser.value),
             "worker": self.file.worker,
+            // Otherwise the gate could be taken away under an approval that counted on it.
+            "evidence": self.file.evidence,
         })
     }
 

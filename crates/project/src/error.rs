@@ -38,6 +38,12 @@ impl From<Misuse> for Error {
     }
 }
 
+impl From<readyproof_ledger::Error> for Error {
+    fn from(error: readyproof_ledger::Error) -> Self {
+        Self::new(error.code, error.message)
+    }
+}
+
 impl From<LoadError> for Error {
     fn from(error: LoadError) -> Self {
         Self::new("INVALID_CATALOG", error.message)

@@ -41,6 +41,7 @@ pub struct ProjectFile {
     pub browser: Option<Spanned<BrowserSettings>>,
     pub runtime: Option<Spanned<CustomRuntime>>,
     pub worker: Option<CommandWorker>,
+    pub evidence: Option<readyproof_ledger::Config>,
     pub scenarios: Vec<Scenario>,
 }
 

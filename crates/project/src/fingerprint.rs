@@ -40,6 +40,7 @@ impl Fingerprint {
                     "browser": inputs["browser"],
                     "runtime": file.runtime.as_ref().map(|runtime| &runtime.value),
                     "worker": inputs["worker"],
+                    "evidence": inputs["evidence"],
                 }),
             ),
             ("host", inputs["files"].clone()),

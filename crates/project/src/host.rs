@@ -1,17 +1,14 @@
 //! The host of a job: the imported module, with the project file's worker and probes in front of it.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use futures::{FutureExt, future::BoxFuture};
-use parking_lot::Mutex;
-use readyproof_runner::{Call, ContextWatch, Host, PendingCall, Reply, TaskPacket};
+use readyproof_runner::{Call, ContextWatch, EvidenceRecord, Host, PendingCall, Reply, TaskPacket};
 use readyproof_worker::{Access, Packet, Probe};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    gated::GatedRun,
     job::{Job, Session},
     results::Results,
 };
@@ -22,11 +19,11 @@ pub struct ProjectHost<'a> {
     results: &'a Results,
     access: Arc<Access>,
     probes: HashMap<(&'a str, &'a str), &'a Probe>,
-    announced: Mutex<HashSet<String>>,
+    gate: Option<&'a GatedRun>,
 }
 
 impl<'a> ProjectHost<'a> {
-    pub fn new(job: &'a Job, session: &'a Session<'a>, results: &'a Results) -> Self {
+    pub fn new(job: &'a Job, session: &'a Session<'a>, results: &'a Results, gate: Option<&'a GatedRun>) -> Self {
         let (file, root) = (&job.project.file, &job.project.root);
         let access =
             file.worker.as_ref().map_or_else(|| Access::of_coordinator(root.clone()), |worker| worker.access(root));
@@ -36,7 +33,7 @@ impl<'a> ProjectHost<'a> {
                 .iter()
                 .filter_map(|binding| Some(((scenario.id(), binding.id.as_str()), binding.probe.as_ref()?)))
         });
-        Self { job, session, results, access: Arc::new(access), probes: probes.collect(), announced: Mutex::default() }
+        Self { job, session, results, access: Arc::new(access), probes: probes.collect(), gate }
     }
 
     /// `None` leaves the call to the imported host.
@@ -70,30 +67,29 @@ impl<'a> ProjectHost<'a> {
             abort: Box::new(move || aborter.cancel()),
         })
     }
-
-    fn announce(&self, packet: &TaskPacket) {
-        if self.announced.lock().insert(packet.attempt_id.clone()) {
-            let retry = if packet.attempt > 1 { format!(" (attempt {})", packet.attempt) } else { String::new() };
-            (self.session.progress)(format!("Starting {}{retry}", packet.test_id));
-        }
-    }
 }
 
 impl Host for ProjectHost<'_> {
     fn start<'a>(&'a self, call: &'a Call<'a>) -> BoxFuture<'a, PendingCall> {
-        async move {
-            call.packet().into_iter().for_each(|packet| self.announce(packet));
-            if let Some(pending) = self.answer_here(call) {
-                return pending;
-            }
-            let mut pending = self.session.host.start(call).await;
-            if let Call::CaptureEvidence { packet, .. } = call {
-                let keep = self.results.image_keeper(packet.test_id);
-                pending.reply = pending.reply.inspect(keep).boxed();
-            }
-            pending
+        match self.answer_here(call) {
+            Some(pending) => async { pending }.boxed(),
+            None => self.session.host.start(call),
         }
-        .boxed()
+    }
+
+    fn admit<'a>(&'a self, packet: &'a TaskPacket<'a>) -> BoxFuture<'a, Result<(), String>> {
+        let retry = if packet.attempt > 1 { format!(" (attempt {})", packet.attempt) } else { String::new() };
+        (self.session.progress)(format!("Starting {}{retry}", packet.test_id));
+        self.gate.map_or(async { Ok(()) }.boxed(), |gate| gate.admit(packet).boxed())
+    }
+
+    fn captured(&self, packet: &TaskPacket, record: &EvidenceRecord, bytes: &[u8]) {
+        self.results.keep_image(packet.test_id, record, bytes);
+        self.gate.inspect(|gate| gate.keep(packet, &record.kind, bytes));
+    }
+
+    fn ended(&self, packet: &TaskPacket) {
+        self.gate.inspect(|gate| gate.attempt_ended(packet));
     }
 
     fn watch(&self, context_id: &str) -> Option<Arc<dyn ContextWatch>> {

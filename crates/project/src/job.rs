@@ -93,7 +93,8 @@ impl Job {
         remove(&junit, |path| fs::remove_file(path))?;
         let work = if command == "verify" { project.begin_verify(&options)? } else { project.begin_run(&options)? };
         project.claim_import()?;
-        let (log_path, log) = project.state.private_log(command)?;
+        let log_path = project.state.private_log(command).map_err(Error::writing(&project.state.path("logs")))?;
+        let log = PrivateLog::open(&log_path).map_err(Error::writing(&log_path))?;
         Ok(Self { project, workers: options.workers, junit, log, log_path, work })
     }
 

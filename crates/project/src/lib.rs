@@ -8,6 +8,7 @@ mod batch;
 mod error;
 mod file;
 mod fingerprint;
+mod gated;
 mod host;
 mod host_source;
 mod job;

@@ -6,6 +6,7 @@ use std::{
 };
 
 use jiff::Timestamp;
+use readyproof_ledger::Ledger;
 use readyproof_readiness::{ScenarioReview, Status};
 use serde_json::{Value, json};
 
@@ -14,12 +15,12 @@ use crate::{
     error::{Error, Result},
     file::Binding,
     results::{Results, ScenarioResult},
-    state::write_whole,
+    state::{writable, write_whole},
 };
 
 impl Project {
     /// Returns the page's path.
-    pub fn report(&self, batch: Option<&str>, output: Option<&Path>) -> Result<PathBuf> {
+    pub fn report(&self, batch: Option<&str>, output: Option<&Path>, trust_root: Option<&Path>) -> Result<PathBuf> {
         let (verifications, runs) = (Results::of(&self.state, "verify"), Results::of(&self.state, "run"));
         let titles: HashMap<_, _> =
             self.catalog.tests().iter().filter_map(|test| Some((&test.id, test.description.title.as_ref()?))).collect();
@@ -53,7 +54,10 @@ impl Project {
         let count = |pointer: &str, status: &str| {
             scenarios().filter(|scenario| scenario.pointer(pointer).is_some_and(|own| own == status)).count()
         };
+        let ledger =
+            self.file.evidence.clone().map(|config| Ledger::with_config(config, self.root.clone())).transpose()?;
         let page = json!({
+            "records": ledger.map(|ledger| ledger.records(trust_root)).transpose()?,
             "target": self.file.target.value,
             "environment": self.file.environment.value,
             "at": readable(Timestamp::now()),
@@ -66,7 +70,7 @@ impl Project {
             "batches": batches,
         });
         let html = readyproof_report::html(&page).map_err(|error| Error::new("WRITE_FAILED", error))?;
-        let path = output.map_or_else(|| self.state.writable("report.html"), |path| Ok(path.into()))?;
+        let path = output.map_or_else(|| writable(&self.state, "report.html"), |path| Ok(path.into()))?;
         write_whole(&path, html.as_bytes())?;
         Ok(path)
     }

@@ -7,9 +7,8 @@ use std::{fs, path::PathBuf, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
-use readyproof_identity::Digest;
 use readyproof_report::{Case, CaseStatus};
-use readyproof_runner::Reply;
+use readyproof_runner::EvidenceRecord;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -59,16 +58,11 @@ impl Results {
             .map_err(Error::writing(&folder))
     }
 
-    pub fn image_keeper(&self, test_id: &str) -> impl FnOnce(&Reply) + use<> {
-        let folder = self.folder(test_id);
-        move |reply| {
-            if let Reply::Evidence { media_type, bytes } = reply
-                && IMAGE_TYPES.contains(&media_type.as_str())
-            {
-                fs::create_dir_all(&folder)
-                    .and_then(|()| fs::write(folder.join(Digest::of_bytes(bytes).to_string()), bytes))
-                    .ok();
-            }
+    /// The report does without an image that could not be kept.
+    pub fn keep_image(&self, test_id: &str, record: &EvidenceRecord, bytes: &[u8]) {
+        if IMAGE_TYPES.contains(&record.media_type.as_str()) {
+            let folder = self.folder(test_id);
+            fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(record.sha256.to_string()), bytes)).ok();
         }
     }
 

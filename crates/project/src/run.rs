@@ -6,12 +6,13 @@ use jiff::Timestamp;
 use readyproof_identity::parse;
 use readyproof_readiness::{ScenarioReview, Status};
 use readyproof_report::{Case, CaseStatus, junit};
-use readyproof_runner::{RunReport, TestReport, execute_plan};
+use readyproof_runner::{RunReport, TestReport, execute_plan, new_id};
 use serde_json::{Value, json};
 
 use crate::{
     Project,
     error::{Error, Result},
+    gated::GatedRun,
     host::ProjectHost,
     job::{Job, JobOptions, Session, Work},
     results::{Results, ScenarioResult, word},
@@ -92,28 +93,44 @@ impl Job {
         }
         let plan = project.catalog.plan(|test| ready.contains(&test.id));
         let results = Results::of(&project.state, "run");
-        let host = ProjectHost::new(self, session, &results);
+        let run_id = new_id();
+        let review_ids = chosen.iter().map(|each| each.review_id.clone()).collect();
+        let gate = match project.file.evidence.as_ref().filter(|_| !ready.is_empty()) {
+            Some(config) => Some(GatedRun::begin(project, config, &run_id, review_ids).await?),
+            None => None,
+        };
+        let host = ProjectHost::new(self, session, &results, gate.as_ref());
         let support = parse("host", &project.host_facts(methods).to_string())?;
         let started = Timestamp::now();
-        let report = execute_plan(&plan, &project.root, &host, support, self.workers, session.cancellation).await;
+        let report =
+            execute_plan(run_id, &plan, &project.root, &host, support, self.workers, session.cancellation).await;
 
-        let problems = problems_of(&report);
+        let mut problems = problems_of(&report);
         let tests: HashMap<_, _> = report.tests.iter().map(|test| (&test.test_id, test)).collect();
         let scenarios: Vec<_> = chosen
             .iter()
             .map(|each| each.result(tests.get(&each.readiness.test_id).copied(), &problems, started))
             .collect();
+        let has_passed = report.ok && scenarios.iter().all(|result| result.status == "passed");
+        let record = gate.map_or(Ok(None), |gate| gate.finish(&report, &scenarios, has_passed));
+        let record = record.map_err(|error| problems.push(error.message)).ok().flatten();
+        if record.as_ref().is_some_and(|record| record.receipt.is_none()) {
+            problems.push(
+                "the evidence store is down, so the record waits in the outbox; run `readyproof evidence reconcile`"
+                    .into(),
+            );
+        }
         scenarios.iter().try_for_each(|result| results.save(result))?;
         let cases = scenarios.iter().map(Case::from).chain(problems.iter().map(|problem| problem_case(problem)));
         write_whole(&self.junit, junit("readyproof run (worker-reported)", cases).as_bytes())?;
 
-        let exit_code = match scenarios.iter().filter(|result| result.status != "passed").collect::<Vec<_>>() {
-            others if others.iter().any(|result| result.status == "failed") => APPLICATION_FAILED,
-            others if others.is_empty() && report.ok => FINE,
-            _ => NOT_READY,
+        let exit_code = match scenarios.iter().any(|result| result.status == "failed") {
+            true => APPLICATION_FAILED,
+            false if has_passed && problems.is_empty() => FINE,
+            false => NOT_READY,
         };
         Ok(
-            json!({ "runId": report.run_id, "outcomes": report.outcomes, "scenarios": scenarios, "problems": problems, "exitCode": exit_code }),
+            json!({ "runId": report.run_id, "outcomes": report.outcomes, "scenarios": scenarios, "problems": problems, "record": record, "exitCode": exit_code }),
         )
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     error::{Error, Result},
     fingerprint::Fingerprint,
-    state::{StateFolder, write_whole},
+    state::{StateFolder, lock_file, writable, write_whole},
 };
 
 const FILE_NAME: &str = "scratchpad.json";
@@ -86,8 +86,8 @@ impl Scratchpad {
 
     /// Reads, changes and writes under one lock, so that two commands never lose each other's work.
     pub fn update<T>(state: &StateFolder, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let path = state.writable(FILE_NAME)?;
-        let lock = state.lock_file(FILE_NAME)?;
+        let path = writable(state, FILE_NAME)?;
+        let lock = lock_file(state, FILE_NAME)?;
         lock.lock().map_err(Error::writing(&path))?;
         let mut scratchpad = Self::read(state)?;
         let result = change(&mut scratchpad)?;

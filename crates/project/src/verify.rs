@@ -15,7 +15,7 @@ use crate::{
     job::{Job, JobOptions, Session, Work},
     results::{Results, ScenarioResult, word},
     scratchpad::{Approval, Scratchpad},
-    state::write_whole,
+    state::{lock_file, write_whole},
 };
 
 impl Project {
@@ -23,7 +23,7 @@ impl Project {
         let batches = self.batches(options.batch.as_deref())?;
         let mut locks = Vec::new();
         for batch in &batches {
-            let lock = self.state.lock_file(&format!("verify {}", batch.name))?;
+            let lock = lock_file(&self.state, &format!("verify {}", batch.name))?;
             lock.try_lock().map_err(|error| match error {
                 TryLockError::WouldBlock => {
                     Error::new("BUSY", format_args!("another command is verifying batch `{}`", batch.name))
@@ -56,7 +56,7 @@ impl Job {
         session: &Session<'_>,
     ) -> Result<Value> {
         let results = Results::of(&self.project.state, "verify");
-        let host = ProjectHost::new(self, session, &results);
+        let host = ProjectHost::new(self, session, &results, None);
         let mut cases = Vec::new();
         for (name, approval) in approvals {
             let batch = Batch::new(&self.project, name)?;

@@ -58,7 +58,7 @@ pub async fn verify(
     let mut plan = request.catalog.plan(|test| probes.0.contains_key(test.id.as_str()));
     plan.root.update_tests(&|test| (test.retries, test.steps, test.expectations) = (0, &[], &[]));
 
-    let record = run(&plan, &probes, host, parse("host", input.host)?, workers, cancellation).await;
+    let record = run(new_id(), &plan, &probes, host, parse("host", input.host)?, workers, cancellation).await;
     let own_causes: HashMap<_, _> = stream::iter(0..record.tests.len())
         .map(|index| probes.conclude(&record.tests[index], host))
         .buffer_unordered(workers.count())

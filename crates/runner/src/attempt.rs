@@ -54,6 +54,9 @@ impl<'p> Attempt<'p> {
     pub(crate) async fn run(run: &Run<'_>, test: &'p PlannedTest<'p>, number: u32) -> Self {
         let started = Instant::now();
         let mut attempt = Self::new(&run.id, test, number);
+        if let Err(reason) = run.host.admit(&attempt.packet).await {
+            return Self { cause: Some(Cause::NotAdmitted(reason)), ..attempt };
+        }
         let opened = match test.executor {
             Executor::Browser => attempt.open_context(run).await,
             Executor::Api | Executor::Cli => Ok(()),
@@ -73,6 +76,7 @@ impl<'p> Attempt<'p> {
         attempt.cleanup_failed |= cleanup_failure.is_some();
         attempt.cause = attempt.cause.or_else(fault).or(cleanup_failure);
         attempt.refused_origins = watch.map(|watch| watch.refused_origins()).unwrap_or_default();
+        run.host.ended(&attempt.packet);
         attempt.duration = started.elapsed();
         attempt
     }
@@ -156,6 +160,7 @@ impl<'p> Attempt<'p> {
             }
             let record = EvidenceRecord { kind: kind.clone(), media_type, sha256: Digest::of_bytes(&bytes) };
             run.body.keep(self, &record, &bytes).await;
+            run.host.captured(&self.packet, &record, &bytes);
             self.evidence.push(record);
         }
         Ok(())

@@ -23,6 +23,8 @@ pub enum Cause {
     FunctionMissing { phase: HookPhase, id: String, function: String },
     #[error("the runtime has no `execute`, so nothing can perform the steps; give it one")]
     ExecuteMissing,
+    #[error("the gate did not admit it: {0}")]
+    NotAdmitted(String),
 
     #[error("{phase} hook `{id}` {failure}")]
     Hook { phase: HookPhase, id: String, failure: CallFailure },
@@ -97,6 +99,7 @@ impl Cause {
             Self::InstructionsUnsupported { .. } => "INSTRUCTIONS_UNSUPPORTED",
             Self::EvidenceUnsupported(_) => "EVIDENCE_UNSUPPORTED",
             Self::FunctionMissing { .. } => "FUNCTION_MISSING",
+            Self::NotAdmitted(_) => "NOT_ADMITTED",
             Self::ExecuteMissing => "EXECUTE_MISSING",
             Self::Hook { failure: CallFailure::TimedOut(_), .. } => "HOOK_TIMEOUT",
             Self::Hook { .. } => "HOOK_FAILED",

@@ -14,7 +14,7 @@ use crate::{
     delivery::Delivery,
     host::{Call, Host, Reply},
     report::{EvidenceRecord, RunReport, Status},
-    run::{Workers, run},
+    run::{Workers, new_id, run},
     support::{Method, Support},
 };
 
@@ -37,11 +37,12 @@ pub async fn execute_catalog(
     let catalog = ValidCatalog::new(parse("catalog", catalog_json)?, "catalog")?;
     let Options { workers, test_ids } = parse("options", options_json)?;
     let plan = select(&catalog, test_ids)?;
-    Ok(execute_plan(&plan, Path::new(""), host, parse("host", host_json)?, workers, cancellation).await)
+    Ok(execute_plan(new_id(), &plan, Path::new(""), host, parse("host", host_json)?, workers, cancellation).await)
 }
 
 /// Relative destinations start from `base`.
 pub async fn execute_plan<'p>(
+    run_id: String,
     plan: &'p Plan<'p>,
     base: &Path,
     host: &dyn Host,
@@ -50,7 +51,7 @@ pub async fn execute_plan<'p>(
     cancellation: &Cancellation,
 ) -> RunReport {
     let steps = Steps(Delivery::new(base));
-    let record = run(plan, &steps, host, support, workers, cancellation).await;
+    let record = run(run_id, plan, &steps, host, support, workers, cancellation).await;
     steps.0.finish(&record).await
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     cause::ContextFault,
-    report::{Status, WorkerReport},
+    report::{EvidenceRecord, Status, WorkerReport},
 };
 
 pub trait Host: Sync {
@@ -21,6 +21,17 @@ pub trait Host: Sync {
 
     /// The watch on a context, where its runtime keeps one.
     fn watch(&self, context_id: &str) -> Option<Arc<dyn ContextWatch>>;
+
+    /// Asked before anything of an attempt runs. The error says, in our own words, why it may not.
+    fn admit<'a>(&'a self, _packet: &'a TaskPacket<'a>) -> BoxFuture<'a, Result<(), String>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    /// Told of evidence that the runner has accepted.
+    fn captured(&self, _packet: &TaskPacket, _record: &EvidenceRecord, _bytes: &[u8]) {}
+
+    /// Told once an admitted attempt has been cleaned up.
+    fn ended(&self, _packet: &TaskPacket) {}
 }
 
 pub struct PendingCall {
@@ -66,19 +77,6 @@ pub enum Call<'a> {
         packet: &'a TaskPacket<'a>,
         binding: &'a serde_json::Value,
     },
-}
-
-impl<'a> Call<'a> {
-    pub fn packet(&self) -> Option<&'a TaskPacket<'a>> {
-        match *self {
-            Self::Hook { packet, .. } => packet,
-            Self::OpenContext { packet }
-            | Self::CloseContext { packet }
-            | Self::CaptureEvidence { packet, .. }
-            | Self::Execute { packet }
-            | Self::Probe { packet, .. } => Some(packet),
-        }
-    }
 }
 
 #[derive(Debug, Deserialize)]

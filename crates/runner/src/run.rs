@@ -36,6 +36,7 @@ pub fn new_id() -> String {
 }
 
 pub async fn run<'p>(
+    id: String,
     plan: &'p Plan<'p>,
     body: &dyn Body,
     host: &dyn Host,
@@ -45,7 +46,7 @@ pub async fn run<'p>(
 ) -> RunRecord<'p> {
     support.confirm_methods();
     let run = Run {
-        id: new_id(),
+        id,
         body,
         host,
         support,

@@ -36,6 +36,11 @@ impl Access {
         }
     }
 
+    /// The basics, and only those other variables that a grant names.
+    pub fn of_grant(named: &[String], folder: PathBuf) -> Self {
+        Self { owner: "the grant's `env`, or is not set", ..Self::of_worker(named, folder) }
+    }
+
     /// This process's own environment, for a project that has no worker.
     pub fn of_coordinator(folder: PathBuf) -> Self {
         let variables =
@@ -51,7 +56,7 @@ impl Access {
         access
     }
 
-    pub(crate) fn set(&mut self, name: &str, value: &str) {
+    pub fn set(&mut self, name: &str, value: &str) {
         self.variables.insert(name.into(), value.into());
     }
 
@@ -60,7 +65,7 @@ impl Access {
         self.secrets.push(value.into());
     }
 
-    pub(crate) fn expand_text(&self, template: &str) -> Result<String, String> {
+    pub fn expand_text(&self, template: &str) -> Result<String, String> {
         expand(template, |placeholder| self.value(placeholder))
     }
 

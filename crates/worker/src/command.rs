@@ -1,4 +1,4 @@
-//! Runs one command with a worker's access, for a worker or for a probe.
+//! Runs one command with a worker's access, for a worker, a probe or an evaluation.
 
 use std::{
     io,
@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use readyproof_confine::{Confinement, Traffic};
 use readyproof_process::{Supervised, TempDir};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -30,19 +31,22 @@ pub struct Invocation<'a> {
     pub folder: TempDir,
     pub log: &'a PrivateLog,
     pub label: String,
+    /// Without it, the command has this process's network.
+    pub confinement: Option<&'a Confinement>,
 }
 
 pub struct Finished<T> {
     pub status: ExitStatus,
     pub stdout: String,
     pub collected: T,
+    pub traffic: Traffic,
 }
 
 impl Invocation<'_> {
     /// `collect` runs once the command has exited, while its folder is still there. The result is
     /// `None` if `stop` came first. Either way the whole process group is ended.
     pub async fn run<T>(self, stop: impl Future, collect: impl FnOnce() -> T) -> Result<Option<Finished<T>>, String> {
-        let Self { argv, access, stdin, folder, log, label } = self;
+        let Self { argv, access, stdin, folder, log, label, confinement } = self;
         let mut command = Command::new(find_program(argv, access)?);
         for argument in &argv[1..] {
             command.arg(access.expand_argument(argument)?);
@@ -50,7 +54,11 @@ impl Invocation<'_> {
         command.env_clear().envs(&access.variables).current_dir(&access.folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let failed = |error: io::Error| format!("`{}` could not be run: {error}", argv[0]);
-        let mut process = Supervised::spawn(command, folder).map_err(failed)?;
+        let unconfined = |error| format!("`{}` could not be run in a network namespace of its own: {error}", argv[0]);
+        let connect = confinement.map(|confinement| confinement.apply(&mut command)).transpose().map_err(unconfined)?;
+        let mut process = Supervised::spawn(command, folder)
+            .map_err(|error| if connect.is_some() { unconfined(error) } else { failed(error) })?;
+        let network = connect.map(|connect| connect()).transpose().map_err(unconfined)?;
 
         if let Some(mut input) = process.child.stdin.take() {
             tokio::spawn(async move { input.write_all(stdin.as_bytes()).await });
@@ -65,7 +73,12 @@ impl Invocation<'_> {
         let output = time::timeout(OUTPUT_GRACE, async { tokio::join!(stdout, stderr).0 }).await;
         let Some((status, collected)) = exited else { return Ok(None) };
         let stdout = output.ok().and_then(Result::ok).unwrap_or_default();
-        Ok(Some(Finished { status: status.map_err(failed)?, stdout, collected }))
+        Ok(Some(Finished {
+            status: status.map_err(failed)?,
+            stdout,
+            collected,
+            traffic: network.map(|network| network.traffic()).unwrap_or_default(),
+        }))
     }
 }
 

@@ -12,6 +12,7 @@ mod template;
 mod worker;
 
 pub use access::Access;
+pub use command::{Finished, Invocation};
 pub use log::PrivateLog;
 pub use packet::Packet;
 pub use probes::Probe;

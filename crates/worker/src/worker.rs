@@ -113,7 +113,8 @@ impl CommandWorker {
             }
         };
         let label = format!("{} {} worker", packet.test_id, packet.attempt_id);
-        let invocation = Invocation { argv: &self.command, access: &access, stdin, folder, log, label };
+        let invocation =
+            Invocation { argv: &self.command, access: &access, stdin, folder, log, label, confinement: None };
         let finished = invocation.run(stop.run_until_cancelled(deadline), || read_claim(&result_file)).await?;
         let finished =
             finished.ok_or("the worker was ended at its deadline; raise `worker.timeoutMs` if it needs longer")?;

@@ -32,9 +32,10 @@ impl CommandCheck {
                 let stdin = format!("{}\n", serde_json::json!(probing.packet));
                 let (log, label) = (probing.log, probing.label.clone());
                 // At the deadline this future is dropped, which ends the command's process group.
-                let finished = Invocation { argv: &self.run, access: &access, stdin, folder, log, label }
-                    .run(pending::<()>(), || ())
-                    .await?;
+                let finished =
+                    Invocation { argv: &self.run, access: &access, stdin, folder, log, label, confinement: None }
+                        .run(pending::<()>(), || ())
+                        .await?;
                 let finished = finished.ok_or_else(|| "it was stopped".to_owned())?;
                 if finished.status.code() != Some(self.exit_code) {
                     return Err(miss(format!("it ended with {}", finished.status)));

@@ -1,0 +1,58 @@
+use std::{fmt::Display, path::Path};
+
+use serde::Serialize;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, Serialize)]
+pub struct Error {
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl Error {
+    pub(crate) fn new(code: &'static str, message: impl Display) -> Self {
+        Self { code, message: message.to_string() }
+    }
+
+    pub(crate) fn invalid(message: impl Display) -> Self {
+        Self::new("INVALID_REQUEST", message)
+    }
+
+    pub(crate) fn tampered(message: impl Display) -> Self {
+        Self::new("NOT_AUTHENTIC", message)
+    }
+
+    pub(crate) fn refused(message: impl Display) -> Self {
+        Self::new("REVIEW_REFUSED", message)
+    }
+
+    /// For a file that cannot be read or written, or that makes no sense.
+    pub(crate) fn at<E: Display>(path: &Path) -> impl FnOnce(E) -> Self {
+        move |error| Self::invalid(format_args!("{}: {error}", path.display()))
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::new("LEDGER_UNAVAILABLE", format_args!("the ledger cannot be used: {error}"))
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new("LEDGER_UNAVAILABLE", format_args!("the ledger cannot be used: {error}"))
+    }
+}
+
+impl From<readyproof_identity::Misuse> for Error {
+    fn from(misuse: readyproof_identity::Misuse) -> Self {
+        Self::invalid(misuse.message)
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::invalid(error)
+    }
+}

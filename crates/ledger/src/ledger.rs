@@ -1,0 +1,147 @@
+//! An open project's evidence chain, and what all its parts read: the clock, the policy, the
+//! principals and the store.
+
+use std::{
+    collections::HashMap,
+    fs::File,
+    io::Read,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use readyproof_evidence::{Policy, Principals, PrivateKey, Role, Task};
+use readyproof_process::StateFolder;
+use rusqlite::Connection;
+
+use crate::{
+    config::{Config, resolve},
+    error::{Error, Result},
+    gate::Admitted,
+    journal::{Journal, fact, set_fact},
+    key_files::{outside, private_key, public_key, registry_text, verify_registry},
+    store::Store,
+};
+
+const MAX_POLICY_BYTES: u64 = 1 << 20;
+
+pub struct Ledger {
+    pub(crate) root: PathBuf,
+    pub(crate) config: Config,
+    pub(crate) state: StateFolder,
+    pub(crate) journal: Journal,
+    /// Replaced only by tests. No caller can choose the time.
+    pub(crate) clock: Box<dyn Fn() -> Timestamp + Send + Sync>,
+    /// Admitted actions whose effect a caller is carrying out, with their record ids, by key.
+    pub(crate) under_way: Mutex<HashMap<String, (String, Task, Admitted)>>,
+    store: Mutex<Option<Store>>,
+    /// With the registry's text, so that its signatures are checked again only when that changes.
+    principals: Mutex<Option<(String, Arc<Principals>)>>,
+    keys: [OnceLock<PrivateKey>; 2],
+}
+
+impl Ledger {
+    pub fn open(config_file: Option<&Path>) -> Result<Self> {
+        Config::read(config_file).and_then(|(config, root)| Self::with_config(config, root))
+    }
+
+    pub fn with_config(config: Config, root: PathBuf) -> Result<Self> {
+        if config.authority.key.is_some() == config.authority.command.is_some() {
+            return Err(Error::new("INVALID_PROJECT", "evidence.authority needs exactly one of `key` and `command`"));
+        }
+        let state = StateFolder::new(&root);
+        let journal = Journal::open(&state.writable("gate")?)?;
+        let (under_way, store, principals, keys) = Default::default();
+        Ok(Self { root, config, state, journal, clock: Box::new(Timestamp::now), under_way, store, principals, keys })
+    }
+
+    pub(crate) fn path(&self, written: &str) -> Result<PathBuf> {
+        resolve(&self.root, written)
+    }
+
+    /// Never earlier than at the last claim, so that turning the clock back revives no decision.
+    pub(crate) fn now(&self, journal: &Connection) -> Result<Timestamp> {
+        Ok(fact(journal, "clock")?.and_then(|seen| seen.parse().ok()).unwrap_or(Timestamp::MIN).max((self.clock)()))
+    }
+
+    /// The policy as it is now, and its epoch. Any write to the file starts a new epoch, so a
+    /// change that was undone before we looked still counts.
+    pub(crate) fn policy(&self, journal: &Connection) -> Result<(Policy, u64)> {
+        let path = self.path(&self.config.policy)?;
+        let (policy, written) = read_policy(&path)?;
+        let mut epoch = fact(journal, "epoch")?.and_then(|epoch| epoch.parse().ok()).unwrap_or(0);
+        if fact(journal, "policy")?.as_ref() != Some(&written) {
+            epoch += 1;
+            set_fact(journal, "policy", &written)?;
+            set_fact(journal, "epoch", &epoch.to_string())?;
+        }
+        Ok((policy, epoch))
+    }
+
+    /// Under the configured trust root, which is enough for the gate. A reviewer names their own.
+    pub(crate) fn principals(&self) -> Result<Arc<Principals>> {
+        let path = self.path(&self.config.principals)?;
+        let (text, mut cached) = (registry_text(&path)?, self.principals.lock());
+        if let Some((_, principals)) = cached.as_ref().filter(|(known, _)| *known == text) {
+            return Ok(Arc::clone(principals));
+        }
+        let principals = Arc::new(self.principals_under(&self.path(&self.config.trust_root)?)?);
+        Ok(Arc::clone(&cached.insert((text, principals)).1))
+    }
+
+    pub(crate) fn principals_under(&self, trust_root: &Path) -> Result<Principals> {
+        let path = self.path(&self.config.principals)?;
+        verify_registry(&path, &registry_text(&path)?, public_key(outside(&self.root, trust_root)?)?)
+    }
+
+    /// The acting identity is whoever the configured key is enrolled as.
+    pub(crate) fn actor(&self, principals: &Principals) -> Result<(String, &PrivateKey)> {
+        let key = self.key(Role::Actor, &self.config.key)?;
+        let holder = principals.holder(&key.public(), Role::Actor);
+        let holder = holder.ok_or_else(|| {
+            Error::new(
+                "INVALID_PROJECT",
+                "evidence.key is not enrolled as an actor; have the owner run `readyproof evidence enrol`",
+            )
+        })?;
+        Ok((holder.name.clone(), key))
+    }
+
+    pub(crate) fn key(&self, role: Role, written: &str) -> Result<&PrivateKey> {
+        let slot = &self.keys[usize::from(role == Role::Actor)];
+        match slot.get() {
+            Some(key) => Ok(key),
+            None => private_key(&self.path(written)?).map(|key| slot.get_or_init(|| key)),
+        }
+    }
+
+    /// Never call this while the journal is held: it reads the journal itself.
+    pub(crate) fn with_store<T>(&self, act: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
+        let mut slot = self.store.lock();
+        let store = match slot.take().filter(Store::is_in_place) {
+            Some(store) => store,
+            None => self.journal.write(|journal| {
+                let folder =
+                    self.config.store.as_ref().map_or(Ok(self.state.path("ledger")), |written| self.path(written))?;
+                let store = Store::open(&folder, fact(journal, "store")?.as_deref())?;
+                set_fact(journal, "store", &store.id).map(|()| store)
+            })?,
+        };
+        act(slot.insert(store))
+    }
+}
+
+/// Also gives what identifies this very write of the file.
+pub(crate) fn read_policy(path: &Path) -> Result<(Policy, String)> {
+    let (mut file, mut text) = (File::open(path).map_err(Error::at(path))?, String::new());
+    if (&mut file).take(MAX_POLICY_BYTES + 1).read_to_string(&mut text).map_err(Error::at(path))? as u64
+        > MAX_POLICY_BYTES
+    {
+        return Err(Error::at(path)("a policy holds at most 1 MiB"));
+    }
+    let (policy, metadata) = (Policy::parse(&text).map_err(Error::at(path))?, file.metadata()?);
+    let written = format!("{} {} {}.{}", policy.digest, metadata.ino(), metadata.ctime(), metadata.ctime_nsec());
+    Ok((policy, written))
+}

@@ -1,0 +1,114 @@
+//! A run that goes through the evidence gate: one idempotency key for each attempt, and one record
+//! for the whole.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+use readyproof_evidence::{Denial, Kind, Label, Task};
+use readyproof_identity::Digest;
+use readyproof_ledger::{Action, Config, Draft, Filed, Ledger, Outcome, State};
+use readyproof_runner::{RunReport, TaskPacket};
+use serde_json::{Value, json};
+
+use crate::{
+    Project,
+    error::{Error, Result},
+    results::{ScenarioResult, word},
+};
+
+const ACTION: &str = "run-scenario";
+const RUN_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+
+pub struct GatedRun {
+    ledger: Ledger,
+    task: Task,
+    record_id: String,
+    review_ids: BTreeSet<String>,
+    draft: Mutex<Draft>,
+    attempts: AtomicU64,
+    /// By attempt id.
+    keys: Mutex<HashMap<String, String>>,
+}
+
+impl GatedRun {
+    /// Asks the gate once beforehand, so that a run which it would refuse calls no run hook either.
+    pub async fn begin(project: &Project, config: &Config, run_id: &str, review_ids: BTreeSet<String>) -> Result<Self> {
+        let file = &project.file;
+        let task = Task {
+            task_id: config.task_id.clone().unwrap_or(file.target.value.clone()),
+            run_id: run_id.into(),
+            kind: "scenario-run".into(),
+            resource: config.resource.clone().unwrap_or(format!("{}/{}", file.target.value, file.environment.value)),
+            // What was approved for this task is its reviews.
+            contract_sha256: Digest::of_json("readyproof/reviews/v1", &review_ids),
+            context_refs: review_ids.iter().map(|id| format!("review@{}", id.trim_start_matches("v1:"))).collect(),
+            deadline: Timestamp::now() + RUN_LIFETIME,
+            budget_usd: 0.0,
+            configuration: Label(file.revision.value.clone().into()),
+        };
+        let (ledger, record_id) = (Ledger::with_config(config.clone(), project.root.clone())?, task.id_for("REC"));
+        if let Some(denial) = ledger.would_deny(&Action::new(task.clone(), ACTION, 0, Value::Null), &record_id).await? {
+            return Err(Error::new(
+                "DENIED",
+                format_args!("the gate denied `{ACTION}` on `{}`: {}", task.resource, explain(&ledger, denial)),
+            ));
+        }
+        let draft = Mutex::new(Draft::new(Kind::ScenarioRun, record_id.clone(), task.clone()));
+        Ok(Self { ledger, task, record_id, review_ids, draft, attempts: AtomicU64::new(0), keys: Mutex::default() })
+    }
+
+    pub async fn admit(&self, packet: &TaskPacket<'_>) -> std::result::Result<(), String> {
+        let arguments =
+            json!({ "test_id": packet.test_id, "revision": packet.revision, "attempt_id": packet.attempt_id });
+        let action =
+            Action::new(self.task.clone(), ACTION, self.attempts.fetch_add(1, Ordering::Relaxed) + 1, arguments);
+        match self.ledger.admit(&action, Some(&self.record_id)).await.map_err(|error| error.message)? {
+            Outcome::Admitted(admitted) => {
+                self.keys.lock().insert(packet.attempt_id.clone(), admitted.key.clone());
+                self.draft.lock().admit(*admitted);
+                Ok(())
+            }
+            Outcome::Denied(denial) => Err(explain(&self.ledger, denial)),
+            Outcome::Repeated(_) => Err("its key was already claimed".into()),
+        }
+    }
+
+    /// If this cannot be written, the claim stays open and `finish` completes it.
+    pub fn attempt_ended(&self, packet: &TaskPacket) {
+        self.keys.lock().get(&packet.attempt_id).map(|key| self.ledger.settle(key, State::Completed));
+    }
+
+    pub fn keep(&self, packet: &TaskPacket, kind: &str, bytes: &[u8]) {
+        self.ledger.attach(
+            &mut self.draft.lock(),
+            format!("{}/{}/{kind}", packet.test_id, packet.attempt),
+            None,
+            bytes,
+        );
+    }
+
+    /// There is no record if the gate admitted nothing.
+    pub fn finish(self, report: &RunReport, scenarios: &[ScenarioResult], passed: bool) -> Result<Option<Filed>> {
+        let (mut draft, keys) = (self.draft.into_inner(), self.keys.into_inner());
+        if !draft.has_admissions() {
+            return Ok(None);
+        }
+        let outcome = |result: &ScenarioResult| {
+            let own_keys: Vec<_> =
+                result.attempts.iter().filter_map(|attempt| keys.get(attempt["attemptId"].as_str()?)).collect();
+            json!({ "test_id": result.test_id, "status": result.status, "review_id": result.review_id, "idempotency_keys": own_keys })
+        };
+        self.ledger.attach(&mut draft, "report".into(), None, json!(report).to_string().as_bytes());
+        let outcomes = json!({ "reported_by": "worker", "review_ids": self.review_ids, "scenarios": scenarios.iter().map(outcome).collect::<Value>() });
+        draft.conclude(passed, None, Some(outcomes));
+        Ok(Some(self.ledger.file(draft, &Value::Null)?))
+    }
+}
+
+fn explain(ledger: &Ledger, denial: Denial) -> String {
+    if denial == Denial::Revoked { format!("revoked; see {}", ledger.runbook()) } else { word(denial) }
+}

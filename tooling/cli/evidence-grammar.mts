@@ -1,0 +1,91 @@
+import { type Command, Option } from 'commander';
+import { command, count } from './grammar.mts';
+
+export function declareEvidence(evidence: Command): void {
+  const offline = (name: keyof typeof import('./evidence-offline.mts'), description: string): Command =>
+    command(evidence, name, description, async () => (await import('./evidence-offline.mts'))[name]);
+  const configured = (declared: Command): Command =>
+    declared.option(
+      '--config <file>',
+      'the file with the `evidence` block (default: evidence.yaml or readyproof.yaml)',
+    );
+  const live = (name: keyof typeof import('./evidence-live.mts'), description: string): Command =>
+    configured(command(evidence, name, description, async () => (await import('./evidence-live.mts'))[name]));
+  const trusting = (declared: Command): Command =>
+    declared.addOption(
+      new Option('--trust-root <file>', "the owner's public key").env('READYPROOF_TRUST_ROOT').makeOptionMandatory(),
+    );
+
+  offline('check', 'Check that an unsigned bundle is consistent. Exits 1 if it is not.')
+    .argument('<bundle>')
+    .requiredOption('--policy <file>', 'the current policy')
+    .requiredOption('--artifact <file>', 'the thing that was evaluated')
+    .requiredOption('--contract <file>', 'the approved contract');
+  offline('schema', "Print the bundle's JSON Schema.");
+  offline('keygen', 'Make an Ed25519 key pair.')
+    .argument('<name>')
+    .option('--folder <folder>', 'where to write it (default: ~/.readyproof/keys)');
+  offline('decide', 'Act as the authority: read a request on stdin, and print a signed decision.')
+    .requiredOption('--policy <file>', 'the policy')
+    .requiredOption('--key <file>', "the authority's private key");
+  trusting(
+    offline('verify', 'Verify an export offline. Exits 1 if it is not authentic, or its run failed or was rejected.'),
+  )
+    .argument('<export>')
+    .option('--artifact <file>', "a file that must be the record's artifact")
+    .option('--require-approval', 'exit 3 if it is only held for review');
+
+  live('enrol', "Add a principal to the registry, with the owner's signature.")
+    .argument('<name>')
+    .addOption(new Option('--role <role>').choices(['authority', 'actor', 'reviewer']).makeOptionMandatory())
+    .requiredOption('--public-key <file>', "the principal's public key")
+    .requiredOption('--owner-key <file>', "the owner's private key");
+  live('run', "Evaluate a task's candidate through the gate, and hold its record for review.")
+    .argument('<task>', 'the task file')
+    .option('--run-id <id>', "in place of the task file's")
+    .option('--replay', 'run under the replay grant, as a revoked task may');
+  live('status', 'Show what is known of an idempotency key.').argument('<key>');
+  live('resolve', 'Resolve an unknown outcome with a command that prints `executed` or `not-executed`.')
+    .argument('<key>')
+    .argument('<command...>', 'after `--`; it gets the key in READYPROOF_IDEMPOTENCY_KEY');
+  live('queue', 'List what waits for a person. Exits 3 if anything does.');
+  live('events', 'List denials, incidents and other events.');
+  live('reconcile', 'Move the outbox into the store.');
+  live('breach', "Revoke a task's authority.")
+    .argument('<task-id>')
+    .requiredOption('--pointer <pointer>', 'where the finding is recorded; not a secret');
+  trusting(live('resume', "Give a revoked task its authority back, with the owner's signature."))
+    .argument('<task-id>')
+    .requiredOption('--replay <record>', 'a passing replay made after the incident')
+    .requiredOption('--owner-key <file>', "the owner's private key");
+  live('gate', "Serve the gate as a hooks backend for a harness's tool.before. Its token is READYPROOF_GATE_TOKEN.")
+    .requiredOption('--task <file>', "a bundle's task object")
+    .option('--port <port>', 'on 127.0.0.1 (default: any)', count);
+
+  const reviewing = (
+    parent: Command,
+    name: string,
+    action: keyof typeof import('./evidence-review.mts'),
+    description: string,
+  ): Command =>
+    trusting(
+      configured(command(parent, name, description, async () => (await import('./evidence-review.mts'))[action])),
+    );
+  reviewing(evidence, 'export', 'exportRecord', 'Write a record and its chain as DSSE envelopes.')
+    .argument('<record>')
+    .requiredOption('--output <file>', 'where to write it');
+  reviewing(evidence, 'report', 'report', 'Write an HTML page of every chain.').option(
+    '--output <file>',
+    'where to write it',
+  );
+  const review = evidence.command('review').description('List, show, approve and reject records.');
+  reviewing(review, 'list', 'list', 'Verify the whole ledger, and list its records.');
+  reviewing(review, 'show', 'show', 'Verify one record, and show its chain.').argument('<record>');
+  for (const verdict of ['approve', 'reject'] as const) {
+    reviewing(review, verdict, verdict, `Sign that you ${verdict} a record.`)
+      .argument('<record>')
+      .requiredOption('--digest <sha256>', 'the digest that `show` gave for what you looked at')
+      .requiredOption('--key <file>', 'your private key')
+      .option('--note <text>', 'signed with it');
+  }
+}
