@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { command, count } from './grammar.mts';
+import { command, count, trustRoot } from './grammar.mts';
 
 export function declareEvidence(evidence: Command): void {
   const offline = (name: keyof typeof import('./evidence-offline.mts'), description: string): Command =>
@@ -11,10 +11,7 @@ export function declareEvidence(evidence: Command): void {
     );
   const live = (name: keyof typeof import('./evidence-live.mts'), description: string): Command =>
     configured(command(evidence, name, description, async () => (await import('./evidence-live.mts'))[name]));
-  const trusting = (declared: Command): Command =>
-    declared.addOption(
-      new Option('--trust-root <file>', "the owner's public key").env('READYPROOF_TRUST_ROOT').makeOptionMandatory(),
-    );
+  const trusting = (declared: Command): Command => declared.addOption(trustRoot().makeOptionMandatory());
 
   offline('check', 'Check that an unsigned bundle is consistent. Exits 1 if it is not.')
     .argument('<bundle>')

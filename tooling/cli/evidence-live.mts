@@ -33,7 +33,11 @@ export async function run(
   if (outcome.status === 'denied') {
     return {
       json: outcome,
-      lines: [`Denied: ${outcome.reason}. Nothing ran.`, ...(outcome.runbook ? [`See ${outcome.runbook}.`] : [])],
+      lines: [
+        `Denied: ${outcome.reason}. Nothing ran.`,
+        ...(outcome.runbook ? [`See ${outcome.runbook}.`] : []),
+        ...(outcome.reason === 'conflict' ? ['This run id was used with other inputs. Give a new --run-id.'] : []),
+      ],
       exitCode: 3,
     };
   }

@@ -18,7 +18,9 @@ export async function list({ config, trustRoot }: Flags): Promise<Output> {
   return {
     json: { records },
     lines:
-      rows.length > 0 ? [[['RECORD', 'KIND', 'TASK', 'STATUS', 'HOLDS APPROVAL'], ...rows]] : ['There are no records.'],
+      rows.length > 0
+        ? [[['RECORD', 'KIND', 'TASK', 'STATUS', 'BLOCKS APPROVAL'], ...rows]]
+        : ['There are no records.'],
   };
 }
 
@@ -29,7 +31,7 @@ function shown(record: StoredRecord): Output {
       [
         ...chainRows(record),
         ['Receipt', record.receipt],
-        ...record.obstacles.map((obstacle) => ['Holds approval', obstacle]),
+        ...record.obstacles.map((obstacle) => ['Blocks approval', obstacle]),
       ],
     ],
   };

@@ -1,5 +1,5 @@
 // What every command's declaration shares.
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { exit, type Output, printResult } from './output.mts';
 
 type Action = (options: never, ...operands: string[]) => Promise<Output | void> | Output | void;
@@ -23,3 +23,8 @@ export function count(value: string): number {
   if (!/^[1-9]\d{0,5}$/.test(value)) throw new InvalidArgumentError('Give a whole number from 1.');
   return Number(value);
 }
+
+export const trustRoot = (): Option =>
+  new Option('--trust-root <file>', "the owner's public key, which evidence is verified under").env(
+    'READYPROOF_TRUST_ROOT',
+  );

@@ -2,7 +2,7 @@
 // The command line's grammar. Each command's code is loaded only when it is used.
 import { Command, CommanderError } from 'commander';
 import { declareEvidence } from './evidence-grammar.mts';
-import { command, count, repeatable } from './grammar.mts';
+import { command, count, repeatable, trustRoot } from './grammar.mts';
 import { exit, printFailure } from './output.mts';
 
 const [FAILED_CHECK, BAD_USAGE] = [1, 2];
@@ -81,7 +81,7 @@ jobOptions(
 command(program, 'report', 'Write one self-contained HTML page.', async () => (await import('./inspect.mts')).report)
   .option(...BATCH)
   .option('--output <file>', 'where to write it')
-  .option('--trust-root <file>', "the owner's public key, to verify the reviews of evidence records");
+  .addOption(trustRoot());
 
 command(
   program,

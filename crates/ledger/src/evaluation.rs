@@ -96,8 +96,9 @@ impl Ledger {
                 self.settle_without_record(&admitted.key, state)?;
                 let details =
                     json!({ "task_id": inputs.task.task_id, "idempotency_key": admitted.key, "reason": message });
-                self.journal.write(|journal| note(journal, self.now(journal)?, "invalidated", details))?;
-                json!({ "status": if state == State::Unknown { "unknown" } else { "invalidated" }, "idempotency_key": admitted.key, "message": message })
+                let status = if state == State::Unknown { "unknown" } else { "invalidated" };
+                self.journal.write(|journal| note(journal, self.now(journal)?, status, details))?;
+                json!({ "status": status, "idempotency_key": admitted.key, "message": message })
             }
         };
         result["log"] = json!(log_path);

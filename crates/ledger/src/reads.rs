@@ -52,13 +52,14 @@ impl Ledger {
         })
     }
 
-    /// For a read that worked. A failure needs no call: the next `begin_read` finds it counted.
+    /// For a read that worked, which also takes the task's earlier runs of it out of the manual queue.
+    /// A failure needs no call: the next `begin_read` finds it counted.
     pub(crate) fn end_read(&self, task: &Task, name: &str) -> Result<()> {
         self.journal.write(|journal| {
             journal
                 .run(
-                    "DELETE FROM reads WHERE task_id = ? AND run_id = ? AND name = ?",
-                    (&task.task_id, &task.run_id, name),
+                    "DELETE FROM reads WHERE task_id = ?1 AND name = ?3 AND (run_id = ?2 OR queued IS NOT NULL OR attempts >= ?4)",
+                    (&task.task_id, &task.run_id, name, BACKOFF_MS.len() as u32),
                 )
                 .map(drop)
         })
