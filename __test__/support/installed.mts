@@ -12,6 +12,7 @@ export const status: SupportStatus | undefined = openProject().inspect().batches
 // @ts-expect-error: a request has more fields than this
 export const request: SupportRequest = { target: 'app' };
 export { startHookServer } from 'readyproof/hooks';
+export { openEvidence } from 'readyproof/evidence';
 export { inspectTestSupport, verifyTestSupport };`;
 
 export function useAsInstalled(cwd, installArguments) {
@@ -45,7 +46,7 @@ export function useAsInstalled(cwd, installArguments) {
   writeFileSync(join(cwd, 'typed.mts'), TYPED);
   run(0, join(CHECKOUT, 'node_modules/.bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext', 'typed.mts');
   const importing = (name) => [process.execPath, '--input-type=module', '--eval', `import 'readyproof/${name}'`];
-  run(0, ...importing('test-support'));
+  for (const name of ['test-support', 'hooks', 'evidence']) run(0, ...importing(name));
   for (const name of ['support-contracts', 'dist/onboarding/support-contracts.mjs'])
     assert.match(run(1, ...importing(name)), /ERR_PACKAGE_PATH_NOT_EXPORTED/);
 }

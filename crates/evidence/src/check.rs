@@ -168,7 +168,8 @@ impl<'b> Checker<'b> {
     }
 
     fn times(&mut self) {
-        let rules: [(_, _, _, fn(&Timestamp, &Timestamp) -> bool); 3] = [
+        type Holds = fn(&Timestamp, &Timestamp) -> bool;
+        let rules: [(_, _, _, Holds); 3] = [
             ("policy.issued_at", "DECISION_NOT_YET_ISSUED", "is before", Timestamp::ge),
             ("policy.expires_at", "DECISION_EXPIRED", "is not before", Timestamp::lt),
             ("task.deadline", "DEADLINE_PASSED", "is not before", Timestamp::lt),

@@ -40,7 +40,7 @@ pub struct Connection {
 
 enum Events {
     Http(HttpEvents),
-    Stdio(StdioEvents),
+    Stdio(Box<StdioEvents>),
 }
 
 impl Connection {
@@ -53,7 +53,7 @@ impl Connection {
             }
             Transport::Stdio => {
                 let (events, readiness) = StdioEvents::spawn(config).await?;
-                (Events::Stdio(events), readiness.control_endpoint, Some(readiness.upload_endpoint))
+                (Events::Stdio(Box::new(events)), readiness.control_endpoint, Some(readiness.upload_endpoint))
             }
         };
         let control = client_for(&control_endpoint, None)?;

@@ -1,0 +1,73 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { promisify } from 'node:util';
+import { aScenario, CLI, projectFile, scenarioFile } from '../support/cli.mts';
+import { aChain, policyFile } from '../support/evidence.mts';
+import { folder } from '../support/files.mts';
+import { browser, openPage, site } from '../support/site.mts';
+
+const run = promisify(execFile);
+const PASSED = JSON.stringify({ verdicts: [1, 2].map((expectation) => ({ expectation, passed: true })) });
+
+/** Its worker runs `script` and then passes. */
+async function gatedProject(t, script, ...args) {
+  const worker = { command: ['sh', '-c', `${script}; printf %s "$0" > "$READYPROOF_RESULT_FILE"`, PASSED, ...args] };
+  const chain = await aChain(t, {}, JSON.parse(projectFile({ worker, scenarios: [aScenario('a'), aScenario('b')] })));
+  mkdirSync(join(chain.root, 'scenarios'));
+  for (const name of ['a', 'b']) chain.write(`scenarios/${name}.md`, scenarioFile());
+  chain.write('host.mjs', 'export const probe = () => true;\n');
+  chain.write('policy.json', policyFile(1, 'run-scenario'));
+  const { batches, reviewId } = await chain.approveAndVerify();
+  return Object.assign(chain, { reviewId: reviewId ?? batches[0].reviewId });
+}
+
+test('the example holds REC-042, and its last line approves it', { skip: process.platform !== 'linux' }, async (t) => {
+  const { stdout } = await run(process.execPath, ['--import', 'tsx', 'fixtures/payment/demo.mts', folder(t)]);
+  assert.match(stdout, /REC-042 is held for human review\./);
+  assert.match((await run('sh', ['-c', stdout.trim().split('\n').at(-1)])).stdout, /approved/);
+});
+
+test('a gated run has a key for each attempt, and a held record of only what it measured', async (t) => {
+  const project = await gatedProject(t, 'true');
+  assert.equal((await project.json('run')).code, 0);
+  const [record, ...others] = await project.open().records(project.trust);
+  assert.deepEqual(
+    [record.kind, record.status, record.review_ready, 'evaluation' in record, others],
+    ['scenario-run', 'held-for-human-review', true, false, []],
+  );
+  assert.deepEqual(record.outcomes.review_ids, [project.reviewId]);
+  assert.deepEqual(
+    record.outcomes.scenarios.map(({ test_id, status, idempotency_keys }) => [test_id, status, ...idempotency_keys]),
+    ['a', 'b'].map((name, index) => [name, 'passed', `${record.task.run_id}:run-scenario:${index + 1}`]),
+  );
+
+  const note = '<img src=x>';
+  const { record_id, record_sha256: digest } = record;
+  const signing = { record_id, digest, note, status: 'approved', key: project.key('reviewer') };
+  await project.open().review({ ...signing, ...project.trust });
+  const { url } = await site(t, { '/': readFileSync((await project.json('report')).report, 'utf8') });
+  const page = await openPage(t, browser(t, { origins: [url] }));
+  await page.goto(url);
+  const shown = await page.evaluate('document.body.innerText');
+  for (const link of [record.decisions[0].decision_id, record_id, digest, record.receipt, 'approved', note])
+    assert.ok(shown.includes(link), link);
+});
+
+test('a run that the gate denies starts no worker', async (t) => {
+  const project = await gatedProject(t, 'touch ran');
+  project.write('policy.json', policyFile(2));
+  const { error, code } = await project.json('run');
+  assert.deepEqual([error.code, code, existsSync(join(project.root, 'ran'))], ['DENIED', 2, false]);
+});
+
+test('a breach during a run stops its next attempt, and the run does not pass', async (t) => {
+  const breach = '"$1" "$2" evidence breach app --pointer SEC-9; echo >> ran';
+  const project = await gatedProject(t, breach, process.execPath, CLI);
+  assert.notEqual((await project.json('run')).code, 0);
+  assert.equal(project.read('ran'), '\n');
+  const [{ review_ready, outcomes }] = await project.open().records(project.trust);
+  assert.deepEqual([review_ready, outcomes.scenarios[1].idempotency_keys], [false, []]);
+});
