@@ -1,6 +1,6 @@
 //! One source file's exports and imports.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, path::Path, thread};
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
@@ -15,6 +15,10 @@ use readyproof_catalog::text::LineError;
 const COMMONJS: &str =
     "the host must be an ES module, whose exports can be read without running it; use `export function`";
 
+/// The parser recurses without a limit of its own, so it gets a bounded depth and a stack to match.
+const MAX_OPEN_BRACKETS: usize = 2000;
+const STACK_BYTES: usize = 128 << 20;
+
 #[derive(Default)]
 pub struct Module {
     pub exports: BTreeSet<String>,
@@ -27,6 +31,15 @@ pub struct Module {
 impl Module {
     /// Only the host's own exports have to be knowable. A helper may be CommonJS, or data.
     pub fn parse(path: &Path, text: &str, is_host: bool) -> Result<Self, LineError> {
+        thread::scope(|scope| {
+            let parse = || Self::parse_here(path, text, is_host);
+            let parsing = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, parse);
+            let parsing = parsing.map_err(|error| LineError::new(1, error.to_string()))?;
+            parsing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn parse_here(path: &Path, text: &str, is_host: bool) -> Result<Self, LineError> {
         let source_type = match SourceType::from_path(path) {
             Ok(source_type) if is_host && !source_type.is_module() && !source_type.is_unambiguous() => {
                 return Err(LineError::new(1, COMMONJS));
@@ -38,6 +51,9 @@ impl Module {
             Err(_) => return Ok(Self::default()),
         };
         let line_at = |offset: u32| text.bytes().take(offset as usize).filter(|&byte| byte == b'\n').count() + 1;
+        if let Some(offset) = too_deep_at(text) {
+            return Err(LineError::new(line_at(offset as u32), format!("over {MAX_OPEN_BRACKETS} brackets are open")));
+        }
         let allocator = Allocator::default();
         let options =
             ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..ParseOptions::default() };
@@ -85,6 +101,18 @@ impl Module {
             imports: requested.chain(dynamic.imports).map(|(specifier, offset)| (specifier, line_at(offset))).collect(),
         })
     }
+}
+
+fn too_deep_at(text: &str) -> Option<usize> {
+    let mut open = 0_usize;
+    text.bytes().position(|byte| {
+        match byte {
+            b'(' | b'[' | b'{' => open += 1,
+            b')' | b']' | b'}' => open = open.saturating_sub(1),
+            _ => {}
+        }
+        open > MAX_OPEN_BRACKETS
+    })
 }
 
 fn exported_constants(statement: &Statement) -> Vec<String> {
