@@ -37,15 +37,13 @@ test('the acting identity cannot mint a reviewer', async (t) => {
   const { chain, review } = await held(t);
   const puppet = generateKey({ name: 'puppet', folder: chain.keys });
   const enrol = (more) =>
-    chain
-      .open()
-      .enrol({
-        name: 'puppet',
-        role: 'reviewer',
-        public_key: puppet.public_key,
-        owner_key: chain.key('owner'),
-        ...more,
-      });
+    chain.open().enrol({
+      name: 'puppet',
+      role: 'reviewer',
+      public_key: puppet.public_key,
+      owner_key: chain.key('owner'),
+      ...more,
+    });
   await assert.rejects(enrol({ owner_key: chain.key('agent') }), REFUSED);
   await assert.rejects(enrol({ name: 'AGENT' }), REFUSED);
   await assert.rejects(enrol({ public_key: chain.key('agent.pub') }), REFUSED);
