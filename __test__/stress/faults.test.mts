@@ -69,7 +69,7 @@ for (const victim of ['Node', 'Chromium']) {
       onStep = (testId) => {
         if (++steps !== moment) return 'page';
         struck = testId;
-        process.kill(victim === 'Node' ? verifying.pid : browserOf(verifying.pid).pid, 'SIGKILL');
+        process.kill(victim === 'Node' ? verifying.pid : -browserOf(verifying.pid).group, 'SIGKILL');
         return new Promise(() => {});
       };
       assert.notEqual((await finished(verifying)).code, 0);

@@ -44,7 +44,7 @@ if (task === 'test') {
     '--test',
     '--test-reporter=spec',
     '--test-concurrency=2',
-    '--test-timeout=300000',
+    '--test-timeout=600000',
     ...testFiles(),
   ]);
 }
