@@ -1,0 +1,11 @@
+import { defineConfig } from '@playwright/test';
+
+export default defineConfig({
+  testDir: '.',
+  testMatch: 'verify-peer.mjs',
+  outputDir: 'playwright-output',
+  fullyParallel: true,
+  workers: Number(process.env.BENCH_WORKERS),
+  reporter: 'dot',
+  use: { launchOptions: { executablePath: process.env.READYPROOF_CHROMIUM } },
+});
