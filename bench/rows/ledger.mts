@@ -8,7 +8,7 @@ import { BareLedger } from '../support/bare-ledger.mts';
 import type { Figure } from '../support/figures.mts';
 import { inScratchFolder, medians, timed } from '../support/rounds.mts';
 
-const [SMALL, LARGE, BATCH, ROUNDS] = [1000, 10_000, 100, 7];
+const [SMALL, LARGE, BATCH, ROUNDS] = [1000, 100_000, 100, 7];
 
 const task: Task = {
   task_id: 'PAY-1',
@@ -36,7 +36,7 @@ export const measure = (): Promise<Figure[]> =>
 
     return [
       { name: 'time for an action', unit: 'ms', ours: times.small.ms, peer: times.bare.ms, target: { atMost: 1.5 } },
-      { name: 'at 10,000 records, against our 1,000', unit: 'ms', ours: times.large.ms, peer: times.small.ms },
+      { name: 'at 100,000 records, against our 1,000', unit: 'ms', ours: times.large.ms, peer: times.small.ms },
     ];
   });
 
