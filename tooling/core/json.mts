@@ -4,6 +4,7 @@ import { addon, native } from './addon.mts';
 import { invalidRequest, ReadyproofError } from './errors.mts';
 
 const MAX_DEPTH = 100;
+const JSON_KINDS = ['[object Object]', '[object Array]', '[object Module]'];
 
 /** The RFC 8785 text of what `value` would be once saved as JSON. */
 export function canonicalJson(value: unknown): string {
@@ -23,6 +24,8 @@ export function jsonText(name: string, root: unknown): string {
       .join('');
 
   function check(this: unknown, key: string, value: unknown): unknown {
+    // Most values are text, which needs no path kept.
+    if (typeof value === 'string' && value.isWellFormed() && key.isWellFormed()) return value;
     while (holders.length > 0 && holders.at(-1) !== this) holders.pop();
     keys.length = holders.length;
     keys.push(key);
@@ -61,8 +64,8 @@ function whyNotJson(value: unknown, holders: unknown[]): string | undefined {
       if (value === null) return undefined;
       if (holders.includes(value)) return 'a cycle';
       if (types.isBoxedPrimitive(value)) return whyNotJson(value.valueOf(), holders);
-      const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
-      return ['Object', 'Array', 'Module'].includes(kind) ? undefined : `a value of type ${kind}`;
+      const kind = Object.prototype.toString.call(value);
+      return JSON_KINDS.includes(kind) ? undefined : `a value of type ${kind.slice('[object '.length, -1)}`;
     }
     default:
       return `a ${typeof value}`;

@@ -46,27 +46,33 @@ export class HostCalls {
     this.#host = host;
   }
 
-  async make(call: Call, signal: AbortSignal): Promise<Reply> {
+  async make(call: Call, controller: AbortController): Promise<Reply> {
+    // Making a signal costs more than an instant probe does, and most never look at theirs.
+    const options = {
+      get signal(): AbortSignal {
+        return controller.signal;
+      },
+    };
     switch (call.call) {
       case 'hook':
-        await this.#hook(call, signal);
+        await this.#hook(call, options.signal);
         return { reply: 'done' };
       case 'openContext':
-        return this.#openContext(call.packet, signal);
+        return this.#openContext(call.packet, options.signal);
       case 'closeContext':
         await this.#closeContext(call.packet);
         return { reply: 'done' };
       case 'probe': {
-        const value = await this.#method('probe', this.#packet(call.packet), { ...call.binding }, { signal });
+        const value = await this.#method('probe', this.#packet(call.packet), { ...call.binding }, options);
         return { reply: 'probed', passed: value === true };
       }
       case 'execute': {
-        const { status } = fields(await this.#method('execute', this.#packet(call.packet), { signal }));
+        const { status } = fields(await this.#method('execute', this.#packet(call.packet), options));
         return typeof status === 'string' ? { reply: 'outcome', status } : { reply: 'malformed' };
       }
       case 'captureEvidence': {
         const { mediaType, bytes } = fields(
-          await this.#method('captureEvidence', this.#packet(call.packet), call.kind, { signal }),
+          await this.#method('captureEvidence', this.#packet(call.packet), call.kind, options),
         );
         if (typeof mediaType !== 'string' || !types.isUint8Array(bytes)) return { reply: 'malformed' };
         return { reply: 'evidence', mediaType, bytes: Buffer.from(bytes) };

@@ -39,7 +39,7 @@ export async function drive<Result>(
     aborters.set(id, () => owningStrayErrors(onStray, () => controller.abort()));
     // Returning first starts the deadline, which a callback that blocks this thread must meet too.
     await Promise.resolve();
-    const reply = await owningStrayErrors(onStray, () => calls.make(call, controller.signal)).catch(
+    const reply = await owningStrayErrors(onStray, () => calls.make(call, controller)).catch(
       (error: unknown) => {
         report(error, sourceOf(call));
         return failureOf(call, error);

@@ -9,6 +9,7 @@ use std::{
 };
 
 use readyproof_identity::{Digest, Hasher};
+use rustix::fs::{Access, access};
 use tempfile::NamedTempFile;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +36,10 @@ impl ContentStore {
     pub fn open(folder: &Path, durability: Durability) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
         Ok(Self { folder: folder.into(), durability })
+    }
+
+    pub fn require_writable(&self) -> io::Result<()> {
+        Ok(access(self.folder.join("."), Access::WRITE_OK)?)
     }
 
     pub fn begin(&self) -> io::Result<Incoming<'_>> {

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use readyproof_hook_net::{Result, read_json_file};
-use readyproof_hook_protocol::ScenarioFile;
+use readyproof_hook_net::{Result, read_json_file, read_scenarios};
 use readyproof_hook_verify::is_catalogue;
 use serde_json::{Value, json};
 
@@ -29,8 +28,8 @@ fn id_of(scenario: &Value) -> String {
 impl SuiteFile {
     pub fn read(path: &Path) -> Result<Self> {
         // An unknown operation is refused here, and not once in every cell.
-        read_json_file::<ScenarioFile>(path)?;
-        read_json_file(path).map(Self)
+        read_scenarios(path)?.try_for_each(|scenario| scenario.map(drop))?;
+        read_json_file(path).map(|fields| Self(Value::Object(fields)))
     }
 
     pub fn has(&self, id: &str) -> bool {

@@ -1,20 +1,15 @@
 //! The files through which a runner, a server and a client find each other.
 
-use std::{
-    fs::{self, File},
-    io::Read,
-    path::Path,
-    time::Duration,
-};
+use std::{fs::File, path::Path, time::Duration};
 
-use readyproof_hook_protocol::ScenarioFile;
-use readyproof_process::Supervised;
+use readyproof_hook_protocol::Scenario;
+use readyproof_process::{Supervised, read_at_most, write_whole};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::Result;
 
-const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_FILE_MEBIBYTES: u64 = 64;
 /// An adapter may compile itself first.
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -47,16 +42,13 @@ impl Readiness {
 
 pub fn read_json_file<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let at = |problem: String| format!("{}: {problem}", path.display());
-    let mut text = String::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
-        .map_err(|error| at(error.to_string()))?;
-    if text.len() as u64 > MAX_FILE_BYTES {
-        return Err(at("this file may hold at most 64 MiB".into()));
-    }
-    let value: Value =
-        serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(|error| at(error.to_string()))?;
-    parse_quietly("$", &value.to_string()).map_err(at)
+    // It may be a pipe, which keeps a configuration's credentials off the disk.
+    let read = File::open(path).and_then(|file| read_at_most(file, MAX_FILE_MEBIBYTES));
+    let (bytes, _) = read.map_err(|error| at(error.to_string()))?;
+    let json = str::from_utf8(&bytes).map_err(|error| at(error.to_string()))?.trim_start_matches('\u{FEFF}');
+    // A syntax error is told by its line, and any other by its path.
+    serde_json::from_str::<serde::de::IgnoredAny>(json).map_err(|error| at(error.to_string()))?;
+    parse_quietly("$", json).map_err(at)
 }
 
 /// A configuration holds credentials, so a value of the wrong type is not quoted.
@@ -69,14 +61,24 @@ pub(crate) fn parse_quietly<T: DeserializeOwned>(name: &str, json: &str) -> Resu
     })
 }
 
-pub(crate) fn read_scenarios(path: &Path) -> Result<ScenarioFile> {
-    let file: ScenarioFile = read_json_file(path)?;
-    if file.version == 1 { Ok(file) } else { Err(format!("{}: only version 1 is known", path.display())) }
+/// Each is parsed when it is taken, since a tree is many times the size of its text.
+pub fn read_scenarios(path: &Path) -> Result<impl Iterator<Item = Result<Scenario>>> {
+    #[derive(Deserialize)]
+    struct ScenarioFile {
+        version: u32,
+        scenarios: Vec<Box<RawValue>>,
+    }
+    let ScenarioFile { version, scenarios } = read_json_file(path)?;
+    if version != 1 {
+        return Err(format!("{}: only version 1 is known", path.display()));
+    }
+    let parse = move |(index, json): (usize, Box<RawValue>)| {
+        parse_quietly(&format!("{}: $.scenarios[{index}]", path.display()), json.get())
+    };
+    Ok(scenarios.into_iter().enumerate().map(parse))
 }
 
-/// By rename, so that a reader never finds half of it.
 pub(crate) fn write_json_file(path: &Path, value: &impl Serialize) -> Result<()> {
-    let partial = path.with_extension(format!("{}.partial", std::process::id()));
-    let written = fs::write(&partial, serde_json::json!(value).to_string()).and_then(|()| fs::rename(&partial, path));
-    written.map_err(|error| format!("cannot write {}: {error}", path.display()))
+    write_whole(path, serde_json::json!(value).to_string().as_bytes())
+        .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

@@ -8,7 +8,7 @@ mod server;
 mod upload;
 
 pub use client::run_client;
-pub use files::{Readiness, read_json_file};
+pub use files::{Readiness, read_json_file, read_scenarios};
 pub use server::Server;
 pub use upload::UploadServer;
 

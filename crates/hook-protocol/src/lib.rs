@@ -23,4 +23,4 @@ pub use manifest::capabilities_response;
 pub use message::{Message, Method, Refusal, RefusalKind, notification};
 pub use receiver::{Receiver, Ticket, Wakeup};
 pub use registration::accepts_registration;
-pub use scenario::{Chain, Scenario, ScenarioFile, Step, Suite, UploadSettings, UploadStep};
+pub use scenario::{Chain, Scenario, Step, Suite, UploadSettings, UploadStep};

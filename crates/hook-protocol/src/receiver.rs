@@ -17,7 +17,7 @@ use crate::{
     manifest::capabilities_response,
     message::{Message, Method, Refusal, RefusalKind},
     receipts::{Entry, Receipts},
-    scenario::{ScenarioFile, Suite},
+    scenario::{Scenario, Suite},
 };
 
 /// The receipts that a client may add. The rest are the receiver's own word.
@@ -75,41 +75,37 @@ enum Until {
 }
 
 impl Receiver {
-    pub fn new(
-        suite: Suite,
-        file: &ScenarioFile,
-        max_upload_bytes: u64,
-        max_receipt_bytes: usize,
-    ) -> Result<Self, String> {
-        let mut scripts = HashMap::new();
-        for scenario in &file.scenarios {
-            for key in scenario.requests.keys() {
-                let (_, id) =
-                    scenario.request(key).map_err(|problem| format!("scenario `{}`: {problem}", scenario.id))?;
-                // Sent as written, even with another id or an effect that was not advertised.
-                let text = |response: &Value| Arc::from(response.to_string());
-                let script = Script {
-                    sequence: scenario.response_sequences.get(key).into_iter().flatten().map(text).collect(),
-                    otherwise: scenario.responses.get(key).map(text),
-                    holds_observers: scenario.chain.as_ref().is_some_and(|chain| chain.hold_observers),
-                };
-                scripts.entry(id.into()).or_insert(script);
-            }
-        }
+    pub fn new(suite: Suite, max_upload_bytes: u64, max_receipt_bytes: usize) -> Self {
         let deny = json!({ "type": "deny", "reason": "observer must not decide" });
         let forbidden = json!({ "jsonrpc": "2.0", "id": "unsolicited-observer", "result": { "protocolVersion": PROTOCOL_VERSION, "effects": [deny] } });
-        Ok(Self {
+        Self {
             suite,
             max_upload_bytes,
             max_receipt_bytes,
-            scripts,
+            scripts: HashMap::new(),
             counts: HashMap::new(),
             waiting: HashMap::new(),
             wakeups: VecDeque::new(),
             lineage: Lineage::default(),
             receipts: Receipts::default(),
             forbidden_reply: forbidden.to_string().into(),
-        })
+        }
+    }
+
+    /// Takes a scenario's replies. Where two scenarios share an id, the first stands.
+    pub fn learn(&mut self, scenario: &Scenario) -> Result<(), String> {
+        for key in scenario.requests.keys() {
+            let (_, id) = scenario.request(key).map_err(|problem| format!("scenario `{}`: {problem}", scenario.id))?;
+            // Sent as written, even with another id or an effect that was not advertised.
+            let text = |response: &Value| Arc::from(response.to_string());
+            let script = Script {
+                sequence: scenario.response_sequences.get(key).into_iter().flatten().map(text).collect(),
+                otherwise: scenario.responses.get(key).map(text),
+                holds_observers: scenario.chain.as_ref().is_some_and(|chain| chain.hold_observers),
+            };
+            self.scripts.entry(id.into()).or_insert(script);
+        }
+        Ok(())
     }
 
     /// `is_stored` says whether a body reference is known in the sender's scope.

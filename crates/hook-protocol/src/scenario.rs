@@ -15,12 +15,6 @@ pub enum Suite {
 }
 
 #[derive(Deserialize)]
-pub struct ScenarioFile {
-    pub version: u32,
-    pub scenarios: Vec<Scenario>,
-}
-
-#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Scenario {
     pub id: String,

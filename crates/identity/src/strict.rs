@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-const MAX_EXACT_INTEGER: u64 = 1 << 53;
+pub const MAX_EXACT_INTEGER: u64 = 1 << 53;
 
 /// A duplicate key, or a number that would be rounded, is an error for which `is_data` holds.
 pub fn parse_strict(json: &[u8]) -> serde_json::Result<Value> {

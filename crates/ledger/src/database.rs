@@ -24,6 +24,8 @@ pub fn open(path: &Path, schema: &str) -> Result<Connection> {
         return Err(Error::new("LEDGER_NEWER", problem));
     }
     connection.set_prepared_statement_cache_capacity(64);
+    // A commit changes a few short rows, each in a page of its own, and every such page is synced.
+    connection.pragma_update(None, "page_size", 1024)?;
     connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")?;
     if version == 0 {
         connection

@@ -1,8 +1,7 @@
 //! A task file, and the bytes of the inputs that it names.
 
 use std::{
-    fs::File,
-    io::{self, Read},
+    io,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     time::Duration,
@@ -11,6 +10,7 @@ use std::{
 use jiff::Timestamp;
 use readyproof_evidence::{Artifact, Label, Record, Task};
 use readyproof_identity::{Digest, parse, parse_strict};
+use readyproof_process::{open_regular, read_at_most};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
     reads::Turn,
 };
 
-const MAX_INPUT_BYTES: u64 = 16 << 20;
+const MAX_INPUT_MEBIBYTES: u64 = 16;
 
 /// Paths start from the project's folder.
 #[derive(Deserialize)]
@@ -64,14 +64,7 @@ pub fn parse_json<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
 }
 
 pub fn read_bytes(path: &Path) -> io::Result<(Vec<u8>, Written)> {
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    let metadata = file.metadata()?;
-    if (&mut file).take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_INPUT_BYTES {
-        return Err(io::Error::other("it may hold at most 16 MiB"));
-    }
+    let (bytes, metadata) = read_at_most(open_regular(path)?, MAX_INPUT_MEBIBYTES)?;
     Ok((bytes, (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())))
 }
 

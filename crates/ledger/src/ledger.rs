@@ -3,8 +3,6 @@
 
 use std::{
     collections::HashMap,
-    fs::File,
-    io::Read,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
@@ -13,7 +11,7 @@ use std::{
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use readyproof_evidence::{Policy, Principals, PrivateKey, Role, Task};
-use readyproof_process::StateFolder;
+use readyproof_process::{StateFolder, open_regular, read_at_most};
 use rusqlite::Connection;
 
 use crate::{
@@ -25,7 +23,7 @@ use crate::{
     store::Store,
 };
 
-const MAX_POLICY_BYTES: u64 = 1 << 20;
+const MAX_POLICY_MEBIBYTES: u64 = 1;
 
 pub struct Ledger {
     pub(crate) root: PathBuf,
@@ -135,13 +133,9 @@ impl Ledger {
 
 /// Also gives what identifies this very write of the file.
 pub(crate) fn read_policy(path: &Path) -> Result<(Policy, String)> {
-    let (mut file, mut text) = (File::open(path).map_err(Error::at(path))?, String::new());
-    if (&mut file).take(MAX_POLICY_BYTES + 1).read_to_string(&mut text).map_err(Error::at(path))? as u64
-        > MAX_POLICY_BYTES
-    {
-        return Err(Error::at(path)("a policy holds at most 1 MiB"));
-    }
-    let (policy, metadata) = (Policy::parse(&text).map_err(Error::at(path))?, file.metadata()?);
+    let read = open_regular(path).and_then(|file| read_at_most(file, MAX_POLICY_MEBIBYTES));
+    let (bytes, metadata) = read.map_err(Error::at(path))?;
+    let policy = Policy::parse(str::from_utf8(&bytes).map_err(Error::at(path))?).map_err(Error::at(path))?;
     let written = format!("{} {} {}.{}", policy.digest, metadata.ino(), metadata.ctime(), metadata.ctime_nsec());
     Ok((policy, written))
 }

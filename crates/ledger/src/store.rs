@@ -89,9 +89,9 @@ impl Store {
         Ok(receipt)
     }
 
-    /// Takes the write lock and makes a file, without the cost of a commit.
+    /// Takes the write lock, without the cost of a commit.
     pub fn require_writable(&mut self) -> Result<()> {
-        self.content.begin()?;
+        self.content.require_writable()?;
         Ok(self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?.rollback()?)
     }
 

@@ -1,13 +1,13 @@
-//! A project's `.readyproof` folder, and files that are replaced whole.
+//! A project's `.readyproof` folder.
 
 use std::{
-    fs::{self, File, Permissions},
-    io::{self, Write},
-    os::unix::fs::PermissionsExt,
+    fs, io,
     path::{Path, PathBuf},
 };
 
 use jiff::Timestamp;
+
+use crate::files::write_whole;
 
 const IGNORE_RULES: &str = "# Only the scratchpad is fit to commit. Logs and screenshots can hold secrets.\n*\n!.gitignore\n!scratchpad.json\n";
 
@@ -38,15 +38,4 @@ impl StateFolder {
             std::process::id()
         ))
     }
-}
-
-/// After a kill or a power cut at any moment, the file is the old one or the new one.
-pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    File::open(folder)?.sync_all()
 }

@@ -1,7 +1,8 @@
 //! Reading the files that people write, with a line number in every error.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{io::ErrorKind, path::Path};
 
+use readyproof_process::{open_regular, read_at_most};
 use serde::de::DeserializeOwned;
 use serde_saphyr::{MessageFormatter, UserMessageFormatter};
 
@@ -19,18 +20,12 @@ impl LineError {
 
 /// The file's text, with `\n` for every line ending.
 pub fn read_text(path: &Path, max_mebibytes: u64) -> Result<String, LineError> {
-    // Opening a named pipe would wait for ever.
-    if !path.is_file() {
-        return Err(LineError::new(1, "this is missing, or is not a regular file"));
-    }
-    let max_bytes = max_mebibytes << 20;
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
-        .map_err(|error| LineError::new(1, format!("cannot read this file: {error}")))?;
-    if bytes.len() as u64 > max_bytes {
-        return Err(LineError::new(1, format!("this file may hold at most {max_mebibytes} MiB")));
-    }
+    let (bytes, _) = open_regular(path).and_then(|file| read_at_most(file, max_mebibytes)).map_err(|error| {
+        LineError::new(
+            1,
+            if error.kind() == ErrorKind::NotFound { "this is missing".into() } else { error.to_string() },
+        )
+    })?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     if is_malformed {

@@ -71,10 +71,10 @@ struct Client {
 /// Gives the report. A scenario that could not be carried out ends the run, and its result says why.
 pub async fn run_client(config_json: &str) -> Result<Value> {
     let config: Config = parse_quietly("config", config_json)?;
-    let file = read_scenarios(&config.scenario_file)?;
+    let scenarios = read_scenarios(&config.scenario_file)?.collect::<Result<Vec<_>>>()?;
     let uploader = Uploader::new(config.upload.clone(), &config.content_sources)?;
     let mut client = Client { connection: Connection::open(&config).await?, uploader, discovery: None };
-    let report = client.run(config.suite, &file.scenarios).await;
+    let report = client.run(config.suite, &scenarios).await;
     client.connection.close().await;
     let report = report?;
     config.report_file.map_or(Ok(()), |path| write_json_file(&path, &report))?;

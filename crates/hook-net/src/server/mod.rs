@@ -14,7 +14,11 @@ use readyproof_hook_protocol::{Auth, Receiver, Suite};
 use readyproof_hook_schema::Schema;
 use readyproof_http::{Listener, Rejection, Reply, TlsFiles};
 use serde::Deserialize;
-use tokio::{sync::mpsc, task::JoinHandle};
+use tokio::{
+    runtime,
+    sync::{mpsc, oneshot},
+    task::JoinHandle,
+};
 use tokio_util::sync::CancellationToken;
 
 use self::desk::Desk;
@@ -87,8 +91,8 @@ impl Server {
         if transport == Transport::Stdio && !matches!(auth, Auth::None) {
             return Err("config.auth: stdio rests on process trust, so its mode must be `none`".into());
         }
-        let receiver =
-            Receiver::new(suite, &read_scenarios(&scenario_file)?, limits.max_upload_bytes, limits.max_receipt_bytes)?;
+        let mut receiver = Receiver::new(suite, limits.max_upload_bytes, limits.max_receipt_bytes);
+        read_scenarios(&scenario_file)?.try_for_each(|scenario| receiver.learn(&scenario?))?;
         let tls = match &auth {
             Auth::Mtls { ca_file, cert_file, key_file } => {
                 Some(TlsFiles { authority: ca_file.clone(), certificate: cert_file.clone(), key: key_file.clone() })
@@ -111,7 +115,7 @@ impl Server {
         let desk = Desk::new(receiver, events.is_none().then_some(stdout));
         let shared = Arc::new(Shared { desk, uploads, suite, auth, scope, limits, stop: CancellationToken::new() });
         let events = match events {
-            Some(listener) => shared.serve(listener, events::handle).map(Ok).boxed(),
+            Some(listener) => on_own_thread(shared.serve(listener, events::handle)).boxed(),
             None => stdio::serve(Arc::clone(&shared), frames).boxed(),
         };
         let (control, uploads) = (shared.serve(control, control::handle), shared.serve(upload_listener, upload));
@@ -149,6 +153,16 @@ impl Shared {
     fn is_stored(&self, reference: &str) -> bool {
         self.uploads.find(reference, &self.scope).is_some()
     }
+}
+
+/// Events take turns at the desk anyway, and on a pool each would also wake a second thread.
+async fn on_own_thread(serving: impl Future<Output = ()> + Send + 'static) -> Result<()> {
+    let (sender, ended) = oneshot::channel();
+    std::thread::spawn(move || {
+        let runtime = runtime::Builder::new_current_thread().enable_all().build();
+        sender.send(runtime.map(|runtime| runtime.block_on(serving)))
+    });
+    ended.await.map_err(|_| "the event listener failed")?.map_err(|error| format!("cannot serve events: {error}"))
 }
 
 async fn upload(shared: Arc<Shared>, request: Request<Incoming>) -> std::result::Result<Reply, Rejection> {
