@@ -49,8 +49,10 @@ export declare class Project {
 }
 
 export declare class Run {
-  /** `start` gets the JSON of a `Call`, and must neither throw nor reject. */
-  constructor(start: (id: number, call: string) => Promise<Verdict>, abort: (id: number) => void)
+  /** `start` gets the JSON of a `Call`, and must not throw. */
+  constructor(start: (id: number, call: string) => void, abort: (id: number) => void)
+  /** All that crosses from a host callback: the JSON of a `Reply`, and captured evidence. */
+  answer(id: number, reply: string, evidence?: Buffer | undefined | null): void
   /** Resolves with the JSON of a `RunReport`. */
   execute(catalog: string, host: string, options: string): Promise<string>
   /** Resolves with the JSON of a review and its observations. */
@@ -107,14 +109,6 @@ export declare function readJsonFile(path: string): string
 export declare function runConformance(options: string, progress: (line: string) => void): Promise<string>
 
 export declare function runHookClient(config: string): Promise<string>
-
-/** All that crosses from a host callback. */
-export interface Verdict {
-  /** The JSON of a `Reply`. */
-  json: string
-  /** Captured evidence. */
-  bytes?: Buffer
-}
 
 /** Gives the JSON of the violations. */
 export declare function verifyHookReport(evidence: string): string

@@ -130,6 +130,31 @@ test('Ctrl-C still cleans up', async (t) => {
   assert.deepEqual([code, reasonCodes(JSON.parse(stdout)), server.hits], [3, ['CANCELLED'], ['/probe', '/cleanup']]);
 });
 
+test('Ctrl-C ends the wait for another `verify`, or for a host that never loads, with 3', async (t) => {
+  const { project, verifying, release } = await readyThenHeld(t);
+  const hanging = aProject(
+    t,
+    {},
+    { 'host.mjs': 'await new Promise(() => setInterval(() => {}, 1000)); export const probe = () => true;' },
+  );
+  await hanging.approve();
+  for (const each of [project, hanging]) {
+    const waiting = each.start('verify', '--json');
+    await once(waiting.stderr, 'data');
+    waiting.kill('SIGINT');
+    const { stdout, code } = await finished(waiting);
+    assert.deepEqual([code, JSON.parse(stdout).error.code], [3, 'INTERRUPTED']);
+  }
+  release();
+  await finished(verifying);
+});
+
+test('an error that the host’s top level set going is a stray error, and no cancellation', async (t) => {
+  const host = `let begin; new Promise((resolve) => (begin = resolve)).then(() => { throw new Error('late'); });
+    export const probe = () => (begin(), true);`;
+  assert.deepEqual(reasonCodes(await aProject(t, {}, { 'host.mjs': host }).approveAndVerify()), ['STRAY_ERROR']);
+});
+
 test('a second `verify` waits for the first', async (t) => {
   const { project, server, verifying, release } = await readyThenHeld(t);
   const second = project.start('verify');

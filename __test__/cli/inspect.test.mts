@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { openProject } from 'readyproof';
@@ -49,7 +49,10 @@ describe('an approval goes stale, and says why', () => {
   const files = {
     'host.mjs': `import './lib/one.mjs'; export { probe } from './probe.mjs'; export const later = () => import('./later.mjs');`,
     'probe.mjs': 'export const probe = () => true;',
-    'later.mjs': '',
+    'later.mjs': `import { createRequire as make } from 'node:module';
+      export const logIn = () => load('./login.cjs');
+      const load = make(import.meta.url);`,
+    'login.cjs': '',
     'lib/one.mjs': `import './two.cjs'; import data from './data.json' with { type: 'json' }; import '../host.mjs';`,
     'lib/two.cjs': `module.exports = require('./three');`,
     'lib/three.js': '',
@@ -128,6 +131,17 @@ describe('a faulty project names its file and line', () => {
       { 'readyproof.yaml': projectFile({ browser: { origins: ['${URL}'] } }) },
     ],
     [/readyproof\.yaml:12: .*`PORT` chooses a server/, probing({ http: { url: 'http://127.0.0.1:${PORT}/${FREE}' } })],
+    [/`LOUD` chooses a server/, probing({ http: { url: 'HTTP://${LOUD}/' } })],
+    [/`LOOSE` chooses a server/, probing({ http: { url: 'http:/${LOOSE}/' } })],
+    [
+      /`HOST` chooses a server/,
+      {
+        'readyproof.yaml': projectFile({
+          identityEnv: ['SCHEME'],
+          scenarios: [aScenario('a', {}, { probe: { http: { url: '${SCHEME}://${HOST}/' } } })],
+        }),
+      },
+    ],
     [/readyproof\.yaml:\d+: .*exactly one/, probing({})],
     [
       /readyproof\.yaml:12: scenario `a`: bindings\[0\]\.hook: /,
@@ -196,6 +210,22 @@ test('`doctor` says how to mend what is wrong', async (t) => {
   assert.match(checks.at(-1).detail, /its own list item/);
   const empty = await projectIn(folder(t)).cli('doctor');
   assert.deepEqual([empty.code, /readyproof init/.test(empty.stdout)], [2, true]);
+});
+
+test('a browser that the project names is shown for approval, and `doctor` does not start it', async (t) => {
+  const project = aProject(t, { browser: { executablePath: './own' } }, { own: '#!/bin/sh\ntouch "$0.ran"\n' });
+  assert.equal((await project.json('doctor')).code, 3);
+  chmodSync(join(project.root, 'own'), 0o755);
+  assert.deepEqual([(await project.json('doctor')).code, existsSync(join(project.root, 'own.ran'))], [0, false]);
+  assert.match(openProject(project.root).preview('default').browser, /own$/);
+});
+
+test('over 10,000 scenarios can share their settings through a merge key', (t) => {
+  const scenarios = Array.from({ length: 10_100 }, (_, n) => `  - { <<: *first, testId: t${n}, batch: b${n % 101} }`);
+  const first = '  - &first { testId: a, bindings: [{ id: b, kind: action, mechanism: m }] }';
+  const head = 'target: app\nenvironment: test\nrevision: 1\ncatalog: scenarios\nhost: host.mjs\nscenarios:';
+  const project = aProject(t, {}, { 'readyproof.yaml': [head, first, ...scenarios].join('\n') });
+  assert.equal(openProject(project.root).inspect({ batch: 'b0' }).batches[0].review.scenarios.length, 100);
 });
 
 test('bad usage is 2, and `--help` is 0', async (t) => {

@@ -101,6 +101,12 @@ test('a command probe polls until it passes, and one that hangs ends at its dead
   assert.deepEqual(await outcomes(t, probes), { second: 'ready', hangs: 'it got no answer' });
 });
 
+test('a command’s output counts even if a process that it detached keeps the pipe open', async (t) => {
+  const script = `child_process.spawn('sleep', ['5'], { detached: true, stdio: 'inherit' }).unref(); process.stdout.write('up')`;
+  const probes = { daemon: { command: { run: [process.execPath, '--eval', script], contains: 'up', once: true } } };
+  assert.deepEqual(await outcomes(t, probes), { daemon: 'ready' });
+});
+
 test('“signed in as” needs the account’s name, and must fail for an anonymous visitor', async (t) => {
   const elsewhere = await site(t);
   const guarded = (otherwise) => (request, response) =>
@@ -112,6 +118,11 @@ test('“signed in as” needs the account’s name, and must fail for an anonym
     '/bare': guarded(status(401)),
     '/flaky': guarded((request) => void request.socket.destroy()),
     '/public': '<p>Written by Joanna</p>',
+    // It is too busy to be read for longer than the probe watches it.
+    '/busy': guarded(
+      () =>
+        `<p>Joanna</p><script>onload = () => setTimeout(() => { for (const end = Date.now() + 2000; Date.now() < end; ); })</script>`,
+    ),
   });
   const at = (path, as = 'joanna', more = {}) => ({ signedIn: { url: url + path, as }, ...more });
   const probes = {
@@ -120,6 +131,7 @@ test('“signed in as” needs the account’s name, and must fail for an anonym
     bare: at('/bare'),
     flaky: at('/flaky'),
     public: at('/public'),
+    busy: at('/busy', 'joanna', { timeoutMs: 20_000 }),
     other: at('/account', 'ann', { timeoutMs: 4000 }),
   };
   const options = {
@@ -135,6 +147,7 @@ test('“signed in as” needs the account’s name, and must fail for an anonym
     bare: 'ready',
     flaky: 'the same check could not be tried in an anonymous context',
     public: 'an anonymous visitor passes it too; look for text that only this account sees',
+    busy: 'an anonymous visitor passes it too; look for text that only this account sees',
     other: 'the page did not name the account; check the login',
   });
 });

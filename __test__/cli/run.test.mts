@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
@@ -120,6 +120,50 @@ test('no worker is 2, and a pass with failed cleanup or delivery is 3', async (t
       [3, ['passed'], [undefined, 'error']],
     );
   }
+});
+
+test('a scenario’s result has its own failed cleanup, and not those of all the others', async (t) => {
+  const content = scenarioFile('executor: api\nhooks: { afterEach: [{ id: tidy, function: tidy }] }');
+  const project = aProject(
+    t,
+    { worker: PASSING, scenarios: [aScenario('a'), aScenario('b')] },
+    {
+      'scenarios/a.md': content,
+      'scenarios/b.md': content,
+      'host.mjs':
+        'export const probe = () => true; export function tidy({ packet }) { if (packet.steps.length) throw 1; }',
+    },
+  );
+  await project.approveAndVerify();
+  const { code, problems, scenarios } = await project.json('run');
+  assert.deepEqual([code, problems.length], [3, 2]);
+  assert.deepEqual(
+    scenarios.map((each) => each.problems),
+    problems.map((problem) => [problem]),
+  );
+});
+
+test('a report leaves out the screenshots that do not fit, and says so', async (t) => {
+  const runtime = {
+    id: 'own',
+    capabilities: { executors: ['api'], isolatedContexts: false, instructionHooks: false, evidence: ['shot'] },
+  };
+  const project = aProject(
+    t,
+    { runtime },
+    {
+      'scenarios/a.md': scenarioFile('executor: api\nevidence: [shot]'),
+      'host.mjs': `export const probe = () => true;
+      export const runtime = { ...${JSON.stringify(runtime)}, captureEvidence: () => ({ mediaType: 'image/png', bytes: Buffer.from('png') }) };`,
+    },
+  );
+  await project.approveAndVerify();
+  const page = async () => readFileSync((await project.json('report')).report, 'utf8');
+  assert.match(await page(), /<img /);
+  const results = join(project.root, '.readyproof/results/verify');
+  const image = readdirSync(results, { recursive: true }).find((name) => /[0-9a-f]{64}$/.test(name));
+  truncateSync(join(results, image), 65 << 20);
+  assert.match(await page(), /Screenshots that are not on this page: 1/);
 });
 
 test('text from a catalog or a worker stays text in the page, the XML and the terminal', async (t) => {

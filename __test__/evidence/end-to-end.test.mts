@@ -71,3 +71,19 @@ test('a breach during a run stops its next attempt, and the run does not pass', 
   const [{ review_ready, outcomes }] = await project.open().records(project.trust);
   assert.deepEqual([review_ready, outcomes.scenarios[1].idempotency_keys], [false, []]);
 });
+
+test('a run that is killed after an attempt waits in the queue, until its record is written off', async (t) => {
+  const project = await gatedProject(t, 'if test -e first; then kill -9 $PPID; fi; touch first');
+  assert.equal((await project.cli('run')).code, null);
+  const evidence = project.open();
+  const queue = await evidence.queue();
+  assert.deepEqual(
+    queue.map(({ reason }) => reason),
+    ['unknown', 'never-filed'],
+  );
+  await evidence.reconcile();
+  const { kind, record_id } = (await evidence.events()).at(-1);
+  assert.deepEqual([kind, record_id, await evidence.queue()], ['record-lost', queue[1].subject, [queue[0]]]);
+  const first = await evidence.status(queue[0].subject.replace(/2$/, '1'));
+  assert.deepEqual([first.state, first.record_id], ['completed', null]);
+});

@@ -17,6 +17,11 @@ for (const [fault, inject, expected] of [
   ['lets the mutant live', (payment) => (payment.mutant.store.bug = undefined), [true, 3, false, true]],
   ['cannot reach the mutant', (payment) => payment.mutant.close(), [true, 3, false, true]],
   [
+    'never connects to the mutant',
+    (payment) => (payment.env.MUTANT_URL = payment.env.MUTANT_URL.replace('http://', '')),
+    [true, 3, false, true],
+  ],
+  [
     'fails the security check',
     (payment) => append(payment, 'candidate.mjs', "import 'node:child_process';"),
     [true, 3, true, false],

@@ -125,3 +125,27 @@ test('the outbox is bounded, holds nothing review-ready, and reconciles to one r
   );
   assert.deepEqual(await evidence.queue(), []);
 });
+
+test('two runs whose ids give one record id cannot both act, even while the store is down', async (t) => {
+  const chain = await aChain(t, { outbox: 5 });
+  const evidence = chain.open();
+  await evidence.records(chain.trust);
+  storeOf(chain).down();
+  const inRun = (run_id) => anAction({ task: aTask({ run_id }) });
+  assert.equal((await evidence.perform(inRun('RUN-7'), () => 1)).status, 'in-outbox');
+  assert.deepEqual(await evidence.perform(inRun('7'), never), denied('conflict'));
+});
+
+test('a task whose record could never pass is refused before it acts', async (t) => {
+  const evidence = (await aChain(t)).open();
+  for (const flaw of [{ kind: ' ' }, { budget_usd: -1 }, { run_id: 'a:b' }])
+    await assert.rejects(evidence.perform(anAction({ task: aTask(flaw) }), never), { code: 'INVALID_REQUEST' });
+});
+
+test('an action whose result cannot be kept still gets its record', async (t) => {
+  const evidence = (await aChain(t)).open();
+  for (const [index, value] of [new Response(), 1n, 1.7e18, 'x'.repeat(17 << 20)].entries()) {
+    const { status, result, error } = await evidence.perform(anAction({ sequence: index + 1 }), () => value);
+    assert.deepEqual([status, result === value, error instanceof Error], ['held-for-human-review', true, true]);
+  }
+});

@@ -49,6 +49,17 @@ test('an action that is not idempotent is not tried again, even when it is known
   assert.deepEqual(await evidence.perform(anAction(), never), denied('not-idempotent'));
 });
 
+test('a late answer about one attempt does not settle the next', async (t) => {
+  const [evidence, action] = [(await aChain(t)).open(), anAction({ idempotent: true })];
+  await evidence.perform(action, never);
+  async function overtaken() {
+    await evidence.resolve(KEY, () => false);
+    await evidence.perform(action, never);
+    return false;
+  }
+  assert.equal((await evidence.resolve(KEY, overtaken)).state, 'unknown');
+});
+
 test('sixteen racing processes give one execution', async (t) => {
   const chain = await aChain(t);
   const waiting = [];

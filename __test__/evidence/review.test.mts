@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, copyFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { generateKey } from 'readyproof/evidence';
@@ -99,4 +99,12 @@ test('a ledger of a newer format is refused and left alone', async (t) => {
   await assert.rejects(show(), /format/);
   alterLedger(chain, 'PRAGMA user_version = 1');
   assert.equal((await show()).review_ready, true);
+});
+
+test('a folder that shares only the store cannot approve, since it would not see a breach', async (t) => {
+  const chain = await aChain(t);
+  const { record_id } = await chain.open().perform(anAction(), () => 1);
+  await chain.open().breach({ task_id: 'T-1', pointer: 'SEC-1' });
+  rmSync(join(chain.root, '.readyproof/gate'), { recursive: true });
+  await assert.rejects(chain.approveRecord(record_id), /did not admit it/);
 });

@@ -86,3 +86,12 @@ test('a registration is held to the manifest’s transports and timeouts', async
   ];
   assert.deepEqual(await Promise.all(changes.map(isAccepted)), [true, false, false, false]);
 });
+
+test('a scenario cannot have another variable sent as its upload token', async (t) => {
+  const [file, receiver] = [only(WITH_UPLOADS), await site(t)];
+  const step = file.scenarios[0].steps.find(({ op }) => op === 'upload');
+  step.upload = { auth: { type: 'bearer', tokenEnv: 'PATH' }, endpoint: receiver.url };
+  const report = await clientOf(t, await hookServer(t, {}, file), file);
+  assert.match(report.results[0].error, /`tokenEnv` must be the configured one/);
+  assert.deepEqual(receiver.hits, []);
+});

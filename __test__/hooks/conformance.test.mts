@@ -3,7 +3,8 @@ import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { CLI, finished, junitCases } from '../support/cli.mts';
+import { runConformance } from 'readyproof/hooks';
+import { CHECKOUT, CLI, finished, junitCases } from '../support/cli.mts';
 import { folder } from '../support/files.mts';
 import { assertConforms, jsonFile, needsUpstream, ours, upstreamFiles } from '../support/hooks.mts';
 import { AHP_SDK, pythonWith } from '../support/python.mts';
@@ -76,7 +77,8 @@ test('a faulty SDK fails, with the broken rule and a timeline, and no credential
     stdout,
     /cancel-while-held breaks the missing receipt rule: a `cancelled cancel-while-held\/a` receipt is missing\n +> +1 +received .*\n +2 +accepted/,
   );
-  assert.match(stdout, /an event with no token got 204, not 401/);
+  assert.match(stdout, /\/observe with no token got 204, not 401/);
+  assert.match(stdout, /\/intercept with no token got 409, not 401/);
   assert.match(stdout, /"token":"\[redacted]"/);
   assert.doesNotMatch(
     stdout + readFileSync(join(sdk, 'conformance.json')) + readFileSync(join(sdk, 'conformance.xml')),
@@ -87,3 +89,42 @@ test('a faulty SDK fails, with the broken rule and a timeline, and no credential
     ['no-effects'],
   ]);
 });
+
+test('a server that only asks for a certificate, and lets in those without one, fails mTLS', async (t) => {
+  const sdk = folder(t, {
+    'interop/adapter.json': JSON.stringify({
+      language: 'readyproof',
+      lifecycleClient: [process.execPath, CLI, 'hooks', 'client'],
+      lifecycleServer: [process.execPath, 'lax.mjs'],
+    }),
+    'lax.mjs': `import { readFileSync as read, renameSync, writeFileSync } from 'node:fs';
+      import { once } from 'node:events';
+      import { connect } from 'node:net';
+      import { createServer } from 'node:tls';
+      import { startHookServer } from ${JSON.stringify(join(CHECKOUT, 'dist/hooks/index.mjs'))};
+      const { auth, readinessFile, ...config } = JSON.parse(read(process.argv.at(-1)));
+      const inner = await startHookServer(config);
+      const tls = { ca: read(auth.caFile), cert: read(auth.certFile), key: read(auth.keyFile) };
+      const front = createServer({ ...tls, requestCert: true, rejectUnauthorized: false }, (peer) => {
+        peer.on('error', () => {});
+        if (!peer.authorized && peer.getPeerCertificate().raw) return peer.destroy();
+        peer.pipe(connect(new URL(inner.endpoint).port, '127.0.0.1').on('error', () => {})).pipe(peer);
+      });
+      await once(front.listen(0, '127.0.0.1'), 'listening');
+      writeFileSync(readinessFile + '~', JSON.stringify({ ...inner, pid: process.pid, endpoint: 'https://127.0.0.1:' + front.address().port }));
+      renameSync(readinessFile + '~', readinessFile);
+      await inner.closed;
+      process.exit();`,
+  });
+  const scenarios = ours('lifecycle').scenarios.filter(({ id }) => id === 'no-effects');
+  const flags = ['--scenarios', jsonFile(t, { version: 1, scenarios }), '--mode', 'mtls', '--output', sdk];
+  const { code, stdout } = await finished(
+    spawn(process.execPath, [CLI, 'hooks', 'conformance', join(sdk, 'interop/adapter.json'), ...flags]),
+  );
+  assert.equal(code, 1);
+  assert.match(stdout, /\/observe with no certificate got 204/);
+  assert.doesNotMatch(stdout, /another authority/);
+});
+
+test('a scenario file that is a list is refused', (t) =>
+  assert.rejects(runConformance({ scenarioFiles: [jsonFile(t, [1, []])] }), /expected a map/));

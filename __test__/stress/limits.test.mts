@@ -4,6 +4,7 @@ import { spawn } from 'node:child_process';
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { render } from '../../tooling/cli/output.mts';
 import { aProject, CLI, finished, scenarioFile } from '../support/cli.mts';
 import { HELD, hookServer } from '../support/hooks.mts';
 
@@ -92,6 +93,11 @@ describe('a clear refusal', () => {
     const server = await hookServer(t);
     assert.equal((await server.send('/intercept', DEEP)).status, 400);
   });
+});
+
+test('a table of 200,000 rows is printed', () => {
+  const rows = Array.from({ length: 200_000 }, () => ['a', 'b']);
+  assert.equal(render([rows], process.stdout), '  a  b\n'.repeat(rows.length));
 });
 
 for (const [name, script] of Object.entries({

@@ -96,7 +96,7 @@ async function decision(
 
 function previewLines(
   { name, review, changes }: BatchStanding,
-  { target, environment, files, variables, origins, worker, scenarios }: Preview,
+  { target, environment, files, variables, origins, browser, worker, scenarios }: Preview,
 ): Line[] {
   const rows = (label: string, values: string[]): string[][] =>
     values.map((value, index) => [index === 0 ? label : '', value]);
@@ -110,6 +110,7 @@ function previewLines(
         'Variables',
         Object.entries(variables).map(([variable, value]) => `${variable}=${value ?? '(not set)'}`),
       ),
+      ...rows('Browser', browser ? [browser] : []),
       ...rows('Browser reaches', origins ?? []),
       ...rows(
         'Worker',

@@ -1,4 +1,5 @@
 // Each check imports what it needs, so that a missing addon is a finding and not a crash.
+import { accessSync, constants } from 'node:fs';
 import type { ChromiumOptions } from '../browser/chromium-runtime.mts';
 import type { Output } from './output.mts';
 
@@ -55,6 +56,10 @@ function node(): string {
 }
 
 async function browser(options?: ChromiumOptions): Promise<string> {
+  if (options?.executablePath?.includes('/')) {
+    accessSync(options.executablePath, constants.X_OK);
+    return 'its program is there; the project names it, so only an approved command starts it';
+  }
   const runtime = (await import('../browser/chromium-runtime.mts')).chromiumRuntime(options);
   try {
     const { session } = await runtime.openContext!(

@@ -5,7 +5,11 @@ import { declareEvidence } from './evidence-grammar.mts';
 import { command, count, repeatable, trustRoot } from './grammar.mts';
 import { exit, printFailure } from './output.mts';
 
-const [FAILED_CHECK, BAD_USAGE] = [1, 2];
+const BAD_USAGE = 2;
+const EXIT_CODES = new Map([
+  ['NOT_AUTHENTIC', 1],
+  ['INTERRUPTED', 3],
+]);
 
 const program = new Command('readyproof')
   .description('Observe which test scenarios can really run, then run them. Use it in the folder of readyproof.yaml.')
@@ -129,5 +133,5 @@ try {
   const isExplained = error instanceof CommanderError;
   if (isExplained && error.exitCode === 0) await exit(0);
   printFailure(error, { json: process.argv.includes('--json'), isExplained });
-  await exit(Object(error).code === 'NOT_AUTHENTIC' ? FAILED_CHECK : BAD_USAGE);
+  await exit(EXIT_CODES.get(Object(error).code) ?? BAD_USAGE);
 }

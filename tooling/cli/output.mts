@@ -78,7 +78,9 @@ function jsonLines(value: unknown): string {
 
 function table(rows: string[][], hasColour: boolean): string[] {
   const cells = rows.map((row) => row.map(printable));
-  const widths = (cells[0] ?? []).map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
+  const widths = (cells[0] ?? []).map((_, column) =>
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
   const shown = (cell: string, column: number): string => {
     const colour = hasColour && COLOURS.get(cell);
     const padding = column === widths.length - 1 ? '' : ' '.repeat(widths[column]! - cell.length);

@@ -18,6 +18,7 @@ export type ErrorCode =
   | 'SCRATCHPAD_NEWER'
   | 'WRITE_FAILED'
   | 'BUSY'
+  | 'INTERRUPTED'
   | 'DENIED'
   | 'NOT_AUTHENTIC'
   | 'REVIEW_REFUSED'

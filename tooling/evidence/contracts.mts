@@ -57,6 +57,8 @@ export type ActionOutcome<Result> =
       record_sha256: string;
       receipt: string | null;
       result: Result;
+      /** Why the record holds `null` in place of `result`. */
+      error?: unknown;
     }
   | {
       status: 'already-completed';
@@ -76,6 +78,8 @@ export type ActionOutcome<Result> =
 export interface KeyStatus {
   idempotency_key: string;
   state: 'unclaimed' | 'running' | 'unknown' | 'completed' | 'not-executed' | 'allowed';
+  /** The number of its latest claim. */
+  claim: number | null;
   record_id: string | null;
   receipt: string | null;
   result: unknown;

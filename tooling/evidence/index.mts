@@ -47,6 +47,16 @@ export function openEvidence(configFile?: string): Evidence.EvidenceChain {
   const call = async <T,>(operation: object): Promise<T> =>
     JSON.parse(await nativeAsync(() => ledger.perform(jsonText('options', operation))));
   const status = (key: string): Promise<Evidence.KeyStatus> => call({ status: { idempotency_key: key } });
+  /** The action has happened, so it gets its record even if its result cannot be kept. */
+  async function complete<T>(idempotency_key: string, result: T): Promise<Evidence.ActionOutcome<T>> {
+    try {
+      return await call({ complete: { idempotency_key, result } });
+    } catch (error) {
+      if (!['INVALID_REQUEST', 'LIMIT_EXCEEDED'].includes(Object(error).code)) throw error;
+      const filed = await call<Evidence.ActionOutcome<T>>({ complete: { idempotency_key } });
+      return Object.assign(filed, { result, error });
+    }
+  }
   return {
     enrol: (enrol) => call({ enrol }),
     decide: (decide) => call({ decide }),
@@ -70,7 +80,7 @@ export function openEvidence(configFile?: string): Evidence.EvidenceChain {
       if (outcome.status !== 'admitted') return outcome;
       const { idempotency_key } = outcome;
       try {
-        return await call({ complete: { idempotency_key, result: await effect(idempotency_key) } });
+        return await complete(idempotency_key, await effect(idempotency_key));
       } catch (error) {
         await call({ abandon: { idempotency_key } });
         if ((await status(idempotency_key)).state === 'completed') throw error;
@@ -79,8 +89,9 @@ export function openEvidence(configFile?: string): Evidence.EvidenceChain {
     },
 
     async resolve(key, query) {
-      const executed: unknown = (await status(key)).state === 'unknown' ? await query(key) : undefined;
-      return typeof executed === 'boolean' ? call({ resolve: { idempotency_key: key, executed } }) : status(key);
+      const { state, claim } = await status(key);
+      const executed: unknown = state === 'unknown' ? await query(key) : undefined;
+      return typeof executed === 'boolean' ? call({ resolve: { idempotency_key: key, claim, executed } }) : status(key);
     },
 
     async read({ task, name, cost_usd, timeout_ms = DEFAULT_READ_TIMEOUT_MS }, attempt) {

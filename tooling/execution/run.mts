@@ -1,6 +1,6 @@
 // Connects one run of the core to a host: signals in, verdicts out, and errors to `onError` alone.
 import { setImmediate } from 'node:timers/promises';
-import type { Run, Verdict } from '#addon';
+import type { Run } from '#addon';
 import { addon, nativeAsync } from '../core/addon.mts';
 import { invalidRequest, ReadyproofError } from '../core/errors.mts';
 import { jsonText } from '../core/json.mts';
@@ -20,7 +20,11 @@ export async function drive<Result>(
   const optionsJson = jsonText('options', options);
   const calls = new HostCalls(host);
   const aborters = new Map<number, () => void>();
-  const run = new addon.Run(start, (id) => aborters.get(id)?.());
+  // Dropped at the end: it holds these callbacks natively, where the collector cannot see the cycle.
+  let run: Run | undefined = new addon.Run(
+    (id, callJson) => void start(id, callJson),
+    (id) => aborters.get(id)?.(),
+  );
 
   // A faulty `onError` must not fail the run in its turn.
   const report = (error: unknown, source: ErrorSource): void =>
@@ -28,45 +32,44 @@ export async function drive<Result>(
   const strayFrom =
     (source: ErrorSource) =>
     (error: unknown): void => {
-      run.reportStrayError();
+      run?.reportStrayError();
       report(error, source);
     };
 
-  async function start(id: number, callJson: string): Promise<Verdict> {
+  async function start(id: number, callJson: string): Promise<void> {
     const call: Call = JSON.parse(callJson);
     const controller = new AbortController();
     const onStray = strayFrom(sourceOf(call));
     aborters.set(id, () => owningStrayErrors(onStray, () => controller.abort()));
     // Returning first starts the deadline, which a callback that blocks this thread must meet too.
     await Promise.resolve();
-    const reply = await owningStrayErrors(onStray, () => calls.make(call, controller)).catch(
-      (error: unknown) => {
-        report(error, sourceOf(call));
-        return failureOf(call, error);
-      },
-    );
+    const reply = await owningStrayErrors(onStray, () => calls.make(call, controller)).catch((error: unknown) => {
+      report(error, sourceOf(call));
+      return failureOf(call, error);
+    });
     aborters.delete(id);
     // Node reports a promise that the callback left rejected before this turn, so it counts.
     await setImmediate();
-    return verdictOf(reply);
+    run?.answer(id, ...verdictOf(reply));
   }
 
-  const cancel = (): void => run.cancel();
+  const cancel = (): void => run?.cancel();
   if (signal?.aborted) cancel();
   signal?.addEventListener('abort', cancel);
   const stopCatching = catchStrayErrors(strayFrom({ call: 'unknown' }));
   try {
-    return JSON.parse(await nativeAsync(() => begin(run, optionsJson)));
+    return JSON.parse(await nativeAsync(() => begin(run!, optionsJson)));
   } finally {
+    run = undefined;
     stopCatching();
     signal?.removeEventListener('abort', cancel);
   }
 }
 
-function verdictOf(reply: Reply): Verdict {
-  if (reply.reply !== 'evidence') return { json: JSON.stringify(reply) };
+function verdictOf(reply: Reply): [json: string, evidence?: Buffer] {
+  if (reply.reply !== 'evidence') return [JSON.stringify(reply)];
   const { bytes, ...rest } = reply;
-  return { json: JSON.stringify(rest), bytes };
+  return [JSON.stringify(rest), bytes];
 }
 
 function failureOf(call: Call, error: unknown): Reply {

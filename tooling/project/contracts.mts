@@ -67,6 +67,8 @@ export interface Preview {
   files: string[];
   variables: Record<string, string | null>;
   origins: string[] | null;
+  /** The browser's program, if the project file names one. */
+  browser: string | null;
   worker: WorkerSettings | null;
   scenarios: { testId: string; hooks: string[]; probes: string[] }[];
   customIntegrations: { id: string; consent: string }[];

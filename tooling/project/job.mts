@@ -13,6 +13,7 @@ import type { JobOptions } from './contracts.mts';
 import { type HostPlan, type LoadedHost, loadHost } from './load-host.mts';
 
 const RETRY_MS = 100;
+const CLOSE_TIMEOUT_MS = 30_000;
 
 export async function performJob<Result>(
   project: Addon.Project,
@@ -22,31 +23,54 @@ export async function performJob<Result>(
   const job = await whenFree(() => project.prepare(command, jsonText('options', options)), signal, onProgress);
   const plan: HostPlan = JSON.parse(job.hostPlan());
   const log = (label: string, error: unknown): void => job.log(label, inspect(error, { depth: 4 }));
-  const stray = new AbortController();
-  const onStray = (error: unknown): void => (log('host', error), stray.abort());
+  let hasStrayed = false;
+  let started: Addon.Run | undefined;
+  const onStray = (error: unknown): void => {
+    log('host', error);
+    hasStrayed = true;
+    started?.reportStrayError();
+  };
   const stopCatching = catchStrayErrors(onStray);
   let host: LoadedHost | undefined;
   try {
     onProgress(`Logging privately to ${plan.log}`);
-    host = await owningStrayErrors(onStray, () => loadHost(plan)).catch((error: unknown) => {
+    const loading = owningStrayErrors(onStray, () => loadHost(plan)).catch((error: unknown) => {
       log('host', error);
       throw new ReadyproofError(
         'HOST_FAILED',
         `the host could not be loaded${codeOf(error)}; the error is in ${plan.log}`,
       );
     });
+    host = await unlessAborted(loading, signal);
     const snapshot = snapshotHost(host);
-    const runOptions = {
-      signal: AbortSignal.any([stray.signal, ...(signal ? [signal] : [])]),
-      onError: (error: unknown, source: ErrorSource) => log(Object.values(source).join(' '), error),
-    };
-    return await drive(snapshot, runOptions, (run) => run.perform(job, snapshot.factsJson, onProgress));
+    const onError = (error: unknown, source: ErrorSource): void => log(Object.values(source).join(' '), error);
+    return await drive(snapshot, { signal, onError }, (run) => {
+      started = run;
+      if (hasStrayed) run.reportStrayError();
+      return run.perform(job, snapshot.factsJson, onProgress);
+    });
   } finally {
-    await host?.close().catch((error: unknown) => log('runtime close', error));
+    started = undefined;
+    if (host) {
+      const closing = unlessAborted(host.close(), AbortSignal.timeout(CLOSE_TIMEOUT_MS));
+      await closing.catch((error: unknown) => log('runtime close', error));
+    }
     stopCatching();
     job.release();
   }
 }
+
+/** Project code cannot be stopped, but it need not be waited for. */
+function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abandon = (): void => reject(interrupted());
+    if (signal?.aborted) abandon();
+    signal?.addEventListener('abort', abandon);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abandon));
+  });
+}
+
+const interrupted = (): ReadyproofError => new ReadyproofError('INTERRUPTED', 'it was stopped while it waited');
 
 /** Waits out another verification of the same batch. */
 async function whenFree(
@@ -58,7 +82,8 @@ async function whenFree(
     try {
       return native(prepare);
     } catch (error) {
-      if (!(error instanceof ReadyproofError) || error.code !== 'BUSY' || signal?.aborted) throw error;
+      if (!(error instanceof ReadyproofError) || error.code !== 'BUSY') throw error;
+      if (signal?.aborted) throw interrupted();
       if (tries === 0) onProgress(`Waiting: ${error.message}`);
       await setTimeout(RETRY_MS);
     }

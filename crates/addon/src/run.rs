@@ -2,17 +2,17 @@
 
 use napi::{
     Result,
-    bindgen_prelude::{FnArgs, Promise},
+    bindgen_prelude::{Buffer, FnArgs},
     threadsafe_function::ThreadsafeFunctionCallMode,
 };
 use napi_derive::napi;
-use readyproof_project::Session;
+use readyproof_project::Imported;
 use readyproof_readiness::VerifyInput;
 use readyproof_runner::{Cancellation, Interruption};
 
 use crate::{
     answer,
-    host::{Callback, JsHost, Verdict},
+    host::{Callback, JsHost},
     project::Job,
 };
 
@@ -24,14 +24,20 @@ pub struct Run {
 
 #[napi]
 impl Run {
-    /// `start` gets the JSON of a `Call`, and must neither throw nor reject.
+    /// `start` gets the JSON of a `Call`, and must not throw.
     #[napi(
         constructor,
         catch_unwind,
-        ts_args_type = "start: (id: number, call: string) => Promise<Verdict>, abort: (id: number) => void"
+        ts_args_type = "start: (id: number, call: string) => void, abort: (id: number) => void"
     )]
-    pub fn new(start: Callback<FnArgs<(u32, String)>, Promise<Verdict>>, abort: Callback<u32, ()>) -> Self {
+    pub fn new(start: Callback<FnArgs<(u32, String)>, ()>, abort: Callback<u32, ()>) -> Self {
         Self { host: JsHost::new(start, abort), cancellation: Cancellation::default() }
+    }
+
+    /// All that crosses from a host callback: the JSON of a `Reply`, and captured evidence.
+    #[napi(catch_unwind)]
+    pub fn answer(&self, id: u32, reply: String, evidence: Option<Buffer>) {
+        self.host.answer(id, &reply, evidence);
     }
 
     /// Resolves with the JSON of a `RunReport`.
@@ -51,9 +57,9 @@ impl Run {
     #[napi(catch_unwind, ts_args_type = "job: Job, host: string, progress: (line: string) => void")]
     pub async fn perform(&self, job: &Job, host: String, progress: Callback<String, ()>) -> Result<String> {
         let progress = |line| _ = progress.call(line, ThreadsafeFunctionCallMode::NonBlocking);
-        let session =
-            Session { host: &self.host, host_json: &host, cancellation: &self.cancellation, progress: &progress };
-        answer(job.get()?.perform(&session).await)
+        let imported =
+            Imported { host: &self.host, host_json: &host, cancellation: &self.cancellation, progress: &progress };
+        answer(job.get()?.perform(&imported).await)
     }
 
     #[napi(catch_unwind)]

@@ -1,6 +1,6 @@
 //! Parts of a catalog: a test's ancestry, and a catalog cut down to some tests.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use crate::{
     model::{Catalog, CatalogTest, Section},
@@ -21,16 +21,23 @@ impl ValidCatalog {
         }
     }
 
-    /// The selected tests and their ancestry, which plan exactly as they do in the whole.
-    pub fn subset(&self, is_selected: impl Fn(&CatalogTest) -> bool) -> Catalog {
-        let tests: Vec<_> = self.0.tests.iter().filter(|test| is_selected(test)).cloned().collect();
-        let needed: HashSet<_> = tests.iter().flat_map(self.ancestry()).map(|section| &section.id).collect();
-        Catalog {
-            failure_policy: self.0.failure_policy,
-            sections: self.0.sections.iter().filter(|section| needed.contains(&section.id)).cloned().collect(),
-            tests,
-            description: self.0.description.clone(),
-            settings: self.0.settings.clone(),
+    /// A function that gives the named tests and their ancestry, which plan exactly as they do in
+    /// the whole. It passes over unknown ids, and its cost follows the size of what it gives.
+    pub fn subsets(&self) -> impl Fn(&[&str]) -> Self {
+        let (whole, ancestry) = (&self.0, self.ancestry());
+        let tests: HashMap<_, _> = whole.tests.iter().map(|test| test.id.as_str()).zip(0_usize..).collect();
+        let sections: HashMap<_, _> = whole.sections.iter().map(|section| &section.id).zip(0_usize..).collect();
+        move |ids| {
+            let chosen: BTreeSet<_> = ids.iter().filter_map(|id| tests.get(id).copied()).collect();
+            let above = chosen.iter().flat_map(|&index| ancestry(&whole.tests[index]));
+            let needed: BTreeSet<_> = above.map(|section| sections[&section.id]).collect();
+            Self(Catalog {
+                failure_policy: whole.failure_policy,
+                sections: needed.into_iter().map(|index| whole.sections[index].clone()).collect(),
+                tests: chosen.into_iter().map(|index| whole.tests[index].clone()).collect(),
+                description: whole.description.clone(),
+                settings: whole.settings.clone(),
+            })
         }
     }
 }

@@ -19,5 +19,5 @@ pub use envelope::{Envelope, Statement, Subject};
 pub use keys::{PrivateKey, PublicKey};
 pub use policy::{Grant, Policy};
 pub use principals::{Principal, Principals, Role};
-pub use record::{Admission, Artifact, Kind, Record, Review, Verified, verify_export};
+pub use record::{Admission, Artifact, EVALUATE, Kind, REPLAY, RUN_SCENARIO, Record, Review, Verified, verify_export};
 pub use tap::TestCounts;

@@ -21,6 +21,11 @@ const TEST_RESULT: &str = "https://in-toto.io/attestation/test-result/v0.1";
 const ACTION: &str = "urn:readyproof:action:v1";
 const REVIEW: &str = "urn:readyproof:review:v1";
 
+pub const EVALUATE: &str = "evaluate";
+/// The only action that a revoked task may take.
+pub const REPLAY: &str = "replay";
+pub const RUN_SCENARIO: &str = "run-scenario";
+
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -99,6 +104,18 @@ pub struct Verified {
     pub decisions: Vec<Decision>,
     pub review: Option<Review>,
     pub record: Record,
+}
+
+impl Kind {
+    /// A grant for one action must not yield another's kind of record.
+    fn follows_from(self, action: &str) -> bool {
+        match self {
+            Self::Evaluation => action == EVALUATE,
+            Self::Replay => action == REPLAY,
+            Self::ScenarioRun => action == RUN_SCENARIO,
+            Self::Action => true,
+        }
+    }
 }
 
 impl Record {
@@ -219,6 +236,9 @@ impl Verified {
 
     fn judge(&self, policies: &[Policy]) -> Result<Vec<Failure>, String> {
         let (record, decision) = (&self.record, &self.decisions[0]);
+        if !self.decisions.iter().all(|decision| record.kind.follows_from(&decision.request.action)) {
+            return Err("the record's decision was for another kind of action".into());
+        }
         let mut failures = Vec::new();
         if matches!(record.kind, Kind::Evaluation | Kind::Replay) {
             if decision.request.arguments_sha256 != Request::digest_of(&Self::arguments_of(&record.artifacts)) {

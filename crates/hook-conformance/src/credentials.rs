@@ -43,6 +43,7 @@ impl Mode {
 pub struct Identity {
     pub token: Option<String>,
     pub tls: Option<TlsFiles>,
+    pub withholds_certificate: bool,
 }
 
 pub struct Credentials {
@@ -62,7 +63,7 @@ fn secret() -> String {
 }
 
 fn bearing(token: String) -> Identity {
-    Identity { token: Some(token), tls: None }
+    Identity { token: Some(token), ..Identity::default() }
 }
 
 impl Credentials {
@@ -148,7 +149,11 @@ impl Credentials {
         let auth = |files: &TlsFiles| json!({ "mode": "mtls", "caFile": files.authority, "certFile": files.certificate, "keyFile": files.key });
         (self.server_auth, self.client_auth) = (auth(&server), auth(&client));
         let stranger = TlsFiles { authority: client.authority.clone(), ..stranger };
-        self.impostors = vec![("a certificate from another authority", Identity { token: None, tls: Some(stranger) })];
+        let stranger = Identity { tls: Some(stranger), ..Identity::default() };
+        self.impostors = vec![
+            ("no certificate", Identity { withholds_certificate: true, ..stranger.clone() }),
+            ("a certificate from another authority", stranger),
+        ];
         self.identity.tls = Some(client);
         Ok(())
     }

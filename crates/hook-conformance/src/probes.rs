@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use readyproof_hook_net::{Readiness, Result};
-use readyproof_hook_protocol::notification;
-use readyproof_http::{client_for, read_json};
+use readyproof_hook_protocol::{Method, notification};
+use readyproof_http::{anonymous_client, client_for, read_json};
 use readyproof_identity::Digest;
 use serde_json::{Value, json};
 
@@ -12,6 +12,7 @@ use crate::credentials::{Credentials, Identity};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_RECEIPT_BYTES: usize = 256 << 20;
+const REFUSED: &str = "a closed connection";
 
 pub struct Prober<'a> {
     pub server: &'a Readiness,
@@ -27,11 +28,18 @@ impl Prober<'_> {
     /// What the server got wrong about who may send events.
     pub async fn authentication(&self) -> Vec<String> {
         let mut faults = Vec::new();
+        let observation = notification(event("impostor", json!([])));
+        let mut request = observation.clone();
+        (request["method"], request["id"]) =
+            (Method::Intercept.name().into(), request["params"]["event"]["id"].clone());
+        request["params"]["capabilities"] = json!({ "effects": ["allow"] });
         for (flaw, identity) in &self.credentials.impostors {
-            match self.observe(identity, "impostor", json!([])).await {
-                Ok((401, _)) => {}
-                Err(_) if identity.tls.is_some() => {}
-                answer => faults.push(format!("an event with {flaw} got {}, not 401", shown(&answer))),
+            for (method, message) in [(Method::Observe, &observation), (Method::Intercept, &request)] {
+                match self.post(identity, method, message).await {
+                    Ok((401, _)) => {}
+                    Err(problem) if problem == REFUSED && identity.tls.is_some() => {}
+                    answer => faults.push(format!("{} with {flaw} got {}, not 401", method.path(), shown(&answer))),
+                }
             }
         }
         faults
@@ -82,7 +90,8 @@ impl Prober<'_> {
         ];
         for (number, (what, body, statuses)) in bodies.into_iter().enumerate() {
             let item = json!({ "id": "probe-item", "kind": "attachment", "mediaType": "application/octet-stream", "selection": "body", "body": body });
-            let answer = self.observe(&self.credentials.identity, &number.to_string(), json!([item])).await;
+            let message = notification(event(&number.to_string(), json!([item])));
+            let answer = self.post(&self.credentials.identity, Method::Observe, &message).await;
             expect(what, answer, &|status, body| statuses.contains(&status) && (status >= 400 || body.is_null()));
         }
         faults
@@ -95,28 +104,32 @@ impl Prober<'_> {
         send(request.header("ahp-content-sha256", Digest::of_bytes(bytes).to_string()).body(bytes.to_vec())).await
     }
 
-    async fn observe(&self, identity: &Identity, name: &str, items: Value) -> Result<(u16, Value)> {
-        let event = json!({
-            "id": format!("conformance-probe:{name}"), "source": "urn:readyproof:probe", "type": "tool.before", "time": "2030-01-01T00:00:00Z",
-            "harness": { "name": "readyproof", "version": "1" }, "session": { "id": "probe" }, "call": { "id": "probe" }, "path": "native",
-            "tool": { "origin": "native", "name": "probe", "kind": "task", "input": {} }, "items": items,
-        });
-        let url = format!("{}/observe", self.server.endpoint.as_deref().unwrap_or_default());
-        let request = client_for(&url, identity.tls.as_ref())?.post(url).header("content-type", "application/json");
-        send(
-            identity
-                .token
-                .iter()
-                .fold(request, |request, token| request.bearer_auth(token))
-                .body(notification(event).to_string()),
-        )
-        .await
+    async fn post(&self, identity: &Identity, method: Method, message: &Value) -> Result<(u16, Value)> {
+        let url = format!("{}{}", self.server.endpoint.as_deref().unwrap_or_default(), method.path());
+        let client = match &identity.tls {
+            Some(files) if identity.withholds_certificate => anonymous_client(files)?,
+            files => client_for(&url, files.as_ref())?,
+        };
+        let request = client.post(url).header("content-type", "application/json").body(message.to_string());
+        send(identity.token.iter().fold(request, |request, token| request.bearer_auth(token))).await
     }
+}
+
+fn event(name: &str, items: Value) -> Value {
+    json!({
+        "id": format!("conformance-probe:{name}"), "source": "urn:readyproof:probe", "type": "tool.before", "time": "2030-01-01T00:00:00Z",
+        "harness": { "name": "readyproof", "version": "1" }, "session": { "id": "probe" }, "call": { "id": "probe" }, "path": "native",
+        "tool": { "origin": "native", "name": "probe", "kind": "task", "input": {} }, "items": items,
+    })
 }
 
 /// A refusal's body is of no interest, and need not be JSON.
 async fn send(request: reqwest::RequestBuilder) -> Result<(u16, Value)> {
-    let response = request.timeout(TIMEOUT).send().await.map_err(|_| "no answer")?;
+    let response = request
+        .timeout(TIMEOUT)
+        .send()
+        .await
+        .map_err(|error| if error.is_timeout() { "no answer" } else { REFUSED })?;
     let status = response.status();
     Ok((status.as_u16(), if status.is_success() { read_json(response, MAX_RECEIPT_BYTES).await? } else { Value::Null }))
 }

@@ -1,19 +1,28 @@
-use reqwest::{Client, Response, redirect};
+use reqwest::{Client, ClientBuilder, Response, redirect};
 use serde_json::Value;
 
 use crate::tls::{TlsFiles, provider};
 
-/// A client for URLs like `url`. It follows no redirect, which could carry a credential elsewhere.
+/// A client for URLs like `url`.
 pub fn client_for(url: &str, tls: Option<&TlsFiles>) -> Result<Client, String> {
+    build(match tls {
+        Some(files) => Client::builder().tls_backend_preconfigured(files.client_config()?),
+        None if url.to_lowercase().starts_with("https:") => Client::builder(),
+        // Loading the system's certificates is slow, and fails where there are none.
+        None => Client::builder().tls_certs_only([]),
+    })
+}
+
+/// It trusts the authority of `tls`, and shows no certificate of its own.
+pub fn anonymous_client(tls: &TlsFiles) -> Result<Client, String> {
+    build(Client::builder().tls_backend_preconfigured(tls.trusting()?.with_no_client_auth()))
+}
+
+/// It follows no redirect, which could carry a credential elsewhere.
+fn build(builder: ClientBuilder) -> Result<Client, String> {
     provider().install_default().ok();
     // A kept connection can be closed just as it is used again, and a POST must not be repeated.
-    let builder = Client::builder().redirect(redirect::Policy::none()).no_proxy().pool_max_idle_per_host(0);
-    let builder = match tls {
-        Some(files) => builder.tls_backend_preconfigured(files.client_config()?),
-        None if url.to_lowercase().starts_with("https:") => builder,
-        // Loading the system's certificates is slow, and fails where there are none.
-        None => builder.tls_certs_only([]),
-    };
+    let builder = builder.redirect(redirect::Policy::none()).no_proxy().pool_max_idle_per_host(0);
     builder.build().map_err(|error| format!("no HTTP client could be made: {error}"))
 }
 

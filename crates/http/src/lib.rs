@@ -1,10 +1,10 @@
 //! HTTP plumbing with this project's defaults: loopback only, no redirects, no proxies, and a
-//! bound on every wait.
+//! bound on every read.
 
 mod client;
 mod server;
 mod tls;
 
-pub use client::{client_for, read_json};
+pub use client::{anonymous_client, client_for, read_json};
 pub use server::{Listener, Rejection, Reply, bearer_token, json_reply, read_body, refuse_browsers, text_reply};
 pub use tls::TlsFiles;

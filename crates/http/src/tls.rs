@@ -6,7 +6,8 @@ use std::{
 };
 
 use rustls::{
-    ClientConfig, RootCertStore, ServerConfig,
+    ClientConfig, ConfigBuilder, RootCertStore, ServerConfig,
+    client::WantsClientCert,
     crypto::CryptoProvider,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     server::WebPkiClientVerifier,
@@ -38,11 +39,14 @@ impl TlsFiles {
     }
 
     pub(crate) fn client_config(&self) -> Result<ClientConfig, String> {
-        let builder = ClientConfig::builder_with_provider(provider().into())
-            .with_safe_default_protocol_versions()
-            .map_err(at(&self.key))?
-            .with_root_certificates(self.roots()?);
-        builder.with_client_auth_cert(certificates(&self.certificate)?, self.private_key()?).map_err(at(&self.key))
+        self.trusting()?
+            .with_client_auth_cert(certificates(&self.certificate)?, self.private_key()?)
+            .map_err(at(&self.key))
+    }
+
+    pub(crate) fn trusting(&self) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, String> {
+        let builder = ClientConfig::builder_with_provider(provider().into()).with_safe_default_protocol_versions();
+        Ok(builder.map_err(at(&self.key))?.with_root_certificates(self.roots()?))
     }
 
     fn roots(&self) -> Result<RootCertStore, String> {

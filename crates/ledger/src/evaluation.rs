@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, path::Path, time::Duration};
 
 use readyproof_confine::Confinement;
-use readyproof_evidence::{Evaluation, Kind, Label, TestCounts, Verified};
+use readyproof_evidence::{EVALUATE, Evaluation, Kind, Label, REPLAY, TestCounts, Verified};
 use readyproof_process::private_folder;
 use readyproof_worker::{Access, Finished, Invocation, PrivateLog};
 use serde::Deserialize;
@@ -12,8 +12,9 @@ use serde_json::{Value, json};
 
 use crate::{
     Draft, Ledger,
+    claims::State,
     error::{Error, Result},
-    gate::{Action, Admitted, Outcome, REPLAY, State},
+    gate::{Action, Admitted, Outcome},
     inputs::{Inputs, TaskFile, parse_json},
     journal::note,
 };
@@ -65,7 +66,7 @@ impl Ledger {
         let (log_path, log) =
             self.state.private_log("evaluate").and_then(|path| Ok((path.clone(), PrivateLog::open(&path)?)))?;
         let (kind, name, suffix) =
-            if is_replay { (Kind::Replay, REPLAY, "-replay") } else { (Kind::Evaluation, "evaluate", "") };
+            if is_replay { (Kind::Replay, REPLAY, "-replay") } else { (Kind::Evaluation, EVALUATE, "") };
         let artifacts: Vec<_> = inputs.all.iter().map(|input| input.artifact.clone()).collect();
         let action = Action {
             idempotent: true,
@@ -127,7 +128,7 @@ impl Ledger {
         }
         let mut bench = Bench { ledger: self, inputs, configuration, confinement, log, is_replay, has_started: false };
 
-        let (first, _) = bench.run_tests("original", &original).await?;
+        let (first, against_original) = bench.run_tests("original", &original).await?;
         let passes = |counts: Option<TestCounts>| {
             counts.is_some_and(|counts| counts.passed > 0 && counts.failed == 0) && counts == first
         };
@@ -140,6 +141,8 @@ impl Ledger {
         let is_killed = against_mutant
             .zip(first)
             .is_some_and(|(mutant, first)| mutant.failed > 0 && mutant.executed() == first.executed());
+        let was_reached =
+            finished.traffic.unanswered == 0 && (finished.traffic.reached > 0 || against_original.traffic.reached == 0);
         let SecurityCheck { name, command } = &bench.configuration.security;
         let (security_check, command) = (name.clone(), command.clone());
         let security = bench.run("security", &command, &original).await?;
@@ -156,7 +159,7 @@ impl Ledger {
             runner: Label(format!("readyproof {}", env!("CARGO_PKG_VERSION")).into()),
             original_pass: passes(first),
             repeat_runs,
-            mutant_killed: passes(first) && is_killed && finished.traffic.unanswered == 0,
+            mutant_killed: passes(first) && is_killed && was_reached,
             security_pass: security.status.success(),
             tests_executed: Some(first.map_or(0, TestCounts::executed)),
             security_check: Some(security_check),

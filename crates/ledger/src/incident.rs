@@ -12,7 +12,6 @@ use crate::{
     Ledger,
     database::Queries,
     error::{Error, Result},
-    gate::REPLAY,
     journal::note,
     key_files::{outside, private_key},
 };
@@ -86,7 +85,6 @@ impl Ledger {
         let replay = self.audited(|| self.verified(replay_id, &principals))?.0;
         let (record, decision) = (&replay.record, &replay.decisions[0]);
         if record.kind != Kind::Replay
-            || decision.request.action != REPLAY
             || record.task.task_id != task_id
             || !replay.failures.is_empty()
             || !self.changed_inputs(record).is_empty()

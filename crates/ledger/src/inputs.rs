@@ -21,6 +21,7 @@ use crate::{
 };
 
 const MAX_INPUT_MEBIBYTES: u64 = 16;
+const MAX_CONTEXT_FILES: usize = 100;
 
 /// Paths start from the project's folder.
 #[derive(Deserialize)]
@@ -70,7 +71,11 @@ pub fn read_bytes(path: &Path) -> io::Result<(Vec<u8>, Written)> {
 
 impl TaskFile {
     pub fn read(path: &Path) -> Result<Self> {
-        parse_json("task", &read_file(path, 1)?)
+        let file: Self = parse_json("task", &read_file(path, 1)?)?;
+        if file.context.len() > MAX_CONTEXT_FILES {
+            return Err(Error::at(path)(format!("a task has at most {MAX_CONTEXT_FILES} `context` files")));
+        }
+        Ok(file)
     }
 }
 

@@ -1,17 +1,20 @@
 //! Keys and the registry of principals, as files.
 
 use std::{
-    fs::{DirBuilder, OpenOptions},
+    fs::{DirBuilder, File, OpenOptions},
     io::Write,
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::Path,
 };
 
 use readyproof_catalog::text::read_text;
-use readyproof_evidence::{Principals, PrivateKey, PublicKey};
+use readyproof_evidence::{Principal, Principals, PrivateKey, PublicKey};
 use serde_json::{Value, json};
 
-use crate::error::{Error, Result};
+use crate::{
+    Ledger,
+    error::{Error, Result},
+};
 
 pub fn read_file(path: &Path, max_mebibytes: u64) -> Result<String> {
     read_text(path, max_mebibytes).map_err(|error| Error::at(path)(error.problem))
@@ -66,7 +69,16 @@ pub fn verify_registry(path: &Path, text: &str, root: PublicKey) -> Result<Princ
         .map_err(|problem| Error::tampered(format_args!("{}: {problem}", path.display())))
 }
 
-pub fn write_registry(path: &Path, principals: &Principals) -> Result<()> {
-    let text = serde_json::to_string_pretty(&principals.enrolments())? + "\n";
-    readyproof_process::write_whole(path, text.as_bytes()).map_err(Error::at(path))
+impl Ledger {
+    pub(crate) fn enrol(&self, principal: Principal, owner_key: &Path) -> Result<Value> {
+        let (owner, path) = (private_key(outside(&self.root, owner_key)?)?, self.path(&self.config.principals)?);
+        let turn = File::create(self.state.path("gate/registry.lock"))?;
+        turn.lock()?;
+        let root = public_key(outside(&self.root, &self.path(&self.config.trust_root)?)?)?;
+        let mut principals = verify_registry(&path, &registry_text(&path)?, root)?;
+        let shown = json!({ "name": principal.name, "role": principal.role, "key_id": principal.public_key.id() });
+        principals.enrol(principal, &owner).map_err(Error::refused)?;
+        let text = serde_json::to_string_pretty(&principals.enrolments())? + "\n";
+        readyproof_process::write_whole(&path, text.as_bytes()).map(|()| shown).map_err(Error::at(&path))
+    }
 }

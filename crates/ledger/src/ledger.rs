@@ -8,22 +8,25 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use readyproof_evidence::{Policy, Principals, PrivateKey, Role, Task};
 use readyproof_process::{StateFolder, open_regular, read_at_most};
 use rusqlite::Connection;
+use serde_json::json;
 
 use crate::{
     config::{Config, resolve},
     error::{Error, Result},
     gate::Admitted,
-    journal::{Journal, fact, set_fact},
+    journal::{Journal, fact, note, set_fact},
     key_files::{outside, private_key, public_key, registry_text, verify_registry},
     store::Store,
 };
 
 const MAX_POLICY_MEBIBYTES: u64 = 1;
+/// A clock that is turned back by more than this is believed, at the price of every earlier decision.
+const CLOCK_CORRECTION: SignedDuration = SignedDuration::from_hours(1);
 
 pub struct Ledger {
     pub(crate) root: PathBuf,
@@ -65,12 +68,19 @@ impl Ledger {
     }
 
     /// The policy as it is now, and its epoch. Any write to the file starts a new epoch, so a
-    /// change that was undone before we looked still counts.
+    /// change that was undone before we looked still counts. So does a corrected clock.
     pub(crate) fn policy(&self, journal: &Connection) -> Result<(Policy, u64)> {
         let path = self.path(&self.config.policy)?;
         let (policy, written) = read_policy(&path)?;
         let mut epoch = fact(journal, "epoch")?.and_then(|epoch| epoch.parse().ok()).unwrap_or(0);
-        if fact(journal, "policy")?.as_ref() != Some(&written) {
+        // A clock that once ran far ahead would otherwise expire every decision until that day.
+        let (remembered, now) = (self.now(journal)?, (self.clock)());
+        let is_clock_corrected = now.duration_until(remembered) > CLOCK_CORRECTION;
+        if is_clock_corrected {
+            set_fact(journal, "clock", &now.to_string())?;
+            note(journal, now, "clock-turned-back", json!({ "from": remembered }))?;
+        }
+        if is_clock_corrected || fact(journal, "policy")?.as_ref() != Some(&written) {
             epoch += 1;
             set_fact(journal, "policy", &written)?;
             set_fact(journal, "epoch", &epoch.to_string())?;

@@ -6,6 +6,7 @@
 
 mod authority;
 mod backend;
+mod claims;
 mod config;
 mod database;
 mod error;
@@ -23,9 +24,10 @@ mod review;
 mod store;
 
 pub use backend::GateServer;
+pub use claims::State;
 pub use config::Config;
 pub use error::Error;
-pub use gate::{Action, Admitted, Outcome, State};
+pub use gate::{Action, Admitted, Outcome};
 pub use ledger::Ledger;
 pub use operation::perform_offline;
 pub use outbox::{Draft, Filed};

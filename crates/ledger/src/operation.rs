@@ -1,9 +1,6 @@
 //! What callers outside Rust can ask for. Each operation is JSON in and JSON out.
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use readyproof_evidence::{
@@ -16,19 +13,19 @@ use serde_json::{Value, json};
 use crate::{
     Filed, Ledger,
     authority::DECISION_LIFETIME,
+    claims::State,
     database::Queries,
     error::{Error, Result},
-    gate::{Action, Outcome, State},
+    gate::{Action, Outcome},
     inputs::{parse_json, read_bytes},
-    key_files::{
-        generate, outside, private_key, public_key, read_file, registry_text, verify_registry, write_registry,
-    },
+    key_files::{generate, private_key, public_key, read_file},
     ledger::read_policy,
     review::summary,
 };
 
 const MAX_BUNDLE_MEBIBYTES: u64 = 1;
 const MAX_EXPORT_MEBIBYTES: u64 = 64;
+const MAX_RESULT_BYTES: usize = 16 << 20;
 
 /// These need no project.
 #[derive(Deserialize)]
@@ -82,6 +79,7 @@ enum Operation {
     },
     Resolve {
         idempotency_key: String,
+        claim: i64,
         executed: bool,
     },
     BeginRead {
@@ -197,6 +195,9 @@ impl Ledger {
                 }
             }
             Operation::Complete { idempotency_key, result } => {
+                if operation_json.len() > MAX_RESULT_BYTES {
+                    return Err(Error::new("LIMIT_EXCEEDED", "a result holds at most 16 MiB"));
+                }
                 let (record_id, task, admitted) = self
                     .under_way
                     .lock()
@@ -211,7 +212,9 @@ impl Ledger {
             Operation::Status { idempotency_key } => {
                 json!(self.journal.read(|journal| self.key_status(journal, &idempotency_key))?)
             }
-            Operation::Resolve { idempotency_key, executed } => json!(self.resolve(&idempotency_key, executed)?),
+            Operation::Resolve { idempotency_key, claim, executed } => {
+                json!(self.resolve(&idempotency_key, claim, executed)?)
+            }
             Operation::BeginRead { task, name, cost_usd } => json!(self.begin_read(&task, &name, cost_usd)?),
             Operation::EndRead { task, name } => json!(self.end_read(&task, &name)?),
             Operation::Evaluate { task_file, run_id, replay } => self.evaluate(&task_file, run_id, replay).await?,
@@ -262,17 +265,6 @@ impl Ledger {
             }
             Outcome::Admitted(_) => unreachable!("an admitted action is carried out"),
         }
-    }
-
-    fn enrol(&self, principal: Principal, owner_key: &Path) -> Result<Value> {
-        let (owner, path) = (private_key(outside(&self.root, owner_key)?)?, self.path(&self.config.principals)?);
-        let turn = File::create(self.state.path("gate/registry.lock"))?;
-        turn.lock()?;
-        let root = public_key(outside(&self.root, &self.path(&self.config.trust_root)?)?)?;
-        let mut principals = verify_registry(&path, &registry_text(&path)?, root)?;
-        let shown = json!({ "name": principal.name, "role": principal.role, "key_id": principal.public_key.id() });
-        principals.enrol(principal, &owner).map_err(Error::refused)?;
-        write_registry(&path, &principals).map(|()| shown)
     }
 }
 

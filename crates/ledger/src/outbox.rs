@@ -18,6 +18,13 @@ use crate::{
 
 const MAX_OUTBOX_ENTRY_BYTES: usize = 128 << 20;
 
+#[derive(PartialEq, Eq)]
+pub(crate) enum StoreState {
+    Ready,
+    HasRecord,
+    Down,
+}
+
 /// A record in the making.
 pub struct Draft {
     pub(crate) record: Record,
@@ -141,16 +148,16 @@ impl Ledger {
             })?;
             moved.push(record_id);
         }
-        Ok(moved)
+        self.write_off_unfiled().map(|()| moved)
     }
 
-    /// `None` if the store cannot be written now, and otherwise whether it has this record already.
-    pub(crate) fn probe_store(&self, record_id: Option<&str>) -> Result<Option<bool>> {
+    pub(crate) fn probe_store(&self, record_id: Option<&str>) -> Result<StoreState> {
         match self.with_store(|store| {
             store.require_writable().and_then(|()| record_id.map_or(Ok(false), |id| store.has_record(id)))
         }) {
-            Err(error) if error.code == "LEDGER_UNAVAILABLE" => Ok(None),
-            probed => probed.map(Some),
+            Ok(has_record) => Ok(if has_record { StoreState::HasRecord } else { StoreState::Ready }),
+            Err(error) if error.code == "LEDGER_UNAVAILABLE" => Ok(StoreState::Down),
+            Err(error) => Err(error),
         }
     }
 

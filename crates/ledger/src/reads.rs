@@ -78,7 +78,9 @@ impl Ledger {
             let doubts = claims.into_iter().filter(|(.., state, owner)| self.is_in_doubt(state, owner));
             let doubts = doubts.map(|(task_id, key, ..)| json!({ "kind": "action", "subject": key, "task_id": task_id, "reason": "unknown" }));
             let waiting = waiting.into_iter().map(|(record_id,)| json!({ "kind": "record", "subject": record_id, "reason": "in-outbox" }));
-            Ok(reads.chain(doubts).chain(waiting).collect())
+            let unfiled = self.unfiled(journal)?.into_keys();
+            let unfiled = unfiled.map(|record_id| json!({ "kind": "record", "subject": record_id, "reason": "never-filed" }));
+            Ok(reads.chain(doubts).chain(waiting).chain(unfiled).collect())
         })
     }
 }

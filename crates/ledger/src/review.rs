@@ -129,14 +129,26 @@ impl Ledger {
 
     /// What keeps an authentic record from being approved now.
     fn obstacles(&self, verified: &Verified, principals: &Principals) -> Result<Vec<String>> {
-        let incident =
-            self.journal.read(|journal| self.open_incident(journal, &verified.record.task.task_id, principals))?;
+        let (incident, claim) = self.journal.read(|journal| {
+            let claim = self.key_status(journal, &verified.decisions[0].idempotency_key)?.claim;
+            Ok((self.open_incident(journal, &verified.record.task.task_id, principals)?, claim))
+        })?;
+        let foreign = claim.is_none().then(|| {
+            "the gate in this folder did not admit it, so a breach would not show here; review where it ran".into()
+        });
         let changed = self
             .changed_inputs(&verified.record)
             .into_iter()
             .map(|path| format!("{path} is no longer what was evaluated"));
         let revoked = incident.map(|_| format!("its task is revoked; see {}", self.runbook()));
-        Ok(verified.failures.iter().map(|failure| failure.message.clone()).chain(changed).chain(revoked).collect())
+        Ok(verified
+            .failures
+            .iter()
+            .map(|failure| failure.message.clone())
+            .chain(changed)
+            .chain(revoked)
+            .chain(foreign)
+            .collect())
     }
 }
 

@@ -22,7 +22,7 @@ impl StateFolder {
         self.0.join(name)
     }
 
-    /// A path whose folder exists. The folder is never there without its ignore rules.
+    /// A path whose folder exists, and that git ignores.
     pub fn writable(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
         let (ignore, path) = (self.path(".gitignore"), self.path(name));
         if !ignore.exists() {

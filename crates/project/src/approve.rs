@@ -19,7 +19,7 @@ impl Project {
     /// All that verifying or running the batch will load and run.
     pub fn preview(&self, batch: &str) -> Result<Value> {
         let batch = self.batches(Some(batch))?.remove(0);
-        let plan = self.catalog.plan(|test| batch.scenarios.iter().any(|scenario| scenario.id() == test.id));
+        let plan = batch.catalog.plan(|_| true);
         let scenarios = batch.scenarios.iter().map(|scenario| {
             let hooks =
                 plan.root.hooks_around(scenario.id()).unwrap_or_default().into_iter().map(|hook| match hook.action {
@@ -46,6 +46,7 @@ impl Project {
             "files": self.source.files.keys().collect::<Vec<_>>(),
             "variables": self.bound_variables,
             "origins": self.runtime["capabilities"]["origins"],
+            "browser": self.browser.as_ref().and_then(|browser| browser.executable_path.as_ref()),
             "worker": self.file.worker,
             "scenarios": scenarios.collect::<Vec<_>>(),
             "customIntegrations": integrations.iter().map(|(id, consent)| json!({ "id": id, "consent": consent })).collect::<Vec<_>>(),

@@ -1,8 +1,9 @@
 //! A batch of scenarios as a support request. Every command builds it here, from static facts, so
 //! they all get one review ID.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
+use readyproof_catalog::ValidCatalog;
 use readyproof_identity::{Digest, Misuse, MisuseCode};
 use readyproof_readiness::{Observation, Review};
 use serde_json::{Value, json};
@@ -17,17 +18,16 @@ pub struct Batch<'p> {
     pub project: &'p Project,
     pub name: &'p str,
     pub scenarios: Vec<&'p Scenario>,
+    /// Only its own tests and their ancestry.
+    pub catalog: ValidCatalog,
     pub request_json: String,
 }
 
 impl<'p> Batch<'p> {
-    pub fn new(project: &'p Project, name: &'p str) -> Result<Self> {
+    pub fn new(project: &'p Project, name: &'p str, scenarios: Vec<&'p Scenario>, catalog: ValidCatalog) -> Self {
         let file = &project.file;
-        let scenarios: Vec<_> = file.scenarios.iter().filter(|scenario| scenario.batch() == name).collect();
-        let ids: HashSet<_> = scenarios.iter().map(|scenario| scenario.id()).collect();
-        let catalog = project.catalog.subset(|test| ids.contains(test.id.as_str()));
         let revisions: HashMap<_, _> =
-            catalog.tests.iter().map(|test| (test.id.as_str(), test.revision.as_str())).collect();
+            catalog.tests().iter().map(|test| (test.id.as_str(), test.revision.as_str())).collect();
         let listed = scenarios.iter().map(|scenario| {
             let revision = scenario.revision.as_deref().or(revisions.get(scenario.id()).copied()).unwrap_or("unknown");
             json!({ "testId": scenario.id(), "revision": revision, "bindings": scenario.bindings })
@@ -39,9 +39,9 @@ impl<'p> Batch<'p> {
             "revision": format!("{}+{host_digest}", file.revision.value),
             "environment": file.environment.value,
             "scenarios": listed.collect::<Vec<_>>(),
-            "catalog": catalog,
+            "catalog": catalog.as_written(),
         });
-        Ok(Self { project, name, scenarios, request_json: request.to_string() })
+        Self { project, name, scenarios, catalog, request_json: request.to_string() }
     }
 
     /// `methods` are those of the imported runtime. They are no part of the identity.

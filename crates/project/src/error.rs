@@ -34,7 +34,7 @@ impl Error {
 
 impl From<Misuse> for Error {
     fn from(misuse: Misuse) -> Self {
-        Self::new(serde_json::json!(misuse.code).as_str().unwrap_or_default(), misuse.message)
+        Self::new(&crate::results::word(misuse.code), misuse.message)
     }
 }
 

@@ -176,9 +176,7 @@ impl ProjectFile {
         let without_defaults = expand(probe.url().unwrap_or_default(), |placeholder| {
             Ok::<_, String>(format!("${{{}}}", placeholder.name))
         })?;
-        let after_scheme = without_defaults.trim_start_matches("http://").trim_start_matches("https://");
-        let server = after_scheme.split(['/', '?']).next().unwrap_or_default();
-        variables_in(server).iter().try_for_each(|name| self.require_bound(name))
+        variables_in(&server_of(&without_defaults)).iter().try_for_each(|name| self.require_bound(name))
     }
 
     fn require_bound(&self, name: &str) -> std::result::Result<(), String> {
@@ -189,6 +187,15 @@ impl ProjectFile {
             )),
         }
     }
+}
+
+/// All that stands before a URL's path, however its scheme is written.
+fn server_of(url: &str) -> String {
+    let url = url.split('?').next().unwrap_or_default();
+    let (first, rest) = url.split_once('/').unwrap_or((url, ""));
+    let is_scheme = first.ends_with(':') || rest.starts_with('/');
+    let authority = rest.split('/').find(|part| !part.is_empty()).filter(|_| is_scheme);
+    format!("{first}{}", authority.unwrap_or_default())
 }
 
 fn parse_age(text: &str) -> Option<SignedDuration> {

@@ -24,7 +24,7 @@ pub struct Fingerprint {
 impl Fingerprint {
     pub fn of(batch: &Batch) -> Self {
         let (project, file) = (batch.project, &batch.project.file);
-        let plan = project.catalog.plan(|test| batch.scenarios.iter().any(|scenario| scenario.id() == test.id));
+        let plan = batch.catalog.plan(|_| true);
         let tests = plan.root.all_tests();
         let inputs = project.host_inputs();
         let listed: Vec<_> = batch.scenarios.iter().map(|scenario| scenario.id()).collect();

@@ -8,7 +8,7 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
-use readyproof_evidence::{Denial, Kind, Label, Task};
+use readyproof_evidence::{Denial, Kind, Label, RUN_SCENARIO, Task};
 use readyproof_identity::Digest;
 use readyproof_ledger::{Action, Config, Draft, Filed, Ledger, Outcome, State};
 use readyproof_runner::{RunReport, TaskPacket};
@@ -20,7 +20,6 @@ use crate::{
     results::{ScenarioResult, word},
 };
 
-const ACTION: &str = "run-scenario";
 const RUN_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 pub struct GatedRun {
@@ -51,10 +50,12 @@ impl GatedRun {
             configuration: Label(file.revision.value.clone().into()),
         };
         let (ledger, record_id) = (Ledger::with_config(config.clone(), project.root.clone())?, task.id_for("REC"));
-        if let Some(denial) = ledger.would_deny(&Action::new(task.clone(), ACTION, 0, Value::Null), &record_id).await? {
+        if let Some(denial) =
+            ledger.would_deny(&Action::new(task.clone(), RUN_SCENARIO, 0, Value::Null), &record_id).await?
+        {
             return Err(Error::new(
                 "DENIED",
-                format_args!("the gate denied `{ACTION}` on `{}`: {}", task.resource, explain(&ledger, denial)),
+                format_args!("the gate denied `{RUN_SCENARIO}` on `{}`: {}", task.resource, explain(&ledger, denial)),
             ));
         }
         let draft = Mutex::new(Draft::new(Kind::ScenarioRun, record_id.clone(), task.clone()));
@@ -65,7 +66,7 @@ impl GatedRun {
         let arguments =
             json!({ "test_id": packet.test_id, "revision": packet.revision, "attempt_id": packet.attempt_id });
         let action =
-            Action::new(self.task.clone(), ACTION, self.attempts.fetch_add(1, Ordering::Relaxed) + 1, arguments);
+            Action::new(self.task.clone(), RUN_SCENARIO, self.attempts.fetch_add(1, Ordering::Relaxed) + 1, arguments);
         match self.ledger.admit(&action, Some(&self.record_id)).await.map_err(|error| error.message)? {
             Outcome::Admitted(admitted) => {
                 self.keys.lock().insert(packet.attempt_id.clone(), admitted.key.clone());

@@ -1,6 +1,6 @@
 //! The host of a job: the imported module, with the project file's worker and probes in front of it.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, future::ready, sync::Arc, time::Instant};
 
 use futures::{FutureExt, future::BoxFuture};
 use readyproof_runner::{Call, ContextWatch, EvidenceRecord, Host, PendingCall, Reply, TaskPacket};
@@ -9,13 +9,13 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     gated::GatedRun,
-    job::{Job, Session},
+    job::{Imported, Job},
     results::Results,
 };
 
 pub struct ProjectHost<'a> {
     job: &'a Job,
-    session: &'a Session<'a>,
+    imported: &'a Imported<'a>,
     results: &'a Results,
     access: Arc<Access>,
     probes: HashMap<(&'a str, &'a str), &'a Probe>,
@@ -23,7 +23,7 @@ pub struct ProjectHost<'a> {
 }
 
 impl<'a> ProjectHost<'a> {
-    pub fn new(job: &'a Job, session: &'a Session<'a>, results: &'a Results, gate: Option<&'a GatedRun>) -> Self {
+    pub fn new(job: &'a Job, imported: &'a Imported<'a>, results: &'a Results, gate: Option<&'a GatedRun>) -> Self {
         let (file, root) = (&job.project.file, &job.project.root);
         let access =
             file.worker.as_ref().map_or_else(|| Access::of_coordinator(root.clone()), |worker| worker.access(root));
@@ -33,7 +33,7 @@ impl<'a> ProjectHost<'a> {
                 .iter()
                 .filter_map(|binding| Some(((scenario.id(), binding.id.as_str()), binding.probe.as_ref()?)))
         });
-        Self { job, session, results, access: Arc::new(access), probes: probes.collect(), gate }
+        Self { job, imported, results, access: Arc::new(access), probes: probes.collect(), gate }
     }
 
     /// `None` leaves the call to the imported host.
@@ -63,6 +63,7 @@ impl<'a> ProjectHost<'a> {
             _ => return None,
         };
         Some(PendingCall {
+            taken_up: ready(Instant::now()).boxed(),
             reply: task.map(|reply| reply.unwrap_or(Reply::Threw)).boxed(),
             abort: Box::new(move || aborter.cancel()),
         })
@@ -70,16 +71,13 @@ impl<'a> ProjectHost<'a> {
 }
 
 impl Host for ProjectHost<'_> {
-    fn start<'a>(&'a self, call: &'a Call<'a>) -> BoxFuture<'a, PendingCall> {
-        match self.answer_here(call) {
-            Some(pending) => async { pending }.boxed(),
-            None => self.session.host.start(call),
-        }
+    fn start(&self, call: &Call) -> PendingCall {
+        self.answer_here(call).unwrap_or_else(|| self.imported.host.start(call))
     }
 
     fn admit<'a>(&'a self, packet: &'a TaskPacket<'a>) -> BoxFuture<'a, Result<(), String>> {
         let retry = if packet.attempt > 1 { format!(" (attempt {})", packet.attempt) } else { String::new() };
-        (self.session.progress)(format!("Starting {}{retry}", packet.test_id));
+        (self.imported.progress)(format!("Starting {}{retry}", packet.test_id));
         self.gate.map_or(async { Ok(()) }.boxed(), |gate| gate.admit(packet).boxed())
     }
 
@@ -93,6 +91,6 @@ impl Host for ProjectHost<'_> {
     }
 
     fn watch(&self, context_id: &str) -> Option<Arc<dyn ContextWatch>> {
-        self.session.host.watch(context_id)
+        self.imported.host.watch(context_id)
     }
 }

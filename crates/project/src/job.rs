@@ -55,7 +55,7 @@ pub(crate) enum Work {
 }
 
 /// The imported host, and the means to stop and follow the job.
-pub struct Session<'a> {
+pub struct Imported<'a> {
     pub host: &'a dyn Host,
     /// What the imported runtime declares, and which methods it has.
     pub host_json: &'a str,
@@ -116,11 +116,11 @@ impl Job {
         self.log.write(label, text);
     }
 
-    pub async fn perform(&self, session: &Session<'_>) -> Result<Value> {
-        let methods = self.confirm_import(session.host_json)?;
+    pub async fn perform(&self, imported: &Imported<'_>) -> Result<Value> {
+        let methods = self.confirm_import(imported.host_json)?;
         let mut result = match &self.work {
-            Work::Verify { approvals, .. } => self.verify(approvals, &methods, session).await?,
-            Work::Run(chosen) => self.run(chosen, &methods, session).await?,
+            Work::Verify { approvals, .. } => self.verify(approvals, &methods, imported).await?,
+            Work::Run(chosen) => self.run(chosen, &methods, imported).await?,
         };
         result["log"] = json!(self.log_path);
         result["junit"] = json!(self.junit);

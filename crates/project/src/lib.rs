@@ -23,5 +23,5 @@ mod status;
 mod verify;
 
 pub use error::Error;
-pub use job::{Job, Session};
+pub use job::{Imported, Job};
 pub use project::Project;

@@ -1,7 +1,7 @@
 //! Opens a project: everything that its commands agree on, read once.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet, HashMap},
     env,
     path::{Path, PathBuf},
 };
@@ -82,20 +82,22 @@ impl Project {
 
     /// The one that is named, or all of them, in the order of their first scenarios.
     pub(crate) fn batches(&self, name: Option<&str>) -> Result<Vec<Batch<'_>>> {
-        let mut names = Vec::new();
+        let (mut names, mut members) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         for scenario in &self.file.scenarios {
-            if !names.contains(&scenario.batch()) {
-                names.push(scenario.batch());
-            }
+            let own = members.entry(scenario.batch()).or_default();
+            names.extend(own.is_empty().then_some(scenario.batch()));
+            own.push(scenario);
         }
         if let Some(name) = name.filter(|name| !names.contains(name)) {
             return Err(Error::usage(format_args!("there is no batch `{name}`; the project has {}", names.join(", "))));
         }
-        names
-            .into_iter()
-            .filter(|each| name.is_none_or(|name| name == *each))
-            .map(|name| Batch::new(self, name))
-            .collect()
+        let subset = self.catalog.subsets();
+        let batch = |name| {
+            let scenarios = members.remove(name).unwrap_or_default();
+            let catalog = subset(&scenarios.iter().map(|scenario| scenario.id()).collect::<Vec<_>>());
+            Batch::new(self, name, scenarios, catalog)
+        };
+        Ok(names.into_iter().filter(|each| name.is_none_or(|name| name == *each)).map(batch).collect())
     }
 
     /// What `doctor` checks beyond the files themselves.
@@ -104,7 +106,7 @@ impl Project {
         let named = self.file.identity_env.iter().chain(worker.into_iter().flat_map(|worker| worker.variables()));
         json!({
             "browser": self.browser,
-            "unsetVariables": named.filter(|name| env::var_os(name).is_none()).collect::<std::collections::BTreeSet<_>>(),
+            "unsetVariables": named.filter(|name| env::var_os(name).is_none()).collect::<BTreeSet<_>>(),
             "hasWorker": worker.is_some(),
             "workerProblem": worker.and_then(|worker| worker.find_program(&self.root).err()),
         })

@@ -1,6 +1,7 @@
 //! Gathers what the HTML report shows.
 
 use std::{
+    cell::Cell,
     collections::HashMap,
     path::{Path, PathBuf},
 };
@@ -18,10 +19,14 @@ use crate::{
     state::{writable, write_whole},
 };
 
+/// Of verifications, and as many again of runs. A browser could not open a page that had them all.
+const MAX_IMAGE_BYTES: u64 = 64 << 20;
+
 impl Project {
     /// Returns the page's path.
     pub fn report(&self, batch: Option<&str>, output: Option<&Path>, trust_root: Option<&Path>) -> Result<PathBuf> {
         let (verifications, runs) = (Results::of(&self.state, "verify"), Results::of(&self.state, "run"));
+        let (verification_room, run_room) = (Cell::new(MAX_IMAGE_BYTES), Cell::new(MAX_IMAGE_BYTES));
         let titles: HashMap<_, _> =
             self.catalog.tests().iter().filter_map(|test| Some((&test.id, test.description.title.as_ref()?))).collect();
         let bindings: HashMap<_, _> =
@@ -36,8 +41,8 @@ impl Project {
                     "status": scenario.status,
                     "reasons": scenario.reasons,
                     "bindings": bindings[id.as_str()].iter().map(|binding| with_state(binding, scenario)).collect::<Value>(),
-                    "verification": batch.observed_at.and(verifications.load(id, review_id)).map(dated),
-                    "run": runs.load(id, review_id).map(dated),
+                    "verification": batch.observed_at.and(verifications.load(id, review_id, &verification_room)).map(dated),
+                    "run": runs.load(id, review_id, &run_room).map(dated),
                 })
             });
             json!({

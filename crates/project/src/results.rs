@@ -3,10 +3,11 @@
 //! A scenario has a folder of its own, so shards that share a checkout do not meet, and nothing
 //! piles up. These files decide nothing; readiness comes from the scratchpad alone.
 
-use std::{fs, path::PathBuf, time::Duration};
+use std::{cell::Cell, fs, path::PathBuf, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
+use readyproof_identity::Digest;
 use readyproof_report::{Case, CaseStatus};
 use readyproof_runner::EvidenceRecord;
 use serde::{Deserialize, Serialize};
@@ -66,20 +67,27 @@ impl Results {
         }
     }
 
-    /// With each attempt's `images` as data URLs. A result under another review is not this scenario's.
-    pub fn load(&self, test_id: &str, review_id: &str) -> Option<ScenarioResult> {
+    /// With each attempt's `images` as data URLs, while `room` has bytes left, and a count of those
+    /// that are `leftOut`. A result under another review is not this scenario's.
+    pub fn load(&self, test_id: &str, review_id: &str, room: &Cell<u64>) -> Option<ScenarioResult> {
         let folder = self.folder(test_id);
-        let mut result: ScenarioResult = serde_json::from_slice(&fs::read(folder.join(RESULT_FILE)).ok()?).ok()?;
-        let data_url = |evidence: &Value| {
+        let result = serde_json::from_slice::<ScenarioResult>(&fs::read(folder.join(RESULT_FILE)).ok()?).ok();
+        let mut result = result.filter(|result| result.review_id == review_id)?;
+        let image = |evidence: &Value| {
             let media_type = IMAGE_TYPES.iter().find(|known| evidence["mediaType"] == **known)?;
-            let digest =
-                evidence["sha256"].as_str().filter(|digest| digest.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
-            Some(format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(fs::read(folder.join(digest)).ok()?)))
+            Some((media_type, folder.join(evidence["sha256"].as_str()?.parse::<Digest>().ok()?.to_string())))
+        };
+        let data_url = |(media_type, path): &(_, PathBuf)| {
+            room.set(room.get().checked_sub(path.metadata().ok()?.len())?);
+            Some(format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(fs::read(path).ok()?)))
         };
         for attempt in result.attempts.iter_mut().filter(|attempt| attempt.is_object()) {
-            attempt["images"] = attempt["evidence"].as_array().into_iter().flatten().filter_map(data_url).collect();
+            let kept: Vec<_> = attempt["evidence"].as_array().into_iter().flatten().filter_map(image).collect();
+            let shown: Vec<_> = kept.iter().filter_map(data_url).collect();
+            attempt["leftOut"] = (kept.len() - shown.len()).into();
+            attempt["images"] = shown.into();
         }
-        (result.review_id == review_id).then_some(result)
+        Some(result)
     }
 
     fn folder(&self, test_id: &str) -> PathBuf {

@@ -14,7 +14,7 @@ use crate::{
     error::{Error, Result},
     gated::GatedRun,
     host::ProjectHost,
-    job::{Job, JobOptions, Session, Work},
+    job::{Imported, Job, JobOptions, Work},
     results::{Results, ScenarioResult, word},
     scratchpad::Scratchpad,
     state::write_whole,
@@ -22,6 +22,9 @@ use crate::{
 };
 
 const NO_WORKER: &str = "nothing can perform the steps; set `worker` in the project file";
+
+/// How many of the run's problems each scenario's result repeats.
+const PROBLEMS_PER_SCENARIO: usize = 5;
 
 pub(crate) struct Chosen {
     batch: String,
@@ -63,7 +66,7 @@ impl Chosen {
         self.readiness.status == Status::ObservedReady
     }
 
-    fn result(&self, test: Option<&TestReport>, problems: &[String], at: Timestamp) -> ScenarioResult {
+    fn result(&self, test: Option<&TestReport>, shared: &[String], at: Timestamp) -> ScenarioResult {
         let cause =
             test.and_then(|test| test.attempts.last().map_or(&test.never_began, |attempt| &attempt.cause).as_ref());
         let lack =
@@ -76,7 +79,9 @@ impl Chosen {
             status: test.map_or("not-ready".into(), |test| word(test.status)),
             flaky: test.is_some_and(|test| test.flaky),
             message: cause.map(ToString::to_string).or(lack),
-            problems: test.map(|_| problems.to_vec()).unwrap_or_default(),
+            problems: test
+                .map(|test| shared.iter().cloned().chain(cleanup_problem(test)).collect())
+                .unwrap_or_default(),
             attempts: test.into_iter().flat_map(|test| &test.attempts).map(|attempt| json!(attempt)).collect(),
         }
     }
@@ -84,7 +89,7 @@ impl Chosen {
 
 impl Job {
     /// One run over all the batches, so that run hooks and the failure policy span them.
-    pub(crate) async fn run(&self, chosen: &[Chosen], methods: &[String], session: &Session<'_>) -> Result<Value> {
+    pub(crate) async fn run(&self, chosen: &[Chosen], methods: &[String], imported: &Imported<'_>) -> Result<Value> {
         let project = &self.project;
         let ready: HashSet<_> =
             chosen.iter().filter(|each| each.is_ready()).map(|each| &each.readiness.test_id).collect();
@@ -99,18 +104,20 @@ impl Job {
             Some(config) => Some(GatedRun::begin(project, config, &run_id, review_ids).await?),
             None => None,
         };
-        let host = ProjectHost::new(self, session, &results, gate.as_ref());
+        let host = ProjectHost::new(self, imported, &results, gate.as_ref());
         let support = parse("host", &project.host_facts(methods).to_string())?;
         let started = Timestamp::now();
         let report =
-            execute_plan(run_id, &plan, &project.root, &host, support, self.workers, session.cancellation).await;
+            execute_plan(run_id, &plan, &project.root, &host, support, self.workers, imported.cancellation).await;
 
         let mut problems = problems_of(&report);
+        let shared = &problems[..problems.len().min(PROBLEMS_PER_SCENARIO)];
         let tests: HashMap<_, _> = report.tests.iter().map(|test| (&test.test_id, test)).collect();
         let scenarios: Vec<_> = chosen
             .iter()
-            .map(|each| each.result(tests.get(&each.readiness.test_id).copied(), &problems, started))
+            .map(|each| each.result(tests.get(&each.readiness.test_id).copied(), shared, started))
             .collect();
+        problems.extend(report.tests.iter().filter_map(cleanup_problem));
         let has_passed = report.ok && scenarios.iter().all(|result| result.status == "passed");
         let record = gate.map_or(Ok(None), |gate| gate.finish(&report, &scenarios, has_passed));
         let record = record.map_err(|error| problems.push(error.message)).ok().flatten();
@@ -135,16 +142,17 @@ impl Job {
     }
 }
 
-/// What spoils a run without showing in any scenario's status.
+/// What spoils the whole run without showing in any scenario's status.
 fn problems_of(report: &RunReport) -> Vec<String> {
-    let unclean = report.tests.iter().filter(|test| test.attempts.iter().any(|attempt| attempt.cleanup_failed));
     (report.interruption.iter().map(ToString::to_string))
         .chain(report.failures.iter().map(|failure| failure.cause.to_string()))
-        .chain(unclean.map(|test| {
-            format!("cleanup failed after `{}`, so data may be left behind; see the private log", test.test_id)
-        }))
         .chain(report.undelivered.iter().map(|folder| format!("the results could not be written to `{folder}`")))
         .collect()
+}
+
+fn cleanup_problem(test: &TestReport) -> Option<String> {
+    (test.attempts.iter().any(|attempt| attempt.cleanup_failed))
+        .then(|| format!("cleanup failed after `{}`, so data may be left behind; see the private log", test.test_id))
 }
 
 fn problem_case(problem: &str) -> Case {

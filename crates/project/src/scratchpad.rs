@@ -92,6 +92,10 @@ impl Scratchpad {
         let mut scratchpad = Self::read(state)?;
         let result = change(&mut scratchpad)?;
         let text = serde_json::to_string_pretty(&scratchpad).expect("a scratchpad has only string keys");
+        if text.len() as u64 >= MAX_MEBIBYTES << 20 {
+            let problem = format_args!("{} may hold at most {MAX_MEBIBYTES} MiB; split the project", path.display());
+            return Err(Error::new("LIMIT_EXCEEDED", problem));
+        }
         write_whole(&path, format!("{text}\n").as_bytes())?;
         Ok(result)
     }

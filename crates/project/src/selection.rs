@@ -1,7 +1,7 @@
 //! Which scenarios a run is about. It looks at the project alone, never at readiness, so every
 //! machine of a matrix divides the work the same way.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use readyproof_catalog::ValidCatalog;
 use serde::Deserialize;
@@ -68,11 +68,13 @@ impl Selection {
         {
             let Some(wanted) = wanted else { continue };
             // A misspelt value beside a good one would otherwise leave its scenarios out unseen.
-            if let Some(unknown) = wanted.iter().find(|value| !labels.values().any(|own| own.contains(value))) {
+            let known: HashSet<_> = labels.values().flatten().collect();
+            if let Some(unknown) = wanted.iter().find(|value| !known.contains(value)) {
                 return Err(Error::new("NOTHING_SELECTED", format_args!("no scenario has the {noun} `{unknown}`")));
             }
+            let wanted: HashSet<_> = wanted.iter().collect();
             scenarios.retain(|scenario| {
-                labels.get(scenario.id()).is_some_and(|own| wanted.iter().any(|value| own.contains(&value)))
+                labels.get(scenario.id()).is_some_and(|own| own.iter().any(|label| wanted.contains(label)))
             });
         }
         if scenarios.is_empty() {

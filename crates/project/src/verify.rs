@@ -1,6 +1,6 @@
 //! `verify`: withdraw the old observations, make new ones, and store them whole.
 
-use std::fs::TryLockError;
+use std::{fs::TryLockError, mem, time::Instant};
 
 use jiff::Timestamp;
 use readyproof_readiness::{Verification, VerifyInput};
@@ -9,14 +9,16 @@ use serde_json::{Value, json};
 
 use crate::{
     Project,
-    batch::Batch,
     error::{Error, Result},
     host::ProjectHost,
-    job::{Job, JobOptions, Session, Work},
+    job::{Imported, Job, JobOptions, Work},
     results::{Results, ScenarioResult, word},
     scratchpad::{Approval, Scratchpad},
     state::{lock_file, write_whole},
 };
+
+/// A save rewrites every batch, so saves are spaced by this many times their own length.
+const SAVE_SPACING: u32 = 10;
 
 impl Project {
     pub(crate) fn begin_verify(&self, options: &JobOptions) -> Result<Work> {
@@ -53,13 +55,13 @@ impl Job {
         &self,
         approvals: &[(String, Approval)],
         methods: &[String],
-        session: &Session<'_>,
+        imported: &Imported<'_>,
     ) -> Result<Value> {
         let results = Results::of(&self.project.state, "verify");
-        let host = ProjectHost::new(self, session, &results, None);
-        let mut cases = Vec::new();
-        for (name, approval) in approvals {
-            let batch = Batch::new(&self.project, name)?;
+        let host = ProjectHost::new(self, imported, &results, None);
+        let only_batch = if let [(name, _)] = approvals { Some(name.as_str()) } else { None };
+        let (mut cases, mut unsaved, mut next_save) = (Vec::new(), Vec::new(), Instant::now());
+        for (batch, (name, approval)) in self.project.batches(only_batch)?.iter().zip(approvals) {
             let started = Timestamp::now();
             let input = VerifyInput {
                 request: &batch.request_json,
@@ -67,24 +69,38 @@ impl Job {
                 approval: &json!(approval).to_string(),
                 options: &json!({ "workers": self.workers.count() }).to_string(),
             };
-            let verification = readyproof_readiness::verify(input, &host, session.cancellation).await?;
+            let verification = readyproof_readiness::verify(input, &host, imported.cancellation).await?;
             for result in results_of(name, &verification, started) {
                 results.save(&result)?;
                 cases.push(Case::from(&result));
             }
-            Scratchpad::update(&self.project.state, |scratchpad| {
+            unsaved.push((name.as_str(), started, verification));
+            let now = Instant::now();
+            if now >= next_save {
+                self.save(mem::take(&mut unsaved))?;
+                next_save = now + now.elapsed() * SAVE_SPACING;
+            }
+        }
+        self.save(unsaved)?;
+        write_whole(&self.junit, junit("readyproof verify", cases).as_bytes())?;
+        Ok(json!(self.project.inspect(only_batch)?))
+    }
+
+    /// Each is a batch's name, when its verification began, and what that found.
+    fn save(&self, verified: Vec<(&str, Timestamp, Verification)>) -> Result<()> {
+        if verified.is_empty() {
+            return Ok(());
+        }
+        Scratchpad::update(&self.project.state, |scratchpad| {
+            verified.into_iter().try_for_each(|(name, started, Verification { review, observations, .. })| {
                 let entry =
-                    scratchpad.batches.get_mut(name).filter(|entry| entry.approval.review_id == approval.review_id);
+                    scratchpad.batches.get_mut(name).filter(|entry| entry.approval.review_id == review.review_id.0);
                 let superseded = format_args!("another review of batch `{name}` was approved meanwhile; verify again");
                 let entry = entry.ok_or_else(|| Error::new("STALE_REVIEW", superseded))?;
-                (entry.review, entry.observed_at, entry.observations) =
-                    (verification.review, Some(started), verification.observations);
+                (entry.review, entry.observed_at, entry.observations) = (review, Some(started), observations);
                 Ok(())
-            })?;
-        }
-        write_whole(&self.junit, junit("readyproof verify", cases).as_bytes())?;
-        let only_batch = if let [(name, _)] = approvals { Some(name.as_str()) } else { None };
-        Ok(json!(self.project.inspect(only_batch)?))
+            })
+        })
     }
 }
 

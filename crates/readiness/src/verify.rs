@@ -98,7 +98,7 @@ pub async fn verify(
             scenario.reasons = reasons;
         }
     }
-    Ok(Verification { review, observations, attempts: record.report(Vec::new(), |_| true) })
+    Ok(Verification { review, observations, attempts: record.report(Vec::new()) })
 }
 
 fn explain(scenario: &Scenario, causes: &[&Cause], attempt: Option<&Attempt>) -> Vec<Reason> {

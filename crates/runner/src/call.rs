@@ -60,7 +60,13 @@ impl<'a> Caller<'a> {
         if let Some(cause) = self.interrupted().now_or_never() {
             return Err(cause);
         }
-        let PendingCall { mut reply, abort } = self.host.start(&call).await;
+        let PendingCall { taken_up, mut reply, abort } = self.host.start(&call);
+        let (taken_up, timeout) = (taken_up.shared(), milliseconds(timeout_ms));
+        let deadline = async {
+            // It cannot come sooner than this, and a quick call is spared one waking.
+            time::sleep(timeout).await;
+            time::sleep_until((taken_up.clone().await + timeout).into()).await;
+        };
         let cause = tokio::select! {
             biased;
             cause = self.interrupted() => cause,
@@ -71,8 +77,10 @@ impl<'a> Caller<'a> {
                 Reply::NoBrowser { failure } => Err(failure.into()),
                 reply => Ok(reply),
             },
-            () = time::sleep(milliseconds(timeout_ms)) => blame(CallFailure::TimedOut(timeout_ms)),
+            () = deadline => blame(CallFailure::TimedOut(timeout_ms)),
         };
+        // Until then there is no signal to abort.
+        taken_up.await;
         abort();
         time::timeout(milliseconds(timeout_ms.min(ABORT_GRACE_MS)), reply).await.ok();
         Err(cause)

@@ -3,19 +3,17 @@
 //! Paths below a destination are made of the run's id and digests, never of catalog text.
 
 use std::{
-    collections::BTreeSet,
-    io,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
 use parking_lot::Mutex;
-use readyproof_catalog::PlannedTest;
-use tokio::fs;
+use readyproof_process::write_whole;
+use tokio::task::spawn_blocking;
 
 use crate::{
     attempt::Attempt,
-    report::{EvidenceRecord, RunRecord, RunReport},
-    run::new_id,
+    report::{EvidenceRecord, RunRecord, RunReport, TestReport},
 };
 
 pub(crate) struct Delivery {
@@ -31,24 +29,30 @@ impl Delivery {
     pub async fn evidence(&self, attempt: &Attempt<'_>, record: &EvidenceRecord, bytes: &[u8]) {
         let name = format!("{}.{}", record.sha256, extension(&record.media_type));
         for destination in attempt.test.destinations {
-            self.deliver(destination, &attempt.packet.run_id, &name, bytes).await;
+            self.deliver(destination, &attempt.packet.run_id, &name, bytes.into()).await;
         }
     }
 
     /// Gives each destination the report on the tests that name it, and returns the whole report.
+    /// `ok` speaks of the whole run in each.
     pub async fn finish(&self, record: &RunRecord<'_>) -> RunReport {
-        let destinations: BTreeSet<_> = record.tests.iter().flat_map(|test| test.test.destinations).collect();
+        let mut destinations = BTreeMap::<_, Vec<_>>::new();
+        for test in &record.tests {
+            for destination in test.test.destinations.iter().collect::<BTreeSet<_>>() {
+                destinations.entry(destination).or_default().push(test);
+            }
+        }
         loop {
-            let undelivered = self.undelivered();
-            for &destination in &destinations {
-                let is_listed = |test: &PlannedTest| test.destinations.contains(destination);
-                let report = serde_json::to_vec_pretty(&record.report(undelivered.clone(), is_listed))
-                    .expect("a report has only string keys");
-                self.deliver(destination, &record.run_id, "report.json", &report).await;
+            let mut report = record.report(self.undelivered());
+            let all_tests = std::mem::take(&mut report.tests);
+            for (destination, tests) in &destinations {
+                report.tests = tests.iter().copied().map(TestReport::from).collect();
+                let json = serde_json::to_vec_pretty(&report).expect("a report has only string keys");
+                self.deliver(destination, &record.run_id, "report.json", json).await;
             }
             // A new failure makes the reports just written untrue, so they are written again.
-            if self.undelivered() == undelivered {
-                return record.report(undelivered, |_| true);
+            if self.undelivered() == report.undelivered {
+                return RunReport { tests: all_tests, ..report };
             }
         }
     }
@@ -57,19 +61,12 @@ impl Delivery {
         self.failed.lock().iter().cloned().collect()
     }
 
-    async fn deliver(&self, destination: &str, run_id: &str, name: &str, bytes: &[u8]) {
-        if write_whole(&self.base.join(destination).join(run_id), name, bytes).await.is_err() {
+    async fn deliver(&self, destination: &str, run_id: &str, name: &str, bytes: Vec<u8>) {
+        let path = self.base.join(destination).join(run_id).join(name);
+        if !matches!(spawn_blocking(move || write_whole(&path, &bytes)).await, Ok(Ok(()))) {
             self.failed.lock().insert(destination.into());
         }
     }
-}
-
-/// A reader finds the whole file or none of it.
-async fn write_whole(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
-    let partial = folder.join(format!(".{}.partial", new_id()));
-    fs::create_dir_all(folder).await?;
-    fs::write(&partial, bytes).await?;
-    fs::rename(partial, folder.join(name)).await
 }
 
 fn extension(media_type: &str) -> &'static str {

@@ -3,7 +3,7 @@
 //! Only verdicts come back through it. Error messages, probe values, sessions and `shared` stay
 //! with the host, so no report can hold them.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use futures::future::BoxFuture;
 use readyproof_catalog::{Executor, HookAction, HookPhase};
@@ -15,9 +15,7 @@ use crate::{
 };
 
 pub trait Host: Sync {
-    /// Resolves when the host takes the call up. Its deadline runs from then, so that a callback
-    /// which hogs the host's thread does not use up the time of the cleanup queued behind it.
-    fn start<'a>(&'a self, call: &'a Call<'a>) -> BoxFuture<'a, PendingCall>;
+    fn start(&self, call: &Call) -> PendingCall;
 
     /// The watch on a context, where its runtime keeps one.
     fn watch(&self, context_id: &str) -> Option<Arc<dyn ContextWatch>>;
@@ -35,6 +33,9 @@ pub trait Host: Sync {
 }
 
 pub struct PendingCall {
+    /// When the host took the call up. Its deadline runs from then, so that a callback which hogs
+    /// the host's thread does not use up the time of the cleanup queued behind it.
+    pub taken_up: BoxFuture<'static, Instant>,
     pub reply: BoxFuture<'static, Reply>,
     /// Aborts the call's signal.
     pub abort: Box<dyn FnOnce() + Send>,

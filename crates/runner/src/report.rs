@@ -126,8 +126,7 @@ pub struct AttemptReport {
 }
 
 impl RunRecord<'_> {
-    /// `ok` always speaks of the whole run, whichever tests are listed.
-    pub fn report(&self, undelivered: Vec<String>, is_listed: impl Fn(&PlannedTest) -> bool) -> RunReport {
+    pub fn report(&self, undelivered: Vec<String>) -> RunReport {
         // A retry that passes makes up for a failure, but not for data that an attempt left behind.
         let is_clean_pass =
             |test: &TestRecord| test.cause().is_none() && !test.attempts.iter().any(|attempt| attempt.cleanup_failed);
@@ -142,7 +141,7 @@ impl RunRecord<'_> {
             interruption: self.interruption.map(Cause::Interrupted),
             failures: self.failures.clone(),
             undelivered,
-            tests: self.tests.iter().filter(|record| is_listed(record.test)).map(TestReport::from).collect(),
+            tests: self.tests.iter().map(TestReport::from).collect(),
         }
     }
 }

@@ -14,6 +14,7 @@ use tokio::{
     process::Command,
     time,
 };
+use tokio_util::sync::CancellationToken;
 
 use crate::{access::Access, log::PrivateLog};
 
@@ -63,16 +64,22 @@ impl Invocation<'_> {
         if let Some(mut input) = process.child.stdin.take() {
             tokio::spawn(async move { input.write_all(stdin.as_bytes()).await });
         }
-        let stdout = tokio::spawn(record(process.child.stdout.take(), log.clone(), format!("{label} stdout")));
-        let stderr = tokio::spawn(record(process.child.stderr.take(), log.clone(), format!("{label} stderr")));
+        let enough = CancellationToken::new();
+        let stdout =
+            tokio::spawn(record(process.child.stdout.take(), log.clone(), format!("{label} stdout"), enough.clone()));
+        let stderr =
+            tokio::spawn(record(process.child.stderr.take(), log.clone(), format!("{label} stderr"), enough.clone()));
         let exited = tokio::select! {
             status = process.wait() => Some((status, collect())),
             _ = stop => None,
         };
         process.end().await;
-        let output = time::timeout(OUTPUT_GRACE, async { tokio::join!(stdout, stderr).0 }).await;
+        tokio::spawn(async move {
+            time::sleep(OUTPUT_GRACE).await;
+            enough.cancel();
+        });
+        let stdout = tokio::join!(stdout, stderr).0.unwrap_or_default();
         let Some((status, collected)) = exited else { return Ok(None) };
-        let stdout = output.ok().and_then(Result::ok).unwrap_or_default();
         Ok(Some(Finished {
             status: status.map_err(failed)?,
             stdout,
@@ -91,17 +98,25 @@ pub fn find_program(argv: &[String], access: &Access) -> Result<PathBuf, String>
     })
 }
 
-async fn record(stream: Option<impl AsyncRead + Unpin>, log: PrivateLog, label: String) -> String {
-    let mut text = String::new();
-    let Some(mut stream) = stream else { return text };
-    let mut lines = BufReader::new((&mut stream).take(MAX_OUTPUT_BYTES)).split(b'\n');
-    while let Ok(Some(line)) = lines.next_segment().await {
-        let line = String::from_utf8_lossy(&line);
-        log.write(&label, &line);
-        text.extend([&line, "\n"]);
+/// Gives what was written until the stream ended, or `enough` was cancelled.
+async fn record(
+    stream: Option<impl AsyncRead + Unpin>,
+    log: PrivateLog,
+    label: String,
+    enough: CancellationToken,
+) -> String {
+    let Some(mut stream) = stream else { return String::new() };
+    let (mut kept, mut bytes) = (BufReader::new((&mut stream).take(MAX_OUTPUT_BYTES)), Vec::new());
+    loop {
+        let start = bytes.len();
+        let read = enough.run_until_cancelled(kept.read_until(b'\n', &mut bytes)).await;
+        log.write(&label, &String::from_utf8_lossy(&bytes[start..]));
+        if !matches!(read, Some(Ok(1..))) {
+            break;
+        }
     }
-    if tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.is_ok_and(|dropped| dropped > 0) {
+    if let Some(Ok(1..)) = enough.run_until_cancelled(tokio::io::copy(&mut stream, &mut tokio::io::sink())).await {
         log.write(&label, "(the rest is over the limit, and was dropped)");
     }
-    text
+    String::from_utf8_lossy(&bytes).into()
 }

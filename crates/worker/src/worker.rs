@@ -3,13 +3,12 @@
 use std::{
     fs::File,
     future::pending,
-    io::Read,
     num::NonZeroU32,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use readyproof_process::private_folder;
+use readyproof_process::{private_folder, read_at_most};
 use readyproof_runner::{Status, WorkerReport};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -23,7 +22,7 @@ use crate::{
     packet::Packet,
 };
 
-const MAX_RESULT_BYTES: u64 = 1 << 20;
+const MAX_RESULT_MEBIBYTES: u64 = 1;
 const MAX_SUMMARY_CHARACTERS: usize = 2000;
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -79,6 +78,7 @@ impl CommandWorker {
         let mut report = WorkerReport::default();
         let status =
             self.attempt(packet, access.for_attempt(packet), log, stop, &mut report).await.unwrap_or_else(|problem| {
+                log.write(&label_of(packet), &problem);
                 report.problem = Some(problem);
                 Status::Blocked
             });
@@ -112,7 +112,7 @@ impl CommandWorker {
                 None => pending().await,
             }
         };
-        let label = format!("{} {} worker", packet.test_id, packet.attempt_id);
+        let label = label_of(packet);
         let invocation =
             Invocation { argv: &self.command, access: &access, stdin, folder, log, label, confinement: None };
         let finished = invocation.run(stop.run_until_cancelled(deadline), || read_claim(&result_file)).await?;
@@ -143,15 +143,16 @@ impl CommandWorker {
     }
 }
 
+fn label_of(packet: &Packet) -> String {
+    format!("{} {} worker", packet.test_id, packet.attempt_id)
+}
+
 fn read_claim(path: &Path) -> Result<Option<Claim>, String> {
     if !path.is_file() {
         return Ok(None);
     }
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_RESULT_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| format!("cannot read the worker's result file: {error}"))? as u64 > MAX_RESULT_BYTES {
-        return Err("the worker's result file is over the limit of 1 MiB".into());
-    }
+    let read = File::open(path).and_then(|file| read_at_most(file, MAX_RESULT_MEBIBYTES));
+    let (bytes, _) = read.map_err(|error| format!("cannot read the worker's result file: {error}"))?;
     // The parser's own message would quote the file.
     serde_json::from_slice(&bytes).map(Some).map_err(|error| {
         format!(

@@ -1,10 +1,13 @@
 //! Reading the files that people write, with a line number in every error.
 
-use std::{io::ErrorKind, path::Path};
+use std::{io::ErrorKind, ops::RangeInclusive, path::Path};
 
 use readyproof_process::{open_regular, read_at_most};
 use serde::de::DeserializeOwned;
 use serde_saphyr::{MessageFormatter, UserMessageFormatter};
+
+/// A document may expand to one parser event for each of its bytes, within these bounds.
+const EVENT_LIMITS: RangeInclusive<usize> = 1_000_000..=8_000_000;
 
 /// A problem in a file whose name the code that found it does not know.
 pub struct LineError {
@@ -37,8 +40,17 @@ pub fn read_text(path: &Path, max_mebibytes: u64) -> Result<String, LineError> {
 
 /// `None` is a document with nothing in it.
 pub fn parse_yaml<T: DeserializeOwned>(yaml: &str) -> Result<Option<T>, LineError> {
-    // Thousands of scenarios may share one anchor. The limits on what aliases expand to still hold.
-    let options = serde_saphyr::options! { coerce_quoted_scalars: true, budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
+    // Thousands of scenarios may share one anchor, so only what aliases expand to is limited.
+    let events = yaml.len().clamp(*EVENT_LIMITS.start(), *EVENT_LIMITS.end());
+    let budget = serde_saphyr::budget! {
+        enforce_alias_anchor_ratio: false,
+        max_aliases: events,
+        max_merge_keys: events,
+        max_events: events,
+        max_nodes: events,
+    };
+    let alias_limits = serde_saphyr::alias_limits! { max_total_replayed_events: events };
+    let options = serde_saphyr::options! { coerce_quoted_scalars: true, budget: budget, alias_limits: alias_limits };
     serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line() as usize);
         let mut problem = UserMessageFormatter.format_message(error.original_error()).into_owned();

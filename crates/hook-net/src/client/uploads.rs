@@ -23,6 +23,7 @@ use super::{
 use crate::Result;
 
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
+const TEST_VARIABLES: &str = "AHP_INTEROP_";
 
 #[derive(Deserialize)]
 pub struct ContentSource {
@@ -70,6 +71,7 @@ impl Uploader {
             .decode(&step.body_base64)
             .map_err(|_| format!("the body of `{}` is not base64", step.alias))?;
         let settings = step.upload.as_ref().unwrap_or(&self.settings);
+        check_override(settings, &self.settings)?;
         let (status, descriptor) = self.upload(settings, connection, bytes, step.size, &step.sha256).await?;
         self.bindings.extend(descriptor["ref"].as_str().map(|reference| (step.alias.clone(), reference.into())));
         Ok(status)
@@ -151,6 +153,21 @@ impl Uploader {
     }
 }
 
+/// A scenario file may be a stranger's, so it chooses neither among our secrets nor where they go.
+fn check_override(step: &UploadSettings, configured: &UploadSettings) -> Result<()> {
+    let is_for_tests = |name: &str| name.starts_with(TEST_VARIABLES) || configured.token_variable() == Some(name);
+    if !step.token_variable().is_none_or(is_for_tests) {
+        return Err(format!("a step's `tokenEnv` must be the configured one, or start with {TEST_VARIABLES}"));
+    }
+    let is_local = |url: Url| matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]"));
+    if step.endpoint != configured.endpoint
+        && step.endpoint.as_ref().is_some_and(|url| !Url::parse(url).is_ok_and(is_local))
+    {
+        return Err("a step's `endpoint` must be the configured one, or on loopback".into());
+    }
+    Ok(())
+}
+
 /// Sends a body that is not of its declared size, which no HTTP library will do, then half-closes.
 async fn raw_upload(endpoint: &str, token: Option<&str>, bytes: &[u8], size: u64, sha256: &str) -> Result<u16> {
     let url = Url::parse(endpoint)
@@ -180,4 +197,17 @@ async fn raw_upload(endpoint: &str, token: Option<&str>, bytes: &[u8], size: u64
         .nth(1)
         .and_then(|status| status.parse().ok())
         .ok_or("the receiver closed the connection without an answer".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_keeps_to_the_configured_endpoint_or_loopback() {
+        let to = |endpoint: &str| UploadSettings { endpoint: Some(endpoint.into()), ..UploadSettings::default() };
+        let is_allowed = |endpoint| check_override(&to(endpoint), &to("https://ours.invalid/")).is_ok();
+        assert!(["https://ours.invalid/", "http://127.0.0.1:8/content"].into_iter().all(is_allowed));
+        assert!(!["https://theirs.invalid/", "http://localhost@theirs.invalid/"].into_iter().any(is_allowed));
+    }
 }

@@ -3,11 +3,11 @@
 use std::{fs, sync::Arc};
 
 use parking_lot::Mutex;
-use readyproof_evidence::{Status, verify_export};
+use readyproof_evidence::{Kind, Status, verify_export};
 use tempfile::TempDir;
 
 use super::*;
-use crate::{authority::DECISION_LIFETIME, key_files, operation::perform_offline};
+use crate::{Draft, authority::DECISION_LIFETIME, key_files, operation::perform_offline};
 
 const NANOSECOND: SignedDuration = SignedDuration::from_nanos(1);
 
@@ -96,4 +96,27 @@ async fn a_record_from_years_ago_still_verifies() {
     let verified = verify_export(&export, key_files::public_key(&trust_root).unwrap()).unwrap();
     assert!(verified.decisions[0].expires_at + SignedDuration::from_hours(24 * 366) < Timestamp::now());
     assert_eq!((verified.status, verified.failures.len()), (Status::HeldForHumanReview, 0));
+}
+
+#[tokio::test]
+async fn a_clock_that_ran_far_ahead_can_be_corrected_but_revives_no_decision() {
+    let (world, year) = (world().await, SignedDuration::from_hours(24 * 365));
+    let earlier = world.decided(1).await;
+    assert_eq!(world.denial_after(year, &earlier).await, Some(Denial::Expired));
+    assert_eq!(world.denial_after(-year, &earlier).await, Some(Denial::PolicyChanged));
+    assert_eq!(world.denial_after(NANOSECOND, &world.decided(1).await).await, None);
+}
+
+#[tokio::test]
+async fn a_decision_for_one_action_does_not_support_a_scenario_run() {
+    let world = world().await;
+    let action = world.decided(1).await;
+    let Outcome::Admitted(admitted) = world.ledger.admit(&action, Some("REC-1")).await.unwrap() else {
+        panic!("it was not admitted")
+    };
+    let mut draft = Draft::new(Kind::ScenarioRun, "REC-1".into(), action.task);
+    draft.admit(*admitted);
+    world.ledger.file(draft, &Value::Null).unwrap();
+    let refusal = world.ledger.export("REC-1", &world.keys.path().join("owner.pub.pem")).unwrap_err();
+    assert!(refusal.message.contains("another kind of action"), "{}", refusal.message);
 }

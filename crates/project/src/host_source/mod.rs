@@ -1,6 +1,7 @@
 //! What can be known of the host without running it: its function names, and the bytes of every
 //! local file that it imports.
 
+mod dynamic;
 mod module;
 
 use std::{

@@ -3,19 +3,18 @@
 use std::{collections::BTreeSet, path::Path, thread};
 
 use oxc_allocator::Allocator;
-use oxc_ast::ast::{
-    AssignmentExpression, CallExpression, Declaration, Expression, ImportExpression, Statement, VariableDeclarationKind,
-};
-use oxc_ast_visit::{Visit, walk};
+use oxc_ast::ast::{Declaration, Expression, Statement, VariableDeclarationKind};
 use oxc_parser::{ParseOptions, Parser};
-use oxc_span::{GetSpan, SourceType};
+use oxc_span::SourceType;
 use oxc_syntax::module_record::ExportExportName;
 use readyproof_catalog::text::LineError;
+
+use super::dynamic::DynamicUse;
 
 const COMMONJS: &str =
     "the host must be an ES module, whose exports can be read without running it; use `export function`";
 
-/// The parser recurses without a limit of its own, so it gets a bounded depth and a stack to match.
+/// The parser recurses without a limit of its own, so brackets are counted first, and it gets a large stack.
 const MAX_OPEN_BRACKETS: usize = 2000;
 const STACK_BYTES: usize = 128 << 20;
 
@@ -64,8 +63,7 @@ impl Module {
         }
 
         let record = &parsed.module_record;
-        let mut dynamic = DynamicUse::default();
-        dynamic.visit_program(&parsed.program);
+        let dynamic = DynamicUse::of(&parsed.program);
         if let Some(offset) = dynamic.computed_import {
             return Err(LineError::new(
                 line_at(offset),
@@ -131,57 +129,4 @@ fn exported_constants(statement: &Statement) -> Vec<String> {
         })
         .filter_map(|variable| Some(variable.id.get_identifier_name()?.to_string()))
         .collect()
-}
-
-/// Imports and exports that are expressions, by their offsets.
-#[derive(Default)]
-struct DynamicUse {
-    imports: Vec<(String, u32)>,
-    computed_import: Option<u32>,
-    first_require: Option<u32>,
-    commonjs_export: Option<u32>,
-}
-
-impl DynamicUse {
-    fn import(&mut self, specifier: &Expression) {
-        let name = match specifier {
-            Expression::StringLiteral(literal) => Some(literal.value),
-            Expression::TemplateLiteral(template) => template.single_quasi(),
-            _ => None,
-        };
-        match name {
-            Some(name) => self.imports.push((name.to_string(), specifier.span().start)),
-            None => self.computed_import = self.computed_import.or(Some(specifier.span().start)),
-        }
-    }
-}
-
-impl<'a> Visit<'a> for DynamicUse {
-    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
-        self.import(&import.source);
-        walk::walk_import_expression(self, import);
-    }
-
-    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        let makes_require =
-            matches!(&call.callee, Expression::CallExpression(maker) if maker.callee.is_specific_id("createRequire"));
-        if (makes_require || call.callee.is_specific_id("require"))
-            && let Some(specifier) = call.arguments.first().and_then(|argument| argument.as_expression())
-        {
-            self.first_require.get_or_insert(call.span.start);
-            self.import(specifier);
-        }
-        walk::walk_call_expression(self, call);
-    }
-
-    fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
-        if let Some(member) = assignment.left.as_member_expression()
-            && (member.is_specific_member_access("module", "exports")
-                || member.object().is_specific_member_access("module", "exports")
-                || member.object().is_specific_id("exports"))
-        {
-            self.commonjs_export.get_or_insert(assignment.span.start);
-        }
-        walk::walk_assignment_expression(self, assignment);
-    }
 }

@@ -42,7 +42,7 @@ impl SignedInCheck {
 
         let loaded = Instant::now();
         let shown = || async {
-            let is_shown = self.shows(context_id, &account).await;
+            let is_shown = shows(context_id, self.selector.clone(), &account, POLL_INTERVAL).await == Ok(true);
             is_shown.then_some(()).ok_or(Miss::Retry("the page did not name the account; check the login".into()))
         };
         probing.poll(shown).await?;
@@ -66,16 +66,16 @@ impl SignedInCheck {
         let check = async {
             let loaded =
                 Desk::at(Some(&anonymous), Some(probing.timeout)).answer(Verb::Navigate { url: url.into() }).await;
-            let until = Instant::now() + wait;
-            while loaded.is_ok() && Instant::now() < until {
-                if self.shows(&anonymous, account).await {
-                    return Err("an anonymous visitor passes it too; look for text that only this account sees".into());
+            let seen = match loaded {
+                Ok(_) => self.appears_within(wait, &anonymous, account, probing.timeout).await,
+                Err(error) => Err(error),
+            };
+            match (watch_context(&anonymous).and_then(|watch| watch.fault()), seen) {
+                (_, Ok(true)) => {
+                    Err("an anonymous visitor passes it too; look for text that only this account sees".into())
                 }
-                time::sleep(POLL_INTERVAL / 4).await;
-            }
-            match (watch_context(&anonymous).and_then(|watch| watch.fault()), loaded) {
                 // Being sent to a sign-in service elsewhere is how many applications say no.
-                (Some(ContextFault::NavigationRefused(_)), _) | (None, Ok(_)) => Ok(()),
+                (Some(ContextFault::NavigationRefused(_)), _) | (None, Ok(false)) => Ok(()),
                 (None, Err(error))
                     if error.contains("ERR_HTTP_RESPONSE_CODE_FAILURE") || error.contains("AUTH_CREDENTIALS") =>
                 {
@@ -90,22 +90,63 @@ impl SignedInCheck {
         result.unwrap_or(Err("it was stopped".into()))
     }
 
-    async fn shows(&self, context_id: &str, account: &str) -> bool {
-        let read = Desk::at(Some(context_id), Some(POLL_INTERVAL))
-            .answer(Verb::ReadText { target: self.selector.clone() })
-            .await;
-        read.is_ok_and(|answer| names(answer["text"].as_str().unwrap_or_default(), account))
+    /// A page that is too busy to answer has not shown that it lacks the text, so the last look waits.
+    async fn appears_within(
+        &self,
+        wait: Duration,
+        context_id: &str,
+        account: &str,
+        timeout: Duration,
+    ) -> Result<bool, String> {
+        let until = Instant::now() + wait;
+        while Instant::now() < until {
+            if shows(context_id, self.selector.clone(), account, POLL_INTERVAL).await == Ok(true) {
+                return Ok(true);
+            }
+            time::sleep(POLL_INTERVAL / 4).await;
+        }
+        let is_on_page = shows(context_id, None, account, timeout).await?;
+        let Some(selector) = self.selector.clone() else { return Ok(is_on_page) };
+        // An element that is not there also ends in a timeout.
+        let patience = if is_on_page { timeout } else { POLL_INTERVAL };
+        Ok(shows(context_id, Some(selector), account, patience).await == Ok(true))
     }
 }
 
-/// Whole words only, so that `ann` is not found in `joanna`. Case is ignored, since a style sheet
-/// can change it.
+async fn shows(context_id: &str, target: Option<String>, account: &str, timeout: Duration) -> Result<bool, String> {
+    let answer = Desk::at(Some(context_id), Some(timeout)).answer(Verb::ReadText { target }).await?;
+    Ok(names(answer["text"].as_str().unwrap_or_default(), account))
+}
+
+/// Whole words only, so that `ann` is not found in `joanna` or `ann.admin`. Case is ignored, since
+/// a style sheet can change it.
 fn names(text: &str, account: &str) -> bool {
     let plain = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     let (text, account) = (plain(text), plain(account));
-    // Scripts that are written without spaces have no word boundary to look for.
-    let continues =
-        |character: char| character.is_ascii_alphanumeric() || "_-@".contains(character) || character.is_lowercase();
-    text.match_indices(&account)
-        .any(|(start, _)| !text[..start].ends_with(continues) && !text[start + account.len()..].starts_with(continues))
+    text.match_indices(&account).any(|(start, _)| {
+        !continues_word(text[..start].chars().rev()) && !continues_word(text[start + account.len()..].chars())
+    })
+}
+
+/// `beyond` leads away from the word. Scripts that are written without spaces have no boundary to look for.
+fn continues_word(mut beyond: impl Iterator<Item = char>) -> bool {
+    let next = beyond.next().and_then(|next| if ".+".contains(next) { beyond.next() } else { Some(next) });
+    next.is_some_and(|next| next.is_ascii_alphanumeric() || "_-@".contains(next) || next.is_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::names;
+
+    #[test]
+    fn an_account_is_named_only_as_a_whole() {
+        for (text, account) in [("Hello, QA.", "qa"), ("qa. Sign out", "qa"), ("<ada@example.com>", "ada@example.com")]
+        {
+            assert!(names(text, account), "{text}");
+        }
+        for text in ["ada.admin", "not.ada", "ada+ci", "ada@example.com", "canada", "ada-2"] {
+            assert!(!names(text, "ada"), "{text}");
+        }
+        assert!(!names("ada@example.com.au", "ada@example.com"));
+    }
 }
