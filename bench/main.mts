@@ -5,13 +5,16 @@ import { parseArgs } from 'node:util';
 import { root } from '../tooling/dev/shell.mts';
 import { type Figure, judged, table } from './support/figures.mts';
 
-const ROWS = ['inspect', 'overhead', 'startup', 'verify', 'upload', 'hooks', 'held', 'ledger'];
+// The ledger comes before the rows that delete thousands of files, which can slow the making of new ones.
+const ROWS = ['inspect', 'overhead', 'startup', 'ledger', 'verify', 'hooks', 'held', 'upload', 'scale'];
 
 const { names, json, asBuilt } = commandLine();
 if (process.platform !== 'linux') refuse('The benchmarks read memory and CPU time from /proc, so they need Linux.');
 if (!asBuilt) prepare('tsx', ['tooling/dev/main.mts', 'build', '--release']);
 // Timed programs are compiled first, so that neither side pays for a TypeScript loader.
 prepare('tsc', ['--project', 'bench']);
+// Node reads that file as it starts, which would add to both sides and flatter every ratio of start-up.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 for (const name of names) {
   console.error(`Measuring ${name}`);

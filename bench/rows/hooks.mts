@@ -7,8 +7,8 @@ import { receiptCount, type RunningServer, type Side, withHookServer } from '../
 import { medians } from '../support/rounds.mts';
 import { cpuMs } from '../support/usage.mts';
 
-const REQUESTS = 3200;
-const [EARLY, LATE, WINDOW] = [1000, 100_000, 5000];
+const REQUESTS = 9600;
+const [EARLY, LATE, WINDOW] = [1000, 100_000, 10_000];
 
 type Send = (connection: Connection) => Promise<void>;
 

@@ -1,4 +1,4 @@
-// Uploads of 1 MiB, one after another, against the official Rust server.
+// Uploads of 1 MiB, against the official Rust server.
 import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
 import { Connection } from '../support/connection.mts';
@@ -8,36 +8,56 @@ import { medians, timed } from '../support/rounds.mts';
 import { peakResidentMb } from '../support/usage.mts';
 
 const BODY_BYTES = 1 << 20;
+const TAIL = BODY_BYTES - 4;
+const HEADERS = { authorization: `Bearer ${UPLOAD_TOKEN}`, 'content-type': 'application/octet-stream' };
 /** The official server stores at most 64 MiB. */
-const [BODIES, MANY_BODIES, ROUNDS] = [60, 2048, 7];
+const [WARM_UP_BODIES, BODIES, MANY_BODIES, ROUNDS] = [8, 56, 2048, 7];
 
 export async function measure(): Promise<Figure[]> {
-  const sides = { ours: () => upload('ours', BODIES), peer: () => upload('peer', BODIES) };
-  const { ours, peer } = await medians(sides, ROUNDS);
-  const { many } = await medians({ many: () => upload('ours', MANY_BODIES) });
-  return [
-    { name: 'throughput', unit: 'MB/s', ours: ours.rate, peer: peer.rate, target: { atLeast: 3 } },
-    { name: 'memory, 2 GiB stored', unit: 'MB', ours: many.mb, target: { under: 150 } },
-  ];
+  const figures: Figure[] = [];
+  for (const senders of [1, 4]) {
+    const sides = { ours: () => upload('ours', BODIES, senders), peer: () => upload('peer', BODIES, senders) };
+    const { ours, peer } = await medians(sides, ROUNDS);
+    const name = `throughput, ${senders} at a time`;
+    figures.push({ name, unit: 'MB/s', ours: ours.rate, peer: peer.rate, target: { atLeast: 3 } });
+  }
+  const { many } = await medians({ many: () => upload('ours', MANY_BODIES, 4) });
+  return [...figures, { name: 'memory, 2 GiB stored', unit: 'MB', ours: many.mb, target: { under: 150 } }];
 }
 
-function upload(side: Side, count: number): Promise<{ rate: number; mb: number }> {
-  // Bodies differ only in their last bytes, so that the sender spends next to nothing on hashing.
-  const [body, tail] = [randomBytes(BODY_BYTES), BODY_BYTES - 4];
-  const head = createHash('sha256').update(body.subarray(0, tail));
-  const headers = { authorization: `Bearer ${UPLOAD_TOKEN}`, 'content-type': 'application/octet-stream' };
+function upload(side: Side, count: number, senderCount: number): Promise<{ rate: number; mb: number }> {
   return withHookServer(side, ['one'], async ({ uploadEndpoint, pid }) => {
-    const connection = new Connection();
-    const { ms } = await timed(async () => {
-      for (let index = 0; index < count; index++) {
-        body.writeUInt32BE(index, tail);
-        const sha256 = head.copy().update(body.subarray(tail)).digest('hex');
-        const answer = await connection.send(uploadEndpoint, body, { ...headers, 'ahp-content-sha256': sha256 });
-        const stored = JSON.parse(answer.body);
-        assert.deepEqual([answer.status, stored.size, stored.sha256], [201, BODY_BYTES, sha256]);
-      }
-    });
-    connection.close();
+    const senders = Array.from({ length: senderCount }, () => new Sender(uploadEndpoint));
+    const sendAll = (total: number) => Promise.all(senders.map((sender) => sender.send(total / senderCount)));
+    await sendAll(WARM_UP_BODIES);
+    const { ms } = await timed(() => sendAll(count));
+    for (const sender of senders) sender.connection.close();
     return { rate: (count * BODY_BYTES) / 1000 / ms, mb: peakResidentMb(pid) };
   });
+}
+
+/** Its bodies differ only in their last bytes, so that it spends next to nothing on hashing. */
+class Sender {
+  readonly connection = new Connection();
+  readonly #body = randomBytes(BODY_BYTES);
+  readonly #head = createHash('sha256').update(this.#body.subarray(0, TAIL));
+  readonly #endpoint: string;
+  #sent = 0;
+
+  constructor(endpoint: string) {
+    this.#endpoint = endpoint;
+  }
+
+  async send(count: number): Promise<void> {
+    for (let index = 0; index < count; index++) {
+      this.#body.writeUInt32BE(this.#sent++, TAIL);
+      const sha256 = this.#head.copy().update(this.#body.subarray(TAIL)).digest('hex');
+      const answer = await this.connection.send(this.#endpoint, this.#body, {
+        ...HEADERS,
+        'ahp-content-sha256': sha256,
+      });
+      const stored = JSON.parse(answer.body);
+      assert.deepEqual([answer.status, stored.size, stored.sha256], [201, BODY_BYTES, sha256]);
+    }
+  }
 }

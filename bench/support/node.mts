@@ -15,16 +15,18 @@ interface NodeOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
   exitCode?: number;
+  /** Drops its progress. */
+  isQuiet?: boolean;
   onStart?(pid: number): void;
 }
 
 export async function runNode(args: string[], options: NodeOptions = {}): Promise<{ ms: number; stdout: string }> {
-  const { cwd = root, env, exitCode = 0, onStart } = options;
+  const { cwd = root, env, exitCode = 0, isQuiet, onStart } = options;
   const start = performance.now();
   const child = spawn(process.execPath, args, {
     cwd,
     env: { ...process.env, ...env },
-    stdio: ['ignore', 'pipe', 'inherit'],
+    stdio: ['ignore', 'pipe', isQuiet ? 'ignore' : 'inherit'],
   });
   onStart?.(child.pid!);
   const [stdout, [code]] = await Promise.all([text(child.stdout), once(child, 'exit')]);
