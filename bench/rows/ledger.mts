@@ -10,6 +10,8 @@ import { inScratchFolder, medians, timed } from '../support/rounds.mts';
 
 const [SMALL, LARGE, BATCH, ROUNDS] = [1000, 100_000, 100, 7];
 
+type Work = () => Promise<{ ms: number }>;
+
 const task: Task = {
   task_id: 'PAY-1',
   run_id: 'RUN-1',
@@ -30,18 +32,21 @@ export const measure = (): Promise<Figure[]> =>
     mkdirSync(bareFolder);
     const ledger = new BareLedger(bareFolder);
     const bare = batches((sequence) => ledger.perform(action(sequence), { sequence }));
-    const times = await medians({ small, large, bare }, ROUNDS);
+    const times = await medians({ small: small.batch, large: large.batch, bare }, ROUNDS);
     ledger.close();
     assert.deepEqual([ledger.commits, readdirSync(bareFolder).length], [3 * BATCH * ROUNDS, BATCH * ROUNDS + 1]);
+    const reads = await medians({ show: large.show, list: large.list });
 
     return [
       { name: 'time for an action', unit: 'ms', ours: times.small.ms, peer: times.bare.ms, target: { atMost: 1.5 } },
       { name: 'at 100,000 records, against our 1,000', unit: 'ms', ours: times.large.ms, peer: times.small.ms },
+      { name: 'showing one of 100,000 records', unit: 'ms', ours: reads.show.ms },
+      { name: 'listing 100,000 records', unit: 'ms', ours: reads.list.ms },
     ];
   });
 
-async function ledgerOf(folder: string, records: number): Promise<() => Promise<{ ms: number }>> {
-  const { project, close } = await stage(folder);
+async function ledgerOf(folder: string, records: number): Promise<Record<'batch' | 'show' | 'list', Work>> {
+  const { project, keys, close } = await stage(folder);
   await close();
   const evidence = openEvidence(join(project, 'evidence.yaml'));
   const batch = batches(async (sequence) => {
@@ -49,11 +54,16 @@ async function ledgerOf(folder: string, records: number): Promise<() => Promise<
     assert(outcome.status === 'held-for-human-review' && outcome.receipt, JSON.stringify(outcome));
   });
   for (let done = 0; done < records; done += BATCH) await batch();
-  return batch;
+  const trust = { trust_root: join(keys, 'owner.pub.pem') };
+  return {
+    batch,
+    show: () => timed(() => evidence.record({ record_id: 'REC-1-evaluate-1', ...trust })),
+    list: () => timed(async () => assert((await evidence.records(trust)).length >= records)),
+  };
 }
 
 /** Each call performs the next batch, and gives the time for one action. */
-function batches(perform: (sequence: number) => unknown): () => Promise<{ ms: number }> {
+function batches(perform: (sequence: number) => unknown): Work {
   let sequence = 0;
   return async () => {
     const { ms } = await timed(async () => {

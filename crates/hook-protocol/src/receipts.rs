@@ -13,6 +13,13 @@ pub(crate) enum Entry {
     Observed(Box<str>),
 }
 
+/// The fields of the commonest receipts, which need no tree.
+#[derive(Serialize)]
+pub(crate) struct About<'a> {
+    pub kind: &'a str,
+    pub id: &'a str,
+}
+
 #[derive(Default)]
 pub(crate) struct Receipts {
     entries: Vec<Entry>,
@@ -26,14 +33,14 @@ impl Receipts {
         self.entries.push(entry);
     }
 
-    pub fn add(&mut self, receipt: &Value) {
-        self.push(Entry::Whole(receipt.to_string().into()));
+    pub fn add(&mut self, receipt: &impl Serialize) {
+        self.push(Entry::Whole(text_of(receipt).into()));
     }
 
     /// `fields` is an object, and `message` the JSON text to add to it.
-    pub fn add_with_message(&mut self, fields: &Value, message: &str) {
-        let fields = fields.to_string();
-        self.push(Entry::Whole(format!("{},\"message\":{message}}}", &fields[..fields.len() - 1]).into()));
+    pub fn add_with_message(&mut self, fields: &impl Serialize, message: &str) {
+        let fields = text_of(fields);
+        self.push(Entry::Whole([&fields[..fields.len() - 1], ",\"message\":", message, "}"].concat().into()));
     }
 
     pub fn export(&self) -> String {
@@ -47,6 +54,10 @@ impl Receipts {
         }
         json + "]}"
     }
+}
+
+fn text_of(receipt: &impl Serialize) -> String {
+    serde_json::to_string(receipt).expect("a receipt has only string keys")
 }
 
 fn observed(message: &str) -> serde_json::Result<String> {

@@ -16,7 +16,7 @@ use crate::{
     lineage::Lineage,
     manifest::capabilities_response,
     message::{Message, Method, Refusal, RefusalKind},
-    receipts::{Entry, Receipts},
+    receipts::{About, Entry, Receipts},
     scenario::{Scenario, Suite},
 };
 
@@ -124,7 +124,7 @@ impl Receiver {
         match (message.method, reply) {
             (Method::Intercept, Some(reply)) => {
                 // Recorded before the wait, so that a client can see that its request is held.
-                self.receipts.add_with_message(&json!({ "kind": "received", "id": id }), &message.text);
+                self.receipts.add_with_message(&About { kind: "received", id: &id }, &message.text);
                 self.counts_of(&id).received += 1;
                 self.wait(&id, ticket, Until::Replied(reply));
             }
@@ -249,7 +249,7 @@ impl Receiver {
         let (answer, is_held) =
             (script.map(|_| Arc::clone(&self.forbidden_reply)), script.is_some_and(|script| script.holds_observers));
         if is_held {
-            self.receipts.add(&json!({ "kind": "observer-blocked", "id": id }));
+            self.receipts.add(&About { kind: "observer-blocked", id });
         }
         self.receipts.push(Entry::Observed(message.text));
         match is_held {
@@ -284,7 +284,7 @@ impl Receiver {
         for Waiting { ticket, until } in waiting.extract_if(.., is_due) {
             let answer = match until {
                 Until::Replied(reply) => {
-                    self.receipts.add(&json!({ "kind": "replied", "id": id }));
+                    self.receipts.add(&About { kind: "replied", id });
                     Some(reply)
                 }
                 Until::Released(answer) => answer,
