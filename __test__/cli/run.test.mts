@@ -143,27 +143,44 @@ test('a scenario’s result has its own failed cleanup, and not those of all the
   );
 });
 
-test('a report leaves out the screenshots that do not fit, and says so', async (t) => {
+/** Verified, with each of `ids` in a batch of its own and with one screenshot. */
+async function withScreenshots(t, ...ids) {
   const runtime = {
     id: 'own',
     capabilities: { executors: ['api'], isolatedContexts: false, instructionHooks: false, evidence: ['shot'] },
   };
   const project = aProject(
     t,
-    { runtime },
+    { runtime, scenarios: ids.map((id) => aScenario(id, { batch: id })) },
     {
-      'scenarios/a.md': scenarioFile('executor: api\nevidence: [shot]'),
+      ...Object.fromEntries(ids.map((id) => [`scenarios/${id}.md`, scenarioFile('executor: api\nevidence: [shot]')])),
       'host.mjs': `export const probe = () => true;
       export const runtime = { ...${JSON.stringify(runtime)}, captureEvidence: () => ({ mediaType: 'image/png', bytes: Buffer.from('png') }) };`,
     },
   );
-  await project.approveAndVerify();
-  const page = async () => readFileSync((await project.json('report')).report, 'utf8');
-  assert.match(await page(), /<img /);
+  for (const id of ids) await project.approve('--batch', id);
+  await project.cli('verify');
   const results = join(project.root, '.readyproof/results/verify');
-  const image = readdirSync(results, { recursive: true }).find((name) => /[0-9a-f]{64}$/.test(name));
-  truncateSync(join(results, image), 65 << 20);
+  const images = readdirSync(results, { recursive: true }).filter((name) => /[0-9a-f]{64}$/.test(name));
+  return Object.assign(project, {
+    page: async () => readFileSync((await project.json('report')).report, 'utf8'),
+    growImages: (bytes) => images.forEach((image) => truncateSync(join(results, image), bytes)),
+  });
+}
+
+test('a report leaves out the screenshots that do not fit, and says so', async (t) => {
+  const { page, growImages } = await withScreenshots(t, 'a');
+  assert.match(await page(), /<img /);
+  growImages(65 << 20);
   assert.match(await page(), /Screenshots that are not on this page: 1/);
+});
+
+test('the screenshots of a verification that is not shown take no room from the others', async (t) => {
+  const project = await withScreenshots(t, 'a', 'b');
+  project.edit('.readyproof/scratchpad.json', /"observedAt": "[^"]+"/, '"observedAt": null');
+  project.growImages(33 << 20);
+  const page = await project.page();
+  assert.deepEqual([page.includes('<img '), page.includes('not on this page')], [true, false]);
 });
 
 test('text from a catalog or a worker stays text in the page, the XML and the terminal', async (t) => {

@@ -41,7 +41,7 @@ impl Project {
                     "status": scenario.status,
                     "reasons": scenario.reasons,
                     "bindings": bindings[id.as_str()].iter().map(|binding| with_state(binding, scenario)).collect::<Value>(),
-                    "verification": batch.observed_at.and(verifications.load(id, review_id, &verification_room)).map(dated),
+                    "verification": batch.observed_at.and_then(|_| verifications.load(id, review_id, &verification_room)).map(dated),
                     "run": runs.load(id, review_id, &run_room).map(dated),
                 })
             });
