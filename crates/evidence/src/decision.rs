@@ -8,7 +8,7 @@ use crate::{
     bundle::{Label, Ruling, Task},
     envelope::{Envelope, Subject},
     keys::PrivateKey,
-    policy::Policy,
+    policy::{Grant, Policy},
     principals::{Principals, Role},
 };
 
@@ -100,20 +100,21 @@ impl Decision {
     }
 
     /// `request` is what is about to be done, with the current epoch, and `policy` the current policy.
-    pub fn admits(&self, request: &Request, policy: &Policy, now: Timestamp) -> Result<(), Denial> {
+    /// Gives the grant under which it may be done.
+    pub fn admits<'p>(&self, request: &Request, policy: &'p Policy, now: Timestamp) -> Result<&'p Grant, Denial> {
         let is_for_it = self.request == Request { policy_epoch: self.request.policy_epoch, ..request.clone() };
-        let is_granted = policy.grant(&request.identity, &request.action, &request.task.resource).is_some();
+        let grant = policy.grant(&request.identity, &request.action, &request.task.resource);
         let rules = [
             (is_for_it && self.idempotency_key == request.idempotency_key(), Denial::InvalidDecision),
             (
                 self.policy_sha256 == policy.digest && self.request.policy_epoch == request.policy_epoch,
                 Denial::PolicyChanged,
             ),
-            (self.decision == Ruling::Allow && is_granted, Denial::NotGranted),
+            (self.decision == Ruling::Allow && grant.is_some(), Denial::NotGranted),
             (self.issued_at <= now, Denial::NotYetValid),
             (now < self.expires_at, Denial::Expired),
             (now < request.task.deadline, Denial::DeadlinePassed),
         ];
-        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, denial)| Err(denial))
+        rules.into_iter().find(|(holds, _)| !holds).map_or(grant.ok_or(Denial::NotGranted), |(_, denial)| Err(denial))
     }
 }

@@ -122,6 +122,10 @@ impl Ledger {
     }
 }
 
+pub fn claim_number(journal: &Connection, key: &str) -> Result<Option<i64>> {
+    Ok(journal.first("SELECT number FROM claims WHERE key = ?", [key])?.map(|(number,)| number))
+}
+
 /// Also gives back the place that was held for it in the outbox.
 fn forget_record(journal: &Connection, key: &str) -> Result<()> {
     journal.run(

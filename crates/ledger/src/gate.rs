@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use readyproof_evidence::{Admission, Decision, Denial, Envelope, Grant, Policy, Principals, REPLAY, Request, Task};
+use readyproof_evidence::{Admission, Decision, Denial, Envelope, Grant, Principals, REPLAY, Request, Task};
 use readyproof_identity::Digest;
 use rusqlite::Connection;
 use serde::Deserialize;
@@ -63,27 +63,14 @@ pub struct Admitted {
 struct Application<'a> {
     action: &'a Action,
     record_id: Option<&'a str>,
-    identity: String,
+    /// Its policy epoch is not known until the transaction.
+    request: Request,
     principals: Arc<Principals>,
     /// What a repeat of its key must match.
     fingerprint: String,
     /// Only one that an enrolled authority has signed.
     decision: std::result::Result<(Decision, Envelope), Denial>,
     store: StoreState,
-}
-
-impl Application<'_> {
-    fn grant(
-        &self,
-        request: &Request,
-        policy: &Policy,
-        now: Timestamp,
-    ) -> std::result::Result<(Envelope, Grant), Denial> {
-        let (decision, envelope) = self.decision.as_ref().map_err(|denial| *denial)?;
-        decision.admits(request, policy, now)?;
-        let grant = policy.grant(&request.identity, &request.action, &request.task.resource);
-        Ok((envelope.clone(), grant.ok_or(Denial::NotGranted)?.clone()))
-    }
 }
 
 impl Action {
@@ -162,22 +149,23 @@ impl Ledger {
         let decision = envelope.and_then(|envelope| Some((Decision::open(&envelope, &principals)?.0, envelope)));
         // The deadline is left out: a later one does not make it another action.
         let timeless = Task { deadline: Timestamp::UNIX_EPOCH, ..action.task.clone() };
-        let bound = (timeless, &identity, Request::digest_of(&action.arguments));
+        let request = action.request(&identity, 0);
+        let bound = (timeless, &identity, request.arguments_sha256);
         Ok(Application {
             fingerprint: Digest::of_json("readyproof/claim/v1", &bound).to_string(),
             decision: decision.ok_or(if_not_genuine),
             store: self.probe_store(record_id)?,
             action,
             record_id,
-            identity,
+            request,
             principals,
         })
     }
 
     fn examine(&self, journal: &Connection, application: &Application) -> Result<Outcome> {
-        let Application { action, identity, .. } = application;
-        let (policy, epoch) = self.policy(journal)?;
-        let (now, request) = (self.now(journal)?, action.request(identity, epoch));
+        let Application { action, request, decision, .. } = application;
+        let (policy, policy_epoch) = self.policy(journal)?;
+        let (now, request) = (self.now(journal)?, Request { policy_epoch, ..request.clone() });
         let key = request.idempotency_key();
         let deny = |denial| deny(journal, action, &key, now, denial);
         let earlier: Option<(String,)> = journal.first("SELECT fingerprint FROM claims WHERE key = ?", [&key])?;
@@ -189,14 +177,18 @@ impl Ledger {
                 status => return Ok(Outcome::Repeated(status)),
             }
         }
-        let (envelope, grant) = match application.grant(&request, &policy, now) {
-            Ok(granted) => granted,
+        let (decision, envelope) = match decision {
+            Ok(genuine) => genuine,
+            Err(denial) => return deny(*denial),
+        };
+        let grant = match decision.admits(&request, &policy, now) {
+            Ok(grant) => grant.clone(),
             Err(denial) => return deny(denial),
         };
         if let Some(denial) = self.obstacle(journal, application, &key, now)? {
             return deny(denial);
         }
-        let admission = Admission { request_time: now, decision: envelope };
+        let admission = Admission { request_time: now, decision: envelope.clone() };
         Ok(Outcome::Admitted(Box::new(Admitted { key, admission, policy: policy.text, grant })))
     }
 

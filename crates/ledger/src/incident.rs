@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Ledger,
+    claims::claim_number,
     database::Queries,
     error::{Error, Result},
     journal::note,
@@ -97,9 +98,7 @@ impl Ledger {
             let incident = self
                 .open_incident(journal, task_id, &principals)?
                 .ok_or_else(|| Error::invalid(format_args!("{task_id} is not revoked")))?;
-            let claim: Option<(i64,)> =
-                journal.first("SELECT number FROM claims WHERE key = ?", [&decision.idempotency_key])?;
-            if claim.is_none_or(|(number,)| number <= incident.last_claim) {
+            if claim_number(journal, &decision.idempotency_key)?.is_none_or(|number| number <= incident.last_claim) {
                 return Err(Error::refused(format_args!("{replay_id} began before the incident; run a new replay")));
             }
             let open: Vec<(String,)> = journal

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Ledger,
+    claims::claim_number,
     error::{Error, Result},
     journal::{fact, set_fact},
     key_files::{outside, private_key},
@@ -130,7 +131,7 @@ impl Ledger {
     /// What keeps an authentic record from being approved now.
     fn obstacles(&self, verified: &Verified, principals: &Principals) -> Result<Vec<String>> {
         let (incident, claim) = self.journal.read(|journal| {
-            let claim = self.key_status(journal, &verified.decisions[0].idempotency_key)?.claim;
+            let claim = claim_number(journal, &verified.decisions[0].idempotency_key)?;
             Ok((self.open_incident(journal, &verified.record.task.task_id, principals)?, claim))
         })?;
         let foreign = claim.is_none().then(|| {

@@ -55,6 +55,14 @@ impl World {
         Action { decision: self.ledger.decide(&action).await.unwrap(), ..action }
     }
 
+    async fn admitted(&self, record_id: &str) -> (Task, Admitted) {
+        let action = self.decided(1).await;
+        let Outcome::Admitted(admitted) = self.ledger.admit(&action, Some(record_id)).await.unwrap() else {
+            panic!("it was not admitted")
+        };
+        (action.task, *admitted)
+    }
+
     async fn denial_after(&self, wait: SignedDuration, action: &Action) -> Option<Denial> {
         *self.time.lock() += wait;
         if let Outcome::Denied(denial) = self.ledger.admit(action, None).await.unwrap() { Some(denial) } else { None }
@@ -86,11 +94,8 @@ async fn a_backdated_request_does_not_revive_an_expired_decision() {
 #[tokio::test]
 async fn a_record_from_years_ago_still_verifies() {
     let world = world().await;
-    let action = world.decided(1).await;
-    let Outcome::Admitted(admitted) = world.ledger.admit(&action, Some("REC-1")).await.unwrap() else {
-        panic!("it was not admitted")
-    };
-    world.ledger.complete("REC-1".into(), action.task, *admitted, &Value::Null).unwrap();
+    let (task, admitted) = world.admitted("REC-1").await;
+    world.ledger.complete("REC-1".into(), task, admitted, &Value::Null).unwrap();
     let trust_root = world.keys.path().join("owner.pub.pem");
     let export = world.ledger.export("REC-1", &trust_root).unwrap();
     let verified = verify_export(&export, key_files::public_key(&trust_root).unwrap()).unwrap();
@@ -110,12 +115,9 @@ async fn a_clock_that_ran_far_ahead_can_be_corrected_but_revives_no_decision() {
 #[tokio::test]
 async fn a_decision_for_one_action_does_not_support_a_scenario_run() {
     let world = world().await;
-    let action = world.decided(1).await;
-    let Outcome::Admitted(admitted) = world.ledger.admit(&action, Some("REC-1")).await.unwrap() else {
-        panic!("it was not admitted")
-    };
-    let mut draft = Draft::new(Kind::ScenarioRun, "REC-1".into(), action.task);
-    draft.admit(*admitted);
+    let (task, admitted) = world.admitted("REC-1").await;
+    let mut draft = Draft::new(Kind::ScenarioRun, "REC-1".into(), task);
+    draft.admit(admitted);
     world.ledger.file(draft, &Value::Null).unwrap();
     let refusal = world.ledger.export("REC-1", &world.keys.path().join("owner.pub.pem")).unwrap_err();
     assert!(refusal.message.contains("another kind of action"), "{}", refusal.message);

@@ -6,18 +6,20 @@ mod module;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
+    fs::File,
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
 use readyproof_identity::Digest;
+use readyproof_process::read_at_most;
 use url::Url;
 
 use self::module::Module;
 use crate::error::{Error, Result};
 
 const MAX_FILES: usize = 2000;
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_MEBIBYTES: u64 = 16;
 
 #[derive(PartialEq)]
 pub struct HostSource {
@@ -41,14 +43,19 @@ impl HostSource {
             if source.files.contains_key(&name) {
                 continue;
             }
-            if source.files.len() == MAX_FILES || real_path.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {
-                return Err(Error::at(
-                    &path,
-                    1,
-                    format_args!("the host may import at most {MAX_FILES} local files of 16 MiB each"),
-                ));
+            let over_limit = || {
+                let problem =
+                    format_args!("the host may import at most {MAX_FILES} local files of {MAX_MEBIBYTES} MiB each");
+                Error::at(&path, 1, problem)
+            };
+            if source.files.len() == MAX_FILES {
+                return Err(over_limit());
             }
-            let bytes = fs::read(&real_path).map_err(unreadable)?;
+            let read = File::open(&real_path).and_then(|file| read_at_most(file, MAX_MEBIBYTES));
+            let (bytes, _) = read.map_err(|error| match error.kind() {
+                ErrorKind::FileTooLarge => over_limit(),
+                _ => unreadable(error),
+            })?;
             source.files.insert(name, Digest::of_bytes(&bytes));
 
             let module = Module::parse(&real_path, &String::from_utf8_lossy(&bytes), is_host);
