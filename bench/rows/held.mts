@@ -9,24 +9,21 @@ import { medians } from '../support/rounds.mts';
 import { peakResidentMb, threadCount } from '../support/usage.mts';
 
 export async function measure(): Promise<Figure[]> {
-  const { ours, peer, many, repeats } = await medians({
-    ours: () => hold('ours', numbered('held', 1000)),
-    peer: () => hold('peer', numbered('held', 1000)),
-    many: () => hold('ours', numbered('held', 10_000)),
-    // With one scenario, the memory is that of holding and not of a large scenario file.
-    repeats: () => hold('ours', Array<string>(10_000).fill('held')),
+  const { ours, peer, many } = await medians({
+    ours: () => hold('ours', 1000),
+    peer: () => hold('peer', 1000),
+    many: () => hold('ours', 10_000),
   });
   return [
     { name: 'memory, 1,000 held', unit: 'MB', ours: ours.mb, peer: peer.mb },
     { name: 'threads, 1,000 held', unit: 'threads', ours: ours.threads, peer: peer.threads },
     { name: 'memory, 10,000 held', unit: 'MB', ours: many.mb, target: { under: 300 } },
-    { name: 'memory, 10,000 held under one id', unit: 'MB', ours: repeats.mb },
   ];
 }
 
-function hold(side: Side, ids: string[]): Promise<{ mb: number; threads: number }> {
-  const sent = new Map(ids.map((id) => [id, 0]));
-  return withHookServer(side, [...sent.keys()], async (server) => {
+function hold(side: Side, count: number): Promise<{ mb: number; threads: number }> {
+  const ids = numbered('held', count);
+  return withHookServer(side, ids, async (server) => {
     let answered = 0;
     const answers: Promise<Answer>[] = [];
     for (const id of ids) {
@@ -34,8 +31,7 @@ function hold(side: Side, ids: string[]): Promise<{ mb: number; threads: number 
       const answer = connection.send(`${server.endpoint}/intercept`, JSON.stringify(request(id)));
       // Most are never released, and fail when the server is stopped.
       answers.push(answer.catch((error) => ({ body: String(error) })).finally(() => (answered++, connection.close())));
-      sent.set(id, sent.get(id)! + 1);
-      await server.control('/wait', { id, count: sent.get(id) });
+      await server.control('/wait', { id, count: 1 });
     }
     const usage = { mb: peakResidentMb(server.pid), threads: threadCount(server.pid) };
     assert.equal(answered, 0, 'some were no longer held when the last one arrived');

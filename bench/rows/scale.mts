@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { openProject } from 'readyproof';
 import { event, notification, toolCall } from '../../fixtures/ahp/messages.mts';
 import { root } from '../../tooling/dev/shell.mts';
-import { numbered } from '../programs/workload.mts';
+import { apiRuntime, numbered } from '../programs/workload.mts';
 import { Connection } from '../support/connection.mts';
 import type { Figure } from '../support/figures.mts';
 import { withHookServer } from '../support/hook-server.mts';
@@ -15,7 +15,7 @@ import { peakResidentMb } from '../support/usage.mts';
 
 const [FACTOR, BATCH] = [10, 100];
 const HOST = `export const probe = () => true;
-export const runtime = { id: 'api', capabilities: CAPABILITIES, execute: () => ({ status: 'passed' }) };`;
+export const runtime = { ...${JSON.stringify(apiRuntime)}, execute: () => ({ status: 'passed' }) };`;
 
 type Work = () => Promise<{ ms: number; mb: number }>;
 
@@ -57,11 +57,10 @@ function approvedProject(parent: string, size: number): string {
       return { testId, batch, bindings: numbered('need', 3).map((id) => ({ id, kind: 'action', mechanism: 'api' })) };
     });
   });
-  const capabilities = { executors: ['api'], isolatedContexts: false, instructionHooks: false, evidence: [] };
   const settings = { target: 'shop', environment: 'test', revision: '1', catalog: 'scenarios', host: 'host.mjs' };
-  const file = { ...settings, mechanisms: ['api'], runtime: { id: 'api', capabilities }, scenarios };
+  const file = { ...settings, mechanisms: ['api'], runtime: apiRuntime, scenarios };
   writeFileSync(join(folder, 'readyproof.yaml'), JSON.stringify(file, null, 1));
-  writeFileSync(join(folder, 'host.mjs'), HOST.replace('CAPABILITIES', JSON.stringify(capabilities)));
+  writeFileSync(join(folder, 'host.mjs'), HOST);
   const project = openProject(folder);
   for (const { name, review } of project.inspect().batches) {
     project.approve({ reviewId: review.reviewId, disposable: true, evidence: 'bench' }, { batch: name });
