@@ -1,0 +1,2 @@
+export const probe = () => true;
+export const runtime = () => ({});

@@ -1,0 +1,1 @@
+export const probe = ({ testId }) => testId !== 'mail';

@@ -1,0 +1,1 @@
+export const isUp: boolean = true;
