@@ -15,8 +15,10 @@ mod process;
 mod refusal;
 mod runtime;
 mod tabs;
+mod traffic;
 
 pub use error::Error;
 pub use executable::find_chromium;
-pub use page::{Output, call_page};
+pub use page::{Content, Form, Look, Output, Visit, call_page};
 pub use runtime::{ChromiumRuntime, OpenedContext, close_context, open_context_like, watch_context};
+pub use traffic::is_outage;

@@ -8,7 +8,7 @@ use std::{
 use serde::Deserialize;
 use url::Url;
 
-use crate::{connection::Event, origins::Origins};
+use crate::{connection::Event, origins::Origins, traffic::Traffic};
 
 /// A page can ask for a navigation that never starts, such as to a `mailto:` link.
 const REQUEST_EXPIRY: Duration = Duration::from_secs(1);
@@ -21,6 +21,8 @@ pub struct Tabs {
     /// When a page last opened a window that has yet to show anything.
     popup_requested: Option<Instant>,
     pub crashed: bool,
+    /// By session, for the tabs that a visit watches.
+    pub traffic: HashMap<String, Traffic>,
 }
 
 #[derive(Default)]
@@ -157,6 +159,7 @@ impl Tabs {
                 self.popup_requested = Some(Instant::now());
                 return origins.check(&url).err();
             }
+            method if method.starts_with("Network.") => self.traffic.get_mut(event.session?)?.observe(event, origins),
             method if method.starts_with("Page.") => {
                 let event: FrameEvent = event.params()?;
                 let is_intent = method == "Page.frameRequestedNavigation"

@@ -6,6 +6,7 @@ mod navigation;
 mod request;
 mod script;
 mod snapshot;
+mod visit;
 
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::time;
 
+pub use self::visit::{Content, Form, Look, Visit};
 use self::{request::HttpRequest, script::Query};
 use crate::{
     connection::CallError,
@@ -83,14 +85,8 @@ pub async fn call_page(address_json: &str, verb_json: &str) -> Result<Output> {
         .map_err(|_| Error::invalid("an argument is missing or has the wrong type; is a variable undefined?"))?;
     let context = find_context(&address.context_id)?;
     let timeout = address.timeout_ms.map_or(context.page_timeout, |count| Duration::from_millis(count.get().into()));
-    let page = Page { context, address, awaited: Mutex::new("the page to answer".into()) };
-    tokio::select! {
-        biased;
-        _ = page.context.closed.wait() => Err(Error::context_closed()),
-        output = page.perform(verb) => output,
-        () = page.context.connection().lost() => Err(ContextFault::BrowserLost.into()),
-        () = time::sleep(timeout) => Err(page.timed_out(timeout)),
-    }
+    let page = Page::new(context, address);
+    page.within(timeout, page.perform(verb)).await
 }
 
 struct Page {
@@ -122,6 +118,21 @@ impl From<Error> for Setback {
 type Try<T> = std::result::Result<T, Setback>;
 
 impl Page {
+    fn new(context: Arc<Context>, address: Address) -> Self {
+        Self { context, address, awaited: Mutex::new("the page to answer".into()) }
+    }
+
+    /// Ends `work` at its deadline, or when the context or the browser goes.
+    async fn within<T>(&self, timeout: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            biased;
+            _ = self.context.closed.wait() => Err(Error::context_closed()),
+            output = work => output,
+            () = self.context.connection().lost() => Err(ContextFault::BrowserLost.into()),
+            () = time::sleep(timeout) => Err(self.timed_out(timeout)),
+        }
+    }
+
     async fn perform(&self, verb: Verb) -> Result<Output> {
         match verb {
             Verb::Url {} => return self.url().await.map(Output::of),

@@ -14,10 +14,16 @@ use crate::{
 
 impl Page {
     pub(super) async fn goto(&self, url: &str) -> Result<()> {
-        let url = self.absolute(url).await?;
-        self.context.origins.check(&url).map_err(|origin| self.context.refuse_navigation(origin))?;
+        let url = self.allowed(url).await?;
         self.navigate(&self.tab().await?, &url).await?;
         self.until(|| self.ready_document("complete")).await.map(drop)
+    }
+
+    /// The absolute form of a URL that the tab may go to. Any other is the attempt's fault.
+    pub(super) async fn allowed(&self, url: &str) -> Result<Url> {
+        let url = self.absolute(url).await?;
+        self.context.origins.check(&url).map_err(|origin| self.context.refuse_navigation(origin))?;
+        Ok(url)
     }
 
     /// Resolves once the new document has replaced the old one.

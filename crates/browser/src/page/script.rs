@@ -10,7 +10,7 @@ use crate::{
     error::{Error, Result},
 };
 
-const ELEMENTS_SCRIPT: &str = include_str!("elements.js");
+pub(super) const ELEMENTS_SCRIPT: &str = include_str!("elements.js");
 
 /// The queries of `elements.js`.
 #[derive(Clone, Copy, Serialize)]

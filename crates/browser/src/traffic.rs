@@ -1,0 +1,142 @@
+//! What the network's events have said about the document in a watched tab, and about the scripts and
+//! data that it asks for. It does no I/O, and keeps no URL or header.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, de::IgnoredAny};
+use url::Url;
+
+use crate::{connection::Event, origins::Origins};
+
+#[derive(Default)]
+pub struct Traffic {
+    tab_id: String,
+    document_request: String,
+    error_status: Option<u16>,
+    may_change_unasked: bool,
+    requests: HashSet<String>,
+    open_requests: HashSet<String>,
+    has_failed_requests: bool,
+}
+
+/// The fields in use, of every kind of event that is followed.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct NetworkEvent {
+    request_id: String,
+    loader_id: Option<String>,
+    frame_id: Option<String>,
+    r#type: Option<String>,
+    request: Option<Request>,
+    response: Option<Response>,
+    /// The real status, even of an answer that the browser keeps from the page.
+    status_code: Option<u16>,
+    #[serde(default)]
+    canceled: bool,
+    cors_error_status: Option<IgnoredAny>,
+    blocked_reason: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    url: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Response {
+    status: u16,
+    mime_type: String,
+    headers: HashMap<String, IgnoredAny>,
+}
+
+/// A status that says that the server could not answer, and nothing about what was asked.
+pub fn is_outage(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500..)
+}
+
+impl Traffic {
+    pub fn of_tab(tab_id: &str) -> Self {
+        Self { tab_id: tab_id.into(), ..Self::default() }
+    }
+
+    /// The document's status, if that is 400 or more.
+    pub fn error_status(&self) -> Option<u16> {
+        self.error_status
+    }
+
+    /// It came with a `Refresh` header, or has opened a socket or a stream that its server can push to.
+    pub fn may_change_unasked(&self) -> bool {
+        self.may_change_unasked
+    }
+
+    pub fn has_open_requests(&self) -> bool {
+        !self.open_requests.is_empty()
+    }
+
+    pub fn has_failed_requests(&self) -> bool {
+        self.has_failed_requests
+    }
+
+    pub fn observe(&mut self, event: &Event, origins: &Origins) {
+        let Some(details) = event.params::<NetworkEvent>() else { return };
+        match event.method {
+            "Network.requestWillBeSent" => self.start(details, origins),
+            "Network.responseReceived" | "Network.responseReceivedExtraInfo" => self.answer(details),
+            "Network.webSocketCreated" => self.may_change_unasked = true,
+            "Network.loadingFinished" => drop(self.open_requests.remove(&details.request_id)),
+            "Network.loadingFailed" => {
+                let is_by_browser =
+                    details.canceled || details.cors_error_status.is_some() || details.blocked_reason.is_some();
+                if self.open_requests.remove(&details.request_id) && !is_by_browser {
+                    self.has_failed_requests = true;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A redirect starts the same request again.
+    fn start(&mut self, details: NetworkEvent, origins: &Origins) {
+        if details.frame_id.as_ref() != Some(&self.tab_id) {
+            return;
+        }
+        // A worker's script has no loader, and its end is reported to the worker alone.
+        let is_of_document = details.loader_id.is_some_and(|id| !id.is_empty());
+        let url = details.request.and_then(|request| Url::parse(&request.url).ok());
+        let is_allowed = url.is_some_and(|url| origins.check(&url).is_ok());
+        match details.r#type.as_deref() {
+            Some("Document") => *self = Self { document_request: details.request_id, ..Self::of_tab(&self.tab_id) },
+            Some("EventSource") => self.may_change_unasked = true,
+            Some("Script" | "Fetch" | "XHR") if is_of_document && is_allowed => {
+                self.requests.insert(details.request_id.clone());
+                self.open_requests.insert(details.request_id);
+            }
+            _ => {
+                self.requests.remove(&details.request_id);
+                self.open_requests.remove(&details.request_id);
+            }
+        }
+    }
+
+    fn answer(&mut self, details: NetworkEvent) {
+        let response = details.response.as_ref();
+        let Some(status) = response.map(|response| response.status).or(details.status_code) else { return };
+        if details.request_id == self.document_request {
+            if status >= 400 {
+                self.error_status = Some(status);
+            }
+            if let Some(response) = response {
+                self.may_change_unasked |= response.headers.keys().any(|name| name.eq_ignore_ascii_case("refresh"));
+            }
+        } else if self.requests.contains(&details.request_id) {
+            self.has_failed_requests |= is_outage(status);
+            let is_stream = response.is_some_and(|response| response.mime_type == "text/event-stream");
+            self.may_change_unasked |= is_stream;
+            // A stream never ends, and nor does a refusal whose body the page leaves unread.
+            if is_stream || status >= 400 {
+                self.open_requests.remove(&details.request_id);
+            }
+        }
+    }
+}
