@@ -20,7 +20,7 @@ pub use boundary::{Boundaries, Receipt};
 pub use chain::ChainRun;
 pub use content::{body_references, body_references_mut};
 pub use manifest::capabilities_response;
-pub use message::{Message, Method, Refusal, RefusalKind, notification};
+pub use message::{Message, Method, Refusal, RefusalKind, configuration_response, notification};
 pub use receiver::{Receiver, Ticket, Wakeup};
 pub use registration::accepts_registration;
 pub use scenario::{Chain, Scenario, Step, Suite, UploadSettings, UploadStep};

@@ -101,3 +101,13 @@ impl Message {
 pub fn notification(event: Value) -> Value {
     json!({ "jsonrpc": "2.0", "method": Method::Observe.name(), "params": { "protocolVersion": PROTOCOL_VERSION, "event": event } })
 }
+
+/// A backend's answer to `hooks/configuration`, or `None` if the bytes are no such request.
+pub fn configuration_response(bytes: &[u8], subscription: Value) -> Option<Value> {
+    let request: Value = serde_json::from_slice(bytes).ok()?;
+    if request["method"] != "hooks/configuration" || Schema::ConfigurationRequest.check(&request).is_err() {
+        return None;
+    }
+    let result = json!({ "protocolVersion": PROTOCOL_VERSION, "configuration": { "subscriptions": [subscription] } });
+    Some(json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }))
+}

@@ -48,6 +48,7 @@ pub enum Schema {
     ObserveNotification,
     CapabilitiesRequest,
     CapabilitiesResponse,
+    ConfigurationRequest,
     Registration,
     UploadReceipt,
 }
@@ -81,7 +82,7 @@ impl Schema {
     }
 
     fn validator(self) -> &'static Validator {
-        static VALIDATORS: [OnceLock<Validator>; 7] = [const { OnceLock::new() }; 7];
+        static VALIDATORS: [OnceLock<Validator>; 8] = [const { OnceLock::new() }; 8];
         VALIDATORS[self as usize]
             .get_or_init(|| compile(&format!("{}.schema.json", self.name())).expect("a canonical schema compiles"))
     }
@@ -93,6 +94,7 @@ impl Schema {
             Self::ObserveNotification => "observe-notification",
             Self::CapabilitiesRequest => "capabilities-request",
             Self::CapabilitiesResponse => "capabilities-response",
+            Self::ConfigurationRequest => "configuration-request",
             Self::Registration => "registration",
             Self::UploadReceipt => "content-upload-receipt",
         }
