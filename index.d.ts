@@ -10,7 +10,9 @@ export declare class Chromium {
 }
 
 export declare class Evidence {
-  constructor(configFile?: string | undefined | null)
+  constructor(configFile: string | undefined, environment: EnvironmentInput, onWait: (line: string) => void)
+  /** Ends every wait for a lock, now and later. */
+  interrupt(): void
   perform(operation: string): Promise<string>
   serveGate(settings: string): Promise<Gate>
 }
@@ -37,8 +39,14 @@ export declare class Job {
   release(): void
 }
 
+export declare class Launcher {
+  static find(): Launcher
+  isGone(): boolean
+}
+
 export declare class Project {
-  constructor(directory: string)
+  constructor(directory: string, environment: EnvironmentInput)
+  redact(text: string): string
   inspect(batch?: string | undefined | null): string
   preview(batch: string): string
   approve(approval: string, batch?: string | undefined | null): string
@@ -72,6 +80,12 @@ export declare class UploadReceiver {
   ended(): Promise<void>
 }
 
+export declare class Watchdog {
+  /** Unless it is stopped in time, it prints the two texts and ends the process. */
+  constructor(afterMs: number, stdout: string, stderr: string, exitCode: number)
+  stop(): void
+}
+
 export declare class WorkerAttempt {
   constructor(options: string)
   /** Resolves with the JSON of an outcome. */
@@ -86,6 +100,12 @@ export declare function callPage(address: string, verb: string): Promise<string 
 export declare function canonicalJson(json: string): string
 
 export declare function closeContext(contextId: string): Promise<void>
+
+export interface EnvironmentInput {
+  inherited: Record<string, string>
+  files: Array<string>
+  parse: (text: string) => Record<string, string>
+}
 
 /** For the operations that need no project. */
 export declare function evidenceOffline(operation: string): string

@@ -68,7 +68,7 @@ test('live probes replace the steps, and cleanup probes wait for the whole run',
 });
 
 test('a failed probe stops the live ones, and fails every binding of its scenario alone', async () => {
-  const host = hostWith({ probe: ({ testId }, { id }) => testId === 'b' || id === 'stopped' });
+  const host = hostWith({ probe: ({ testId }, { id }) => testId === 'b' || ['stopped', 'gone'].includes(id) });
   const { review, observations } = await verified(twoTests(), host);
   assert.deepEqual(host.log.slice(0, 4), ['up', 'open', 'probe first', 'close']);
   assert.equal(host.log.filter((entry) => entry === 'probe stopped').length, 2);
@@ -116,6 +116,24 @@ for (const when of ['second', 'stopped']) {
     assert.deepEqual(host.log.slice(-6, -4), ['close', 'down']);
   });
 }
+
+test('every failed cleanup is reported, after the first cause', async () => {
+  const request = twoTests({
+    hooks: { afterEach: hooks('users', 'orders'), afterRun: hooks('down') },
+    sections: [{ id: 's', hooks: { afterSection: hooks('leave') } }],
+    tests: [aTest('a', { section: 's' }), aTest('b')],
+  });
+  const host = hostWith({
+    functions: { users: fail, orders: fail, leave: fail, down: fail },
+    runtime: { closeContext: fail },
+    probe: (_, { id }) => id === 'stopped',
+  });
+  const { review } = await verified(request, host);
+  assert.deepEqual(
+    review.scenarios[0].reasons.map(({ code, message }) => /`(\w+)`/.exec(message.split(';')[0])?.[1] ?? code),
+    ['first', 'users', 'orders', 'CONTEXT_CLOSE_FAILED', 'gone', 'leave', 'down'],
+  );
+});
 
 test('with no eligible scenario, nothing is called', async () => {
   const host = { ...hostWith(), mechanisms: [] };

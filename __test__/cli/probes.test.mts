@@ -1,30 +1,16 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { aProject, aScenario, scenarioFile } from '../support/cli.mts';
+import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
+import { folder } from '../support/files.mts';
+import { outcomes, status } from '../support/probes.mts';
 import { SECRET } from '../support/scripted.mts';
 import { redirectTo, site } from '../support/site.mts';
 
-/** One scenario for each probe. Gives each one's first reason, or `ready`. */
-async function outcomes(t, probes, { settings, env, frontmatter, files } = {}) {
-  const ids = Object.keys(probes);
-  const scenarios = ids.map((id) => aScenario(id, {}, { probe: probes[id] }));
-  const project = aProject(
-    t,
-    { scenarios, ...settings },
-    { ...Object.fromEntries(ids.map((id) => [`scenarios/${id}.md`, scenarioFile(frontmatter)])), ...files },
-  );
-  Object.assign(project.env, env);
-  await project.approve();
-  const review = await project.json('verify', '--workers', '4');
-  assert.ok(!JSON.stringify(review).includes(SECRET));
-  return Object.fromEntries(
-    review.scenarios.map(({ testId, reasons }) => [
-      testId,
-      reasons[0]?.message.replace(/^.*did not pass: (after \d+ ms, )?/, '') ?? 'ready',
-    ]),
-  );
-}
-const status = (code, body) => (_, response) => (response.writeHead(code), body);
 const FAILS_SOON = { timeoutMs: 1500 };
 
 test('an HTTP probe polls, repeats no POST, follows no redirect, and keeps values as data', async (t) => {
@@ -107,47 +93,173 @@ test('a command’s output counts even if a process that it detached keeps the p
   assert.deepEqual(await outcomes(t, probes), { daemon: 'ready' });
 });
 
-test('“signed in as” needs the account’s name, and must fail for an anonymous visitor', async (t) => {
-  const elsewhere = await site(t);
-  const guarded = (otherwise) => (request, response) =>
-    request.headers.cookie ? '<p>Hello, Joanna.</p>' : otherwise(request, response);
+test('`contains` matches whole words', async (t) => {
+  const MIB = 1 << 20;
   const { url } = await site(t, {
-    '/login': (_, response) => void response.writeHead(200, { 'set-cookie': 'user=joanna' }),
-    '/account': guarded(redirectTo('/')),
-    '/sso': guarded(redirectTo(elsewhere.url)),
-    '/bare': guarded(status(401)),
-    '/flaky': guarded((request) => void request.socket.destroy()),
-    '/public': '<p>Written by Joanna</p>',
-    // It is too busy to be read for longer than the probe watches it.
-    '/busy': guarded(
-      () =>
-        `<p>Joanna</p><script>onload = () => setTimeout(() => { for (const end = Date.now() + 2000; Date.now() < end; ); })</script>`,
-    ),
+    '/ten': 'count 10',
+    '/one': '{"count 1":true}',
+    '/cut': `${' '.repeat(MIB - 'count 1'.length)}count 10`,
   });
-  const at = (path, as = 'joanna', more = {}) => ({ signedIn: { url: url + path, as }, ...more });
+  const at = (path) => ({ http: { url: url + path, contains: 'count 1' }, ...FAILS_SOON });
+  const printing = (text) => ({ command: { run: ['echo', text], contains: 'count 1', once: true } });
   const probes = {
-    account: at('/account'),
-    sso: at('/sso'),
-    bare: at('/bare'),
-    flaky: at('/flaky'),
-    public: at('/public'),
-    busy: at('/busy', 'joanna', { timeoutMs: 20_000 }),
-    other: at('/account', 'ann', { timeoutMs: 4000 }),
+    ten: at('/ten'),
+    one: at('/one'),
+    cut: at('/cut'),
+    more: printing('count 1.5'),
+    just: printing('count 1'),
   };
+  assert.deepEqual(await outcomes(t, probes), {
+    ten: 'the body had the expected text only as part of a longer word',
+    one: 'ready',
+    cut: 'the body lacked the expected text',
+    more: 'its output had the expected text only as part of a longer word',
+    just: 'ready',
+  });
+});
+
+test('a default stands in for a variable that is not set, and never for one that is withheld', async (t) => {
+  const [approved, other] = [await site(t), await site(t)];
+  const probes = {
+    url: { http: { url: `\${APP:-${other.url}}/` } },
+    header: { http: { url: other.url, headers: { user: '${APP:-nobody}' } } },
+    shell: { command: { run: ['sh', '-c', 'test "${APP:-other}"'] } },
+    unset: { http: { url: `\${UNSET:-${approved.url}}/unset` } },
+  };
+  const settings = { identityEnv: ['APP', 'UNSET'], worker: { command: ['true'] } };
+  const { unset, ...withheld } = await outcomes(t, probes, { settings, env: { APP: approved.url } });
+  for (const reason of Object.values(withheld)) assert.match(reason, /^`APP` is set, so its default .*`worker.env`$/);
+  assert.deepEqual([unset, approved.hits, other.hits], ['ready', ['/unset'], []]);
+});
+
+test('a probe of teardown must be seen not to pass before it, and to pass after it', async (t) => {
+  const [made, removed, deletions] = [new Set(), new Set(), []];
+  const idOf = (request) => request.url.split('=')[1];
+  const exists = (request) => made.has(idOf(request)) && !removed.has(idOf(request));
+  const { url } = await site(t, {
+    '/make': (request) => void made.add(idOf(request)),
+    '/remove': (request) => void removed.add(idOf(request)),
+    '/users': (request, response) => {
+      if (request.method === 'DELETE') deletions.push(request.url);
+      response.writeHead(exists(request) ? 200 : 404);
+    },
+    '/usrs': status(404),
+    '/kept': 'Here',
+    '/broken': (request, response) => void response.writeHead(exists(request) ? 500 : 404),
+    '/search': (request) => `count ${Number(exists(request))}`,
+  });
+  const at = (path, more = { status: 404 }) => ({
+    http: { url: `${url}${path}?id=\${READYPROOF_ATTEMPT_ID}`, ...more },
+    ...FAILS_SOON,
+  });
+  const shell = (script, more) => ({ command: { run: ['sh', '-c', script], ...more }, ...FAILS_SOON });
   const options = {
-    settings: { browser: { origins: [url] } },
-    frontmatter: 'hooks: { beforeEach: [{ id: login, function: logIn }] }',
+    frontmatter: `executor: api
+hooks: { beforeEach: [{ id: make, function: make }], afterEach: [{ id: remove, function: remove }] }`,
     files: {
-      'host.mjs': `import { sessionPage } from 'readyproof'; export const logIn = ({ session }) => sessionPage(session).goto('${url}/login');`,
+      'host.mjs': `import { rmSync, writeFileSync } from 'node:fs';
+        export const make = ({ packet: { attemptId: id } }) => (writeFileSync(id, ''), fetch('${url}/make?id=' + id));
+        export const remove = ({ packet: { attemptId: id } }) => (rmSync(id), fetch('${url}/remove?id=' + id));`,
     },
   };
-  assert.deepEqual(await outcomes(t, probes, options), {
-    account: 'ready',
-    sso: 'ready',
-    bare: 'ready',
-    flaky: 'the same check could not be tried in an anonymous context',
-    public: 'an anonymous visitor passes it too; look for text that only this account sees',
-    busy: 'an anonymous visitor passes it too; look for text that only this account sees',
-    other: 'the page did not name the account; check the login',
+  const probes = {
+    right: at('/users'),
+    search: at('/search', { method: 'POST', contains: 'count 0' }),
+    file: shell('test -e "$READYPROOF_ATTEMPT_ID"', { exitCode: 1 }),
+    misspelt: at('/usrs'),
+    'misspelt-file': shell('test -e "$READYPROOF_ATEMPT_ID"', { exitCode: 1 }),
+    kept: at('/kept'),
+    broken: at('/broken'),
+    crashes: shell('test ! -e "$READYPROOF_ATTEMPT_ID" && echo count 0', { contains: 'count 0' }),
+    deletes: at('/users', { method: 'DELETE', status: 404 }),
+  };
+  const ALWAYS = 'it already passed; check what it looks at, and that the attempt makes that';
+  assert.deepEqual(await outcomes(t, probes, { ...options, binding: { kind: 'cleanup' } }), {
+    right: 'ready',
+    search: 'ready',
+    file: 'ready',
+    misspelt: ALWAYS,
+    'misspelt-file': ALWAYS,
+    kept: 'the status was 200, not 404',
+    broken: 'the status was 500, not 404',
+    crashes: 'it ended with exit status: 1',
+    deletes: "a DELETE would do the teardown's work; have it only look",
   });
+  assert.equal(deletions.length, 1, 'only after teardown');
+
+  const binding = { kind: 'lifecycle', hook: { phase: 'afterEach', id: 'remove' } };
+  const { right, misspelt } = probes;
+  assert.deepEqual(await outcomes(t, { right, misspelt }, { ...options, binding }), {
+    right: 'ready',
+    misspelt: ALWAYS,
+  });
+});
+
+test('an HTTP probe reads a body as a browser does, names itself, and reaches `*.localhost`', async (t) => {
+  const TEXT = 'Café ouvert';
+  const compressed = (encoding, compress) => (_, response) =>
+    void response.setHeader('content-encoding', encoding).write(compress(`${TEXT} `.repeat(50)));
+  const encoded = (charset, encoding) => (_, response) =>
+    void response.setHeader('content-type', `text/plain; charset=${charset}`).write(Buffer.from(TEXT, encoding));
+  const routes = {
+    '/gzip': compressed('gzip', gzipSync),
+    '/deflate': compressed('deflate', deflateSync),
+    '/brotli': compressed('br', brotliCompressSync),
+    '/latin': encoded('ISO-8859-1', 'latin1'),
+    '/wide': encoded('"UTF-16LE"', 'utf16le'),
+    '/agent': ({ headers }) => (/^readyproof\/\d/.test(headers['user-agent']) ? TEXT : ''),
+  };
+  const { url } = await site(t, { ...routes, '/echo': ({ headers }) => `${headers['user-agent']} at ${headers.host}` });
+  const probes = Object.fromEntries(
+    Object.keys(routes).map((path) => [path.slice(1), { http: { url: url + path, contains: TEXT } }]),
+  );
+  probes.named = {
+    http: {
+      url: `${url.replace('127.0.0.1', 'shop.eu.localhost')}/echo`,
+      headers: { 'User-Agent': 'mine' },
+      contains: 'mine at shop.eu.localhost',
+    },
+  };
+  assert.deepEqual(await outcomes(t, probes), Object.fromEntries(Object.keys(probes).map((id) => [id, 'ready'])));
+});
+
+test('an HTTP probe says why it got no answer', async (t) => {
+  const certificates = folder(t);
+  async function secureSite(name) {
+    const [key, cert] = ['key', 'pem'].map((extension) => join(certificates, `${name}.${extension}`));
+    const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name}
+      -addext subjectAltName=DNS:${name}.localhost -addext basicConstraints=CA:FALSE`;
+    execFileSync('openssl', [...request.split(/\s+/), '-keyout', key, '-out', cert], { stdio: 'ignore' });
+    const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (_, response) => response.end());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => server.close());
+    return { server, cert, url: `https://${name}.localhost:${server.address().port}` };
+  }
+  const [known, unknown, closed] = [await secureSite('known'), await secureSite('unknown'), await secureSite('closed')];
+  const plain = await site(t, { '/corrupt': status(200, 'Not gzip at all', { 'content-encoding': 'gzip' }) });
+  await once(closed.server.close(), 'close');
+  const urls = {
+    known: known.url,
+    untrusted: unknown.url,
+    misnamed: known.url.replace('known', 'other'),
+    plain: plain.url.replace('http', 'https'),
+    closed: closed.url,
+    // The resolver refuses a label this long without asking anyone.
+    nameless: `http://${'x'.repeat(70)}.invalid`,
+    corrupt: `${plain.url}/corrupt`,
+  };
+  const probes = Object.entries(urls).map(([id, url]) => [id, { http: { url }, ...FAILS_SOON }]);
+  const seen = await outcomes(t, Object.fromEntries(probes), { env: { SSL_CERT_FILE: known.cert } });
+  assert.deepEqual(
+    Object.values(seen).map((reason) => reason.split(';')[0]),
+    [
+      'ready',
+      "the server's certificate is not trusted",
+      "the server's certificate is for another name",
+      'the TLS handshake failed',
+      'the connection was refused',
+      "the server's name is not known",
+      'the body was cut short, or is not compressed as its header says',
+    ],
+  );
 });

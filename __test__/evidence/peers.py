@@ -34,18 +34,11 @@ def is_signed(envelope, key):
 async def gate(url, *tools):
     from agenthooksprotocol import Hooks, Permission, capability, event, state
 
-    subscription = {
-        "events": ["tool.before"],
-        "mode": "intercept",
-        "timeoutMs": 30000,
-        "failurePolicy": "fail-closed",
-        "content": {"default": "metadata"},
-    }
+    # It has no `subscriptions`, so the SDK asks the gate for them, and skips a gate that does not say.
     backend = {
         "id": "org.example.gate",
         "transport": {"type": "http", "url": url},
         "authentication": {"type": "bearer", "tokenEnv": "GATE_TOKEN"},
-        "subscriptions": [subscription],
     }
     intercept = capability.ToolBeforeIntercept(allow=True, deny=True)
     async with Hooks(

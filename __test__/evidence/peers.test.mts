@@ -50,18 +50,21 @@ test('against other implementations', async (suite) => {
     assert.deepEqual([(await statements())[4], await verify()], [statement, 1]);
   });
 
-  await suite.test("the official SDK's client is allowed and denied by the policy", async (t) => {
-    const chain = await aChain(t);
-    const evidence = chain.open();
-    const gate = await evidence.serveGate({ task: aTask(), token: 'gate-token' });
-    t.after(gate.close);
-    const ask = (tools, token = 'gate-token') => peer(['gate', gate.url, ...tools], { GATE_TOKEN: token });
-    assert.deepEqual(await ask(['pay', 'refund']), ['allow', 'deny']);
-    assert.deepEqual(await evidence.records(chain.trust), [], 'an allow proves no execution');
-    assert.deepEqual(await ask(['pay'], 'other-token'), ['deny']);
-    chain.write('policy.json', policyFile(2, 'refund'));
-    assert.deepEqual(await ask(['pay', 'refund']), ['deny', 'allow']);
-    chain.write('policy.json', '{');
-    assert.deepEqual(await ask(['refund']), ['deny']);
-  });
+  await suite.test(
+    "the official SDK's client finds the gate, which denies by the policy and never allows",
+    async (t) => {
+      const chain = await aChain(t);
+      const evidence = chain.open();
+      const gate = await evidence.serveGate({ task: aTask(), token: 'gate-token' });
+      t.after(gate.close);
+      const ask = (tools, token = 'gate-token') => peer(['gate', gate.url, ...tools], { GATE_TOKEN: token });
+      assert.deepEqual(await ask(['pay', 'refund']), ['none', 'deny']);
+      assert.deepEqual(await evidence.records(chain.trust), [], 'a grant proves no execution');
+      assert.deepEqual(await ask(['pay'], 'other-token'), ['deny']);
+      chain.write('policy.json', policyFile(2, 'refund'));
+      assert.deepEqual(await ask(['pay', 'refund']), ['deny', 'none']);
+      chain.write('policy.json', '{');
+      assert.deepEqual(await ask(['refund']), ['deny']);
+    },
+  );
 });

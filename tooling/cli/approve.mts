@@ -1,9 +1,11 @@
 import { createInterface } from 'node:readline';
+import type { EnvironmentOptions } from '../core/environment.mts';
 import { invalidRequest, ReadyproofError } from '../core/errors.mts';
 import type { SupportApproval } from '../onboarding/support-contracts.mts';
 import type { BatchStanding, Preview, Project } from '../project/contracts.mts';
 import { openProject } from '../project/open-project.mts';
-import { type Line, type Output, printable, render } from './output.mts';
+import { type Output, printable, render } from './output.mts';
+import { previewLines } from './preview.mts';
 
 interface Flags {
   reviewId?: string;
@@ -13,8 +15,14 @@ interface Flags {
   finalApproval?: string[];
 }
 
-export async function approve({ batch, ...flags }: Flags & { batch?: string }): Promise<Output> {
-  const project = openProject();
+export async function approve({
+  batch,
+  envFiles,
+  preview,
+  ...flags
+}: Flags & EnvironmentOptions & { batch?: string; preview?: true }): Promise<Output> {
+  const project = openProject('.', { envFiles });
+  if (preview) return previewOutput(project, batch);
   const canAsk = Object.keys(flags).length === 0 && process.stdin.isTTY && process.stderr.isTTY;
   const approved = canAsk ? await byAsking(project, batch) : [project.approve(fromFlags(flags), { batch })];
   return {
@@ -23,6 +31,19 @@ export async function approve({ batch, ...flags }: Flags & { batch?: string }): 
       ...approved.map(({ name, review }) => `Approved batch ${name}, review ${review.reviewId}`),
       'Next, run `readyproof verify`.',
     ],
+  };
+}
+
+/** For a person who decides away from this terminal. */
+function previewOutput(project: Project, only?: string): Output {
+  const shown = project
+    .inspect({ batch: only })
+    .batches.map((batch) => ({ batch, preview: project.preview(batch.name) }));
+  return {
+    json: {
+      previews: shown.map(({ batch, preview }) => ({ batch: batch.name, reviewId: batch.review.reviewId, ...preview })),
+    },
+    lines: shown.flatMap(({ batch, preview }) => previewLines(batch, preview)),
   };
 }
 
@@ -92,34 +113,4 @@ async function decision(
   }
   const evidence = await ask('Where is this decision recorded (a ticket or link, nothing secret)?');
   return { reviewId: batch.review.reviewId, disposable: true, evidence, customIntegrations };
-}
-
-function previewLines(
-  { name, review, changes }: BatchStanding,
-  { target, environment, files, variables, origins, browser, worker, scenarios }: Preview,
-): Line[] {
-  const rows = (label: string, values: string[]): string[][] =>
-    values.map((value, index) => [index === 0 ? label : '', value]);
-  return [
-    `Batch ${name} of ${target} in ${environment}, review ${review.reviewId}`,
-    '',
-    [
-      ...rows('Changed', changes),
-      ...rows('Loads', files),
-      ...rows(
-        'Variables',
-        Object.entries(variables).map(([variable, value]) => `${variable}=${value ?? '(not set)'}`),
-      ),
-      ...rows('Browser', browser ? [browser] : []),
-      ...rows('Browser reaches', origins ?? []),
-      ...rows(
-        'Worker',
-        worker ? [JSON.stringify(worker.command), ...(worker.env ?? []).map((variable) => `sees ${variable}`)] : [],
-      ),
-      ...scenarios.flatMap(({ testId, hooks, probes }) =>
-        rows(testId, [...hooks, ...probes.map((probe) => `probe ${probe}`)]),
-      ),
-    ],
-    '',
-  ];
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Conformance, type ConformanceMode, runConformance } from '../hooks/index.mts';
+import { whenOrphaned } from './orphan.mts';
 import { type Line, type Output, progress } from './output.mts';
 
 const FAILURES_SHOWN = 3;
@@ -18,6 +19,7 @@ export async function conformance(
   { cwd, scenarios, mode, skip, timeout, output }: Flags,
   adapter?: string,
 ): Promise<Output> {
+  whenOrphaned();
   const [xmlPath, jsonPath] = [resolve(output, 'conformance.xml'), resolve(output, 'conformance.json')];
   // Whatever happens next, a CI service must not pick up the last ones.
   for (const path of [xmlPath, jsonPath]) rmSync(path, { force: true });

@@ -1,6 +1,7 @@
 // Each check imports what it needs, so that a missing addon is a finding and not a crash.
 import { accessSync, constants } from 'node:fs';
 import type { ChromiumOptions } from '../browser/chromium-runtime.mts';
+import { type EnvironmentOptions, environmentInput } from '../core/environment.mts';
 import type { Output } from './output.mts';
 
 const [MINIMUM_MAJOR, MINIMUM_MINOR] = [20, 19];
@@ -12,7 +13,7 @@ interface Requirements {
   workerProblem: string | null;
 }
 
-export async function doctor(): Promise<Output> {
+export async function doctor(options: EnvironmentOptions): Promise<Output> {
   const checks: { name: string; ok: boolean; detail: string }[] = [];
   async function check(name: string, examine: () => Promise<string> | string): Promise<boolean> {
     try {
@@ -32,7 +33,7 @@ export async function doctor(): Promise<Output> {
   if (hasAddon) {
     await check('project', async () => {
       const { addon, native } = await import('../core/addon.mts');
-      const project = native(() => new addon.Project('.'));
+      const project = native(() => new addon.Project('.', environmentInput(options)));
       native(() => project.inspect());
       needs = JSON.parse(project.requirements());
       return needs?.unsetVariables.length ? `it loads; not set here: ${needs.unsetVariables.join(', ')}` : 'it loads';

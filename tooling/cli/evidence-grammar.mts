@@ -1,14 +1,13 @@
 import { type Command, Option } from 'commander';
-import { command, count, trustRoot } from './grammar.mts';
+import { command, count, envFile, trustRoot } from './grammar.mts';
 
 export function declareEvidence(evidence: Command): void {
   const offline = (name: keyof typeof import('./evidence-offline.mts'), description: string): Command =>
     command(evidence, name, description, async () => (await import('./evidence-offline.mts'))[name]);
   const configured = (declared: Command): Command =>
-    declared.option(
-      '--config <file>',
-      'the file with the `evidence` block (default: evidence.yaml or readyproof.yaml)',
-    );
+    declared
+      .option('--config <file>', 'the file with the `evidence` block (default: evidence.yaml or readyproof.yaml)')
+      .addOption(envFile());
   const live = (name: keyof typeof import('./evidence-live.mts'), description: string): Command =>
     configured(command(evidence, name, description, async () => (await import('./evidence-live.mts'))[name]));
   const trusting = (declared: Command): Command => declared.addOption(trustRoot().makeOptionMandatory());

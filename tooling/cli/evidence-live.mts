@@ -3,32 +3,33 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { addon, native } from '../core/addon.mts';
-import { type EvidenceChain, type KeyStatus, openEvidence } from '../evidence/index.mts';
+import type { EvidenceChain, KeyStatus } from '../evidence/index.mts';
+import { type ChainFlags, openChain } from './evidence-chain.mts';
 import { evaluationRows } from './evidence-lines.mts';
 import { type Output, progress } from './output.mts';
 
 const QUERY_TIMEOUT_MS = 60_000;
 
-type Flags<More = object> = { config?: string } & More;
+type Flags<More = object> = ChainFlags & More;
 
 export async function enrol(
   {
-    config,
     role,
     publicKey,
     ownerKey,
+    ...flags
   }: Flags<{ role: Parameters<EvidenceChain['enrol']>[0]['role']; publicKey: string; ownerKey: string }>,
   name: string,
 ): Promise<Output> {
-  const json = await openEvidence(config).enrol({ name, role, public_key: publicKey, owner_key: ownerKey });
+  const json = await openChain(flags).enrol({ name, role, public_key: publicKey, owner_key: ownerKey });
   return { json, lines: [`Enrolled ${name} as ${role}.`] };
 }
 
 export async function run(
-  { config, runId, replay }: Flags<{ runId?: string; replay?: true }>,
+  { runId, replay, ...flags }: Flags<{ runId?: string; replay?: true }>,
   taskFile: string,
 ): Promise<Output> {
-  const outcome = await openEvidence(config).evaluate({ task_file: taskFile, run_id: runId, replay });
+  const outcome = await openChain(flags).evaluate({ task_file: taskFile, run_id: runId, replay });
   const logLines = outcome.log ? [`Private log: ${outcome.log}`] : [];
   if (outcome.status === 'denied') {
     return {
@@ -64,10 +65,10 @@ const statusOutput = (json: KeyStatus): Output => ({
   exitCode: json.state === 'unknown' ? 3 : 0,
 });
 
-export const status = async ({ config }: Flags, key: string): Promise<Output> =>
-  statusOutput(await openEvidence(config).status(key));
+export const status = async (flags: Flags, key: string): Promise<Output> =>
+  statusOutput(await openChain(flags).status(key));
 
-export async function resolve({ config }: Flags, key: string, program: string, ...args: string[]): Promise<Output> {
+export async function resolve(flags: Flags, key: string, program: string, ...args: string[]): Promise<Output> {
   async function query(): Promise<boolean> {
     const options = { env: { ...process.env, READYPROOF_IDEMPOTENCY_KEY: key }, timeout: QUERY_TIMEOUT_MS };
     const answer = await promisify(execFile)(program, args, options).then(
@@ -80,11 +81,11 @@ export async function resolve({ config }: Flags, key: string, program: string, .
       { code: 'INVALID_REQUEST' },
     );
   }
-  return statusOutput(await openEvidence(config).resolve(key, query));
+  return statusOutput(await openChain(flags).resolve(key, query));
 }
 
-export async function queue({ config }: Flags): Promise<Output> {
-  const entries = await openEvidence(config).queue();
+export async function queue(flags: Flags): Promise<Output> {
+  const entries = await openChain(flags).queue();
   const rows = entries.map(({ kind, task_id = '', subject, reason }) => [kind, task_id, subject, reason]);
   return {
     json: { entries },
@@ -93,39 +94,41 @@ export async function queue({ config }: Flags): Promise<Output> {
   };
 }
 
-export async function events({ config }: Flags): Promise<Output> {
-  const entries = await openEvidence(config).events();
+export async function events(flags: Flags): Promise<Output> {
+  const entries = await openChain(flags).events();
   return { json: { entries }, lines: [entries.map(({ at, kind, ...details }) => [at, kind, JSON.stringify(details)])] };
 }
 
-export async function reconcile({ config }: Flags): Promise<Output> {
-  const moved = await openEvidence(config).reconcile();
+export async function reconcile(flags: Flags): Promise<Output> {
+  const moved = await openChain(flags).reconcile();
   return { json: { moved }, lines: [moved.length > 0 ? `Stored ${moved.join(', ')}.` : 'The outbox is empty.'] };
 }
 
-export async function breach({ config, pointer }: Flags<{ pointer: string }>, taskId: string): Promise<Output> {
-  const incident = await openEvidence(config).breach({ task_id: taskId, pointer });
+export async function breach({ pointer, ...flags }: Flags<{ pointer: string }>, taskId: string): Promise<Output> {
+  const incident = await openChain(flags).breach({ task_id: taskId, pointer });
   const unused = incident.last_keys.length === 0 ? ['No action of that task has been seen here; check its id.'] : [];
   return { json: incident, lines: [`${taskId} is revoked. Follow ${incident.runbook}.`, ...unused] };
 }
 
 export async function resume(
-  { config, replay, ownerKey, trustRoot }: Flags<{ replay: string; ownerKey: string; trustRoot: string }>,
+  { replay, ownerKey, trustRoot, ...flags }: Flags<{ replay: string; ownerKey: string; trustRoot: string }>,
   taskId: string,
 ): Promise<Output> {
-  await openEvidence(config).resume({ task_id: taskId, replay, owner_key: ownerKey, trust_root: trustRoot });
+  await openChain(flags).resume({ task_id: taskId, replay, owner_key: ownerKey, trust_root: trustRoot });
   return { json: { resumed: taskId }, lines: [`${taskId} may act again.`] };
 }
 
-export async function gate({ config, task, port }: Flags<{ task: string; port?: number }>): Promise<Output> {
+export async function gate({ task, port, ...flags }: Flags<{ task: string; port?: number }>): Promise<Output> {
   const token = process.env.READYPROOF_GATE_TOKEN ?? '';
-  const { url, close } = await openEvidence(config).serveGate({
+  const stopping = new AbortController();
+  const { url, close } = await openChain(flags, stopping.signal).serveGate({
     task: JSON.parse(native(() => addon.readJsonFile(task))),
     token,
     port,
   });
   progress(`The gate is at ${url}`);
   await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  stopping.abort();
   await close();
   return { json: { url }, lines: ['The gate has stopped.'] };
 }

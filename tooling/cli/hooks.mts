@@ -1,17 +1,20 @@
 // The two programs of the lifecycle contract. The server prints nothing, since stdout may be its transport.
 import { addon, native } from '../core/addon.mts';
 import { runHookClient, startHookServer } from '../hooks/index.mts';
+import { whenOrphaned } from './orphan.mts';
 import { exit, type Output, progress } from './output.mts';
 
 const readConfig = <T,>(path: string): T => JSON.parse(native(() => addon.readJsonFile(path)));
 
 export async function server({ config }: { config: string }): Promise<void> {
+  whenOrphaned();
   const { closed } = await startHookServer(readConfig(config));
   await closed.catch((error: Error) => (progress(`error: ${error.message}`), exit(1)));
   await exit(0);
 }
 
 export async function client({ config }: { config: string }): Promise<Output> {
+  whenOrphaned();
   const report = await runHookClient(readConfig(config));
   const failed = report.results.find(({ status }) => status === 'failed');
   const line = failed

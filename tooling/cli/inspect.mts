@@ -1,15 +1,16 @@
+import type { EnvironmentOptions } from '../core/environment.mts';
 import type { BatchStanding, Standing } from '../project/contracts.mts';
 import { openProject } from '../project/open-project.mts';
 import type { Line, Output } from './output.mts';
 
 const UNLISTED_SHOWN = 5;
 
-export function inspect(options: { batch?: string }): Output {
-  return standingOutput(openProject().inspect(options));
+export function inspect(options: EnvironmentOptions & { batch?: string }): Output {
+  return standingOutput(openProject('.', options).inspect(options));
 }
 
-export function report(options: { batch?: string; output?: string; trustRoot?: string }): Output {
-  const path = openProject().report(options);
+export function report(options: EnvironmentOptions & { batch?: string; output?: string; trustRoot?: string }): Output {
+  const path = openProject('.', options).report(options);
   return { json: { report: path }, lines: [`Report: ${path}`] };
 }
 

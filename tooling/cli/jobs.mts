@@ -1,35 +1,52 @@
 // `verify` and `run`, the two commands that load project code.
-import type { JobFiles, JobOptions, ProjectRun } from '../project/contracts.mts';
+import { addon } from '../core/addon.mts';
+import type { EnvironmentOptions } from '../core/environment.mts';
+import type { JobFiles, JobOptions, Project, ProjectRun } from '../project/contracts.mts';
+import type { OwnJobOptions } from '../project/job.mts';
 import { openProject } from '../project/open-project.mts';
 import { standingOutput } from './inspect.mts';
-import { failClosedOnExit, type Line, type Output, progress, reserveStdout } from './output.mts';
+import { whenOrphaned } from './orphan.mts';
+import {
+  divertOutput,
+  exitCodeOf,
+  failClosedOnExit,
+  failureTexts,
+  type Line,
+  type Output,
+  progress,
+} from './output.mts';
 
 const BLOCKED = 3;
 
-export async function verify(options: JobOptions): Promise<Output> {
-  const { log, junit, ...standing } = await openProject().verify({ ...options, ...supervision() });
+type Flags = JobOptions & EnvironmentOptions;
+
+export async function verify({ envFiles, ...options }: Flags): Promise<Output> {
+  const project = openProject('.', { envFiles });
+  const { log, junit, ...standing } = await project.verify({ ...options, ...supervision(project) });
   const output = standingOutput(standing, { log, junit });
   return { ...output, lines: [...output.lines, ...fileLines({ log, junit })] };
 }
 
 export async function run({
+  envFiles,
   id,
   tag,
   section,
   shard,
   ...options
-}: JobOptions & { id?: string[]; tag?: string[]; section?: string[]; shard?: string }): Promise<Output> {
-  const result = await openProject().run({
+}: Flags & { id?: string[]; tag?: string[]; section?: string[]; shard?: string }): Promise<Output> {
+  const project = openProject('.', { envFiles });
+  const result = await project.run({
     ...options,
     select: { ids: id, tags: tag, sections: section, shard },
-    ...supervision(),
+    ...supervision(project),
   });
   const lines = result.scenarios.length === 0 ? [`Shard ${shard} is empty, so nothing ran.`] : runLines(result);
   return { json: result, lines: [...lines, ...fileLines(result)], exitCode: result.exitCode };
 }
 
-function supervision(): JobOptions {
-  reserveStdout();
+function supervision(project: Project): OwnJobOptions {
+  divertOutput(project.redact);
   failClosedOnExit(BLOCKED);
   const cancellation = new AbortController();
   let interruptedAt = 0;
@@ -41,7 +58,15 @@ function supervision(): JobOptions {
     cancellation.abort();
   }
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, interrupt);
-  return { signal: cancellation.signal, onProgress: progress };
+  whenOrphaned(() => cancellation.abort());
+  return {
+    signal: cancellation.signal,
+    onProgress: progress,
+    endProcessAfter(timeoutMs, error) {
+      const { stdout, stderr } = failureTexts(error);
+      return new addon.Watchdog(timeoutMs, stdout, stderr, exitCodeOf(error));
+    },
+  };
 }
 
 function runLines({ scenarios, problems, record }: ProjectRun): Line[] {

@@ -2,14 +2,8 @@
 // The command line's grammar. Each command's code is loaded only when it is used.
 import { Command, CommanderError } from 'commander';
 import { declareEvidence } from './evidence-grammar.mts';
-import { command, count, repeatable, trustRoot } from './grammar.mts';
-import { exit, printFailure } from './output.mts';
-
-const BAD_USAGE = 2;
-const EXIT_CODES = new Map([
-  ['NOT_AUTHENTIC', 1],
-  ['INTERRUPTED', 3],
-]);
+import { command, count, envFile, repeatable, trustRoot } from './grammar.mts';
+import { exit, exitCodeOf, printFailure } from './output.mts';
 
 const program = new Command('readyproof')
   .description('Observe which test scenarios can really run, then run them. Use it in the folder of readyproof.yaml.')
@@ -23,6 +17,7 @@ const BATCH = ['--batch <name>', 'only this batch'] as const;
 const jobOptions = (job: Command): Command =>
   job
     .option(...BATCH)
+    .addOption(envFile())
     .option('--workers <count>', "how many of a section's scenarios run at once", count)
     .option('--junit <file>', 'where to write the JUnit XML');
 
@@ -38,14 +33,16 @@ command(
   'doctor',
   'Check Node, the addon, the browser and the project file.',
   async () => (await import('./doctor.mts')).doctor,
-);
+).addOption(envFile());
 
 command(
   program,
   'inspect',
   "Show each scenario's status and next step. It runs no project code.",
   async () => (await import('./inspect.mts')).inspect,
-).option(...BATCH);
+)
+  .option(...BATCH)
+  .addOption(envFile());
 
 command(
   program,
@@ -58,7 +55,9 @@ command(
   .option('--evidence <pointer>', 'where the decision is recorded, such as a ticket; not a secret')
   .option('--consent <id=pointer>', 'the earlier consent to a custom integration (repeatable)', repeatable)
   .option('--final-approval <id=pointer>', 'the final approval of a custom integration (repeatable)', repeatable)
-  .option(...BATCH);
+  .option('--preview', 'only show what would be approved')
+  .option(...BATCH)
+  .addOption(envFile());
 
 jobOptions(
   command(
@@ -85,7 +84,8 @@ jobOptions(
 command(program, 'report', 'Write one self-contained HTML page.', async () => (await import('./inspect.mts')).report)
   .option(...BATCH)
   .option('--output <file>', 'where to write it')
-  .addOption(trustRoot());
+  .addOption(trustRoot())
+  .addOption(envFile());
 
 command(
   program,
@@ -132,6 +132,6 @@ try {
 } catch (error) {
   const isExplained = error instanceof CommanderError;
   if (isExplained && error.exitCode === 0) await exit(0);
-  printFailure(error, { json: process.argv.includes('--json'), isExplained });
-  await exit(EXIT_CODES.get(Object(error).code) ?? BAD_USAGE);
+  printFailure(error, isExplained);
+  await exit(exitCodeOf(error));
 }

@@ -22,16 +22,23 @@ const escaped = (character: string): string => `\\u${character.charCodeAt(0).toS
 export const printable = (text: string): string => text.replace(/[\n\t]/g, ' ').replace(UNPRINTABLE, escaped);
 
 const writeResult = process.stdout.write.bind(process.stdout);
+const writeProgress = process.stderr.write.bind(process.stderr);
 // A reader that stops early, as `head` does, must not change the exit code.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-/** Keeps what project code prints out of the result. */
-export function reserveStdout(): void {
-  process.stdout.write = process.stderr.write.bind(process.stderr);
+/** Keeps what project code prints out of the result, and its secrets out of a CI service's log. */
+export function divertOutput(redact: (text: string) => string): void {
+  const write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
+    const encoding = rest.find((each) => typeof each === 'string') as BufferEncoding | undefined;
+    const text = (typeof chunk === 'string' ? Buffer.from(chunk, encoding) : Buffer.from(chunk)).toString();
+    return writeProgress(redact(text), rest.find((each) => typeof each === 'function') as (() => void) | undefined);
+  };
+  process.stdout.write = write;
+  process.stderr.write = write;
 }
 
 export function progress(line: string): void {
-  process.stderr.write(`${printable(line)}\n`);
+  writeProgress(`${printable(line)}\n`);
 }
 
 export function render(lines: Line[], stream: NodeJS.WriteStream): string {
@@ -47,11 +54,29 @@ export function printResult({ json, lines, exitCode = 0 }: Output, asJson: boole
 }
 
 /** `isExplained` means that the argument parser has already said what is wrong. */
-export function printFailure(error: unknown, { json, isExplained }: { json: boolean; isExplained: boolean }): void {
+export function failureTexts(error: unknown, isExplained = false): { stdout: string; stderr: string } {
   const { code = 'UNEXPECTED', message = String(error) } = Object(error);
-  if (!isExplained) progress(`error: ${message}`);
-  if (json) writeResult(jsonLines({ error: { code: isExplained ? 'INVALID_REQUEST' : code, message } }));
+  return {
+    stdout: process.argv.includes('--json')
+      ? jsonLines({ error: { code: isExplained ? 'INVALID_REQUEST' : code, message } })
+      : '',
+    stderr: isExplained ? '' : `${printable(`error: ${message}`)}\n`,
+  };
 }
+
+export function printFailure(error: unknown, isExplained: boolean): void {
+  const { stdout, stderr } = failureTexts(error, isExplained);
+  writeProgress(stderr);
+  writeResult(stdout);
+}
+
+const BAD_USAGE = 2;
+const EXIT_CODES = new Map([
+  ['NOT_AUTHENTIC', 1],
+  ['INTERRUPTED', 3],
+]);
+
+export const exitCodeOf = (error: unknown): number => EXIT_CODES.get(Object(error).code) ?? BAD_USAGE;
 
 let isFinished = false;
 
@@ -67,7 +92,7 @@ export function failClosedOnExit(exitCode: number): void {
 /** A host may have left a timer or a socket open, so the process does not wait to run dry. */
 export async function exit(code: number): Promise<never> {
   await new Promise((flushed) => writeResult('', flushed));
-  await new Promise((flushed) => process.stderr.write('', flushed));
+  await new Promise((flushed) => writeProgress('', flushed));
   isFinished = true;
   process.exit(code);
 }

@@ -27,6 +27,7 @@ if (task === 'test') {
   }
   await ensureBrowser();
   if (!succeeds('ps', ['-A']) && canInstallDebianPackages()) installDebianPackage('procps');
+  if (!succeeds('openssl', ['version']) && canInstallDebianPackages()) installDebianPackage('openssl');
   // The Django test makes a virtual environment, which Debian packages apart from Python.
   if (!succeeds('python3', ['-c', 'import ensurepip']) && canInstallDebianPackages())
     installDebianPackage('python3-venv');

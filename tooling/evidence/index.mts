@@ -1,5 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
+import type * as Addon from '#addon';
 import { addon, native, nativeAsync } from '../core/addon.mts';
+import { type EnvironmentOptions, environmentInput } from '../core/environment.mts';
 import { jsonText } from '../core/json.mts';
 import type * as Evidence from './contracts.mts';
 
@@ -41,9 +43,16 @@ export function verifyExport(files: { export: string; artifact?: string } & Evid
   return offline({ verify: files });
 }
 
+export interface EvidenceOptions extends EnvironmentOptions {
+  /** Told when a call waits for a database that another process has locked. By default that is a process warning. */
+  onWait?(line: string): void;
+  /** Ends such waits. The call rejects with `INTERRUPTED`. */
+  signal?: AbortSignal;
+}
+
 /** `configFile` has the `evidence` block: by default `evidence.yaml`, or else `readyproof.yaml`. */
-export function openEvidence(configFile?: string): Evidence.EvidenceChain {
-  const ledger = native(() => new addon.Evidence(configFile));
+export function openEvidence(configFile?: string, settings: EvidenceOptions = {}): Evidence.EvidenceChain {
+  const ledger = openLedger(configFile, settings);
   const call = async <T,>(operation: object): Promise<T> =>
     JSON.parse(await nativeAsync(() => ledger.perform(jsonText('options', operation))));
   const status = (key: string): Promise<Evidence.KeyStatus> => call({ status: { idempotency_key: key } });
@@ -114,6 +123,14 @@ export function openEvidence(configFile?: string): Evidence.EvidenceChain {
       return { url: gate.url, close: () => (gate.stop(), closed) };
     },
   };
+}
+
+function openLedger(configFile: string | undefined, settings: EvidenceOptions): Addon.Evidence {
+  const { signal, onWait = process.emitWarning } = settings;
+  const ledger = native(() => new addon.Evidence(configFile, environmentInput(settings), onWait));
+  if (signal?.aborted) ledger.interrupt();
+  signal?.addEventListener('abort', () => ledger.interrupt(), { once: true });
+  return ledger;
 }
 
 /** Nothing, if `attempt` throws or is not done in time. */

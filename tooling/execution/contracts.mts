@@ -54,6 +54,8 @@ export interface Outcome {
   status: 'passed' | 'failed' | 'blocked';
   /** Stays out of the report, since a worker's words could hold a secret. */
   summary?: string;
+  /** The steps were begun, and nobody knows how far they got. Behind the evidence gate, they are not tried again. */
+  outcomeUnknown?: boolean;
 }
 
 export interface Runtime {
@@ -113,6 +115,8 @@ export interface AttemptReport {
   message?: string;
   /** An `afterEach` or the closing of the context failed, so data may have been left behind. */
   cleanupFailed?: true;
+  /** Each of those failures. */
+  cleanupFailures?: { code: string; message: string }[];
   durationMs: number;
   evidence: { kind: string; mediaType: string; sha256: string }[];
   /** Origins that `chromiumRuntime` kept the attempt from reaching. */

@@ -31,7 +31,7 @@ export type Reply =
   | { reply: 'noBrowser'; failure: string }
   | { reply: 'context'; contextId: string; fresh: boolean }
   | { reply: 'evidence'; mediaType: string; bytes: Buffer }
-  | { reply: 'outcome'; status: string }
+  | { reply: 'outcome'; status: string; isUnknown: boolean }
   | { reply: 'probed'; passed: boolean };
 
 export class HostCalls {
@@ -67,8 +67,9 @@ export class HostCalls {
         return { reply: 'probed', passed: value === true };
       }
       case 'execute': {
-        const { status } = fields(await this.#method('execute', this.#packet(call.packet), options));
-        return typeof status === 'string' ? { reply: 'outcome', status } : { reply: 'malformed' };
+        const { status, outcomeUnknown } = fields(await this.#method('execute', this.#packet(call.packet), options));
+        if (typeof status !== 'string') return { reply: 'malformed' };
+        return { reply: 'outcome', status, isUnknown: outcomeUnknown === true };
       }
       case 'captureEvidence': {
         const { mediaType, bytes } = fields(

@@ -192,7 +192,7 @@ test('cleanup that removes nothing, or a context that does not close, blocks', a
   const { review } = await verify();
   assert.deepEqual(
     [reasonCodes(review), review.scenarios[1].reasons[0].bindingId],
-    [['CONTEXT_CLOSE_FAILED'], 'cleanup'],
+    [['CONTEXT_CLOSE_FAILED', 'PROBE_FAILED'], 'cleanup'],
   );
 });
 

@@ -17,6 +17,8 @@ export interface Project {
   /** Writes the HTML report, and returns its path. */
   report(options?: { batch?: string; output?: string; trustRoot?: string }): string;
   scratchpad(): Scratchpad;
+  /** Hides the project's secrets in a text, in any encoding. */
+  redact(text: string): string;
 }
 
 export interface JobOptions {
@@ -66,11 +68,24 @@ export interface Preview {
   environment: string;
   files: string[];
   variables: Record<string, string | null>;
+  /** Which program or origin gets which variables, beyond those of `identityEnv`. Null is all of them. */
+  secrets: { to: string; variables: string[] | null }[];
   origins: string[] | null;
   /** The browser's program, if the project file names one. */
   browser: string | null;
   worker: WorkerSettings | null;
-  scenarios: { testId: string; hooks: string[]; probes: string[] }[];
+  /** Null unless `run` goes through the evidence gate. */
+  gate: { policy: string } | null;
+  scenarios: {
+    testId: string;
+    instructions: string[];
+    prerequisites: string[];
+    steps: string[];
+    expectations: string[];
+    destinations: string[];
+    hooks: string[];
+    probes: string[];
+  }[];
   customIntegrations: { id: string; consent: string }[];
 }
 
@@ -87,7 +102,7 @@ export interface ProjectRun {
     message: string | null;
     attempts: AttemptReport[];
   }[];
-  /** Failed run hooks, section hooks, cleanup or delivery, and cancellation. */
+  /** Failed run hooks, section hooks, cleanup or delivery, unknown outcomes, and cancellation. */
   problems: string[];
   /** With an `evidence` block, the run's record. It has no receipt while it is in the outbox. */
   record: { record_id: string; record_sha256: string; receipt: string | null } | null;

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import type * as Addon from '#addon';
 import { native } from '../core/addon.mts';
+import { lendEnvironment } from '../core/environment.mts';
 import { ReadyproofError } from '../core/errors.mts';
 import { jsonText } from '../core/json.mts';
 import type { ErrorSource } from '../execution/contracts.mts';
@@ -14,11 +15,21 @@ import { type HostPlan, type LoadedHost, loadHost } from './load-host.mts';
 
 const RETRY_MS = 100;
 const CLOSE_TIMEOUT_MS = 30_000;
+/** Lets the ordinary deadline come first, if it can. */
+const STUCK_GRACE_MS = 2000;
+
+export interface OwnJobOptions extends JobOptions {
+  /**
+   * No timer of ours can fire while the host's top level holds this thread. The command line, which owns the
+   * process, then ends it with `error`. It gives the means to call that off.
+   */
+  endProcessAfter?(timeoutMs: number, error: ReadyproofError): { stop(): void };
+}
 
 export async function performJob<Result>(
   project: Addon.Project,
   command: 'verify' | 'run',
-  { signal, onProgress = () => {}, ...options }: JobOptions,
+  { signal, onProgress = () => {}, endProcessAfter, ...options }: OwnJobOptions,
 ): Promise<Result> {
   const job = await whenFree(() => project.prepare(command, jsonText('options', options)), signal, onProgress);
   const plan: HostPlan = JSON.parse(job.hostPlan());
@@ -30,18 +41,19 @@ export async function performJob<Result>(
     hasStrayed = true;
     started?.reportStrayError();
   };
+  const failedToLoad = (error: unknown): never => {
+    if (error instanceof ReadyproofError && error.code === 'STALE_REVIEW') throw error;
+    log('host', error);
+    const problem = `the host could not be loaded${codeOf(error)}; the error is in ${plan.log}`;
+    throw new ReadyproofError('HOST_FAILED', problem);
+  };
   const stopCatching = catchStrayErrors(onStray);
+  const takeEnvironmentBack = lendEnvironment(plan);
   let host: LoadedHost | undefined;
   try {
     onProgress(`Logging privately to ${plan.log}`);
-    const loading = owningStrayErrors(onStray, () => loadHost(plan)).catch((error: unknown) => {
-      log('host', error);
-      throw new ReadyproofError(
-        'HOST_FAILED',
-        `the host could not be loaded${codeOf(error)}; the error is in ${plan.log}`,
-      );
-    });
-    host = await unlessAborted(loading, signal);
+    const load = (): Promise<LoadedHost> => owningStrayErrors(onStray, () => loadHost(plan)).catch(failedToLoad);
+    host = await loadInTime(load, plan.timeoutMs, { signal, endProcessAfter });
     const snapshot = snapshotHost(host);
     const onError = (error: unknown, source: ErrorSource): void => log(Object.values(source).join(' '), error);
     return await drive(snapshot, { signal, onError }, (run) => {
@@ -55,15 +67,31 @@ export async function performJob<Result>(
       const closing = unlessAborted(host.close(), AbortSignal.timeout(CLOSE_TIMEOUT_MS));
       await closing.catch((error: unknown) => log('runtime close', error));
     }
+    takeEnvironmentBack();
     stopCatching();
     job.release();
   }
 }
 
+async function loadInTime(
+  load: () => Promise<LoadedHost>,
+  timeoutMs: number,
+  { signal, endProcessAfter }: OwnJobOptions,
+): Promise<LoadedHost> {
+  const mend = 'move slow work from its top level into a hook, or raise `hostTimeoutMs`';
+  const late = new ReadyproofError('HOST_FAILED', `the host did not load within ${timeoutMs} ms; ${mend}`);
+  const watchdog = endProcessAfter?.(timeoutMs + STUCK_GRACE_MS, late);
+  try {
+    return await unlessAborted(unlessAborted(load(), signal), AbortSignal.timeout(timeoutMs), late);
+  } finally {
+    watchdog?.stop();
+  }
+}
+
 /** Project code cannot be stopped, but it need not be waited for. */
-function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal, error = interrupted()): Promise<T> {
   return new Promise((resolve, reject) => {
-    const abandon = (): void => reject(interrupted());
+    const abandon = (): void => reject(error);
     if (signal?.aborted) abandon();
     signal?.addEventListener('abort', abandon);
     work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abandon));

@@ -1,8 +1,9 @@
 import { pathToFileURL } from 'node:url';
 import { type ChromiumOptions, chromiumRuntime } from '../browser/chromium-runtime.mts';
+import { requireApprovedValue, type Snapshot } from '../core/environment.mts';
 import type { Runtime } from '../execution/contracts.mts';
 
-export interface HostPlan {
+export interface HostPlan extends Snapshot {
   /** Null when there is nothing to run. */
   path: string | null;
   /** As read from the host's source. */
@@ -12,6 +13,8 @@ export interface HostPlan {
   /** As the project file declares it. */
   runtime: Runtime;
   log: string;
+  /** The deadline of the import, and of making the runtime. */
+  timeoutMs: number;
 }
 
 export interface LoadedHost {
@@ -24,6 +27,7 @@ export interface LoadedHost {
 export async function loadHost(plan: HostPlan): Promise<LoadedHost> {
   if (plan.path === null) return { runtime: plan.runtime, functions: {}, probe: undefined, close: async () => {} };
   const module: Record<string, unknown> = await import(pathToFileURL(plan.path).href);
+  plan.boundNames.forEach(requireApprovedValue);
   const functions = Object.fromEntries(plan.functions.map((name) => [name, callable(name, module[name])]));
   const own = typeof module.runtime === 'function' && !plan.browser ? await module.runtime() : module.runtime;
   const runtime: Runtime & { close?(): unknown } = plan.browser ? chromiumRuntime(plan.browser) : own;

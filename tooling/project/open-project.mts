@@ -1,10 +1,11 @@
 import { addon, native } from '../core/addon.mts';
+import { type EnvironmentOptions, environmentInput } from '../core/environment.mts';
 import { jsonText } from '../core/json.mts';
 import type { JobOptions, Project } from './contracts.mts';
 
-/** Reads the `readyproof.yaml` in `directory`, its catalog and its host's source. It runs none of them. */
-export function openProject(directory = '.'): Project {
-  const project = native(() => new addon.Project(directory));
+/** Reads the `readyproof.yaml` in `directory`, its catalog, its host's source and the environment. It runs none of them. */
+export function openProject(directory = '.', environment?: EnvironmentOptions): Project {
+  const project = native(() => new addon.Project(directory, environmentInput(environment)));
   const parsed = <T,>(call: () => string): T => JSON.parse(native(call));
   // Loaded on demand, so that `inspect` starts quickly.
   const job = async <T,>(command: 'verify' | 'run', options: JobOptions = {}): Promise<T> =>
@@ -17,5 +18,6 @@ export function openProject(directory = '.'): Project {
     run: (options) => job('run', options),
     report: (options) => parsed(() => project.report(options?.batch, options?.output, options?.trustRoot)),
     scratchpad: () => parsed(() => project.scratchpad()),
+    redact: (text) => project.redact(text),
   };
 }

@@ -2,13 +2,14 @@
 
 use std::{path::Path, sync::Arc};
 
-use napi::Result;
+use napi::{Result, threadsafe_function::ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use parking_lot::Mutex;
-use readyproof_ledger::{GateServer, Ledger};
+use readyproof_ledger::{GateServer, Ledger, Waiting};
 use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 
-use crate::{answer, hooks::ended, thrown};
+use crate::{answer, hooks::ended, host::Callback, process::EnvironmentInput, thrown};
 
 /// For the operations that need no project.
 #[napi(catch_unwind)]
@@ -17,23 +18,48 @@ pub fn evidence_offline(operation: String) -> Result<String> {
 }
 
 #[napi]
-pub struct Evidence(Arc<Ledger>);
+pub struct Evidence {
+    ledger: Arc<Ledger>,
+    interruption: CancellationToken,
+}
 
 #[napi]
 impl Evidence {
-    #[napi(constructor, catch_unwind)]
-    pub fn new(config_file: Option<String>) -> Result<Self> {
-        Ledger::open(config_file.as_deref().map(Path::new)).map(|ledger| Self(Arc::new(ledger))).map_err(thrown)
+    #[napi(
+        constructor,
+        catch_unwind,
+        ts_args_type = "configFile: string | undefined, environment: EnvironmentInput, onWait: (line: string) => void"
+    )]
+    pub fn new(
+        config_file: Option<String>,
+        environment: EnvironmentInput,
+        on_wait: Callback<String, ()>,
+    ) -> Result<Self> {
+        let interruption = CancellationToken::new();
+        let interrupted = interruption.clone();
+        let waiting = Waiting::new(
+            move |line| _ = on_wait.call(line, ThreadsafeFunctionCallMode::NonBlocking),
+            move || interrupted.is_cancelled(),
+        );
+        let config_file = config_file.as_deref().map(Path::new);
+        let ledger = environment.with_sources(|sources| Ledger::open(config_file, sources, waiting));
+        Ok(Self { ledger: Arc::new(ledger.map_err(thrown)?), interruption })
+    }
+
+    /// Ends every wait for a lock, now and later.
+    #[napi(catch_unwind)]
+    pub fn interrupt(&self) {
+        self.interruption.cancel();
     }
 
     #[napi(catch_unwind)]
     pub async fn perform(&self, operation: String) -> Result<String> {
-        answer(self.0.perform(&operation).await)
+        answer(self.ledger.perform(&operation).await)
     }
 
     #[napi(catch_unwind)]
     pub async fn serve_gate(&self, settings: String) -> Result<Gate> {
-        GateServer::start(Arc::clone(&self.0), &settings)
+        GateServer::start(Arc::clone(&self.ledger), &settings)
             .map(|(server, task)| Gate(server, Mutex::new(Some(task))))
             .map_err(thrown)
     }

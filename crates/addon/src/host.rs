@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicU32, Ordering},
     },
     time::Instant,
@@ -16,6 +16,8 @@ use napi::{
     threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode::NonBlocking},
 };
 use parking_lot::Mutex;
+use readyproof_process::Environment;
+use readyproof_redact::Redactor;
 use readyproof_runner::{Call, ContextWatch, Host, PendingCall, Reply};
 
 /// Weak, so that a callback which never settles cannot keep Node alive once the run has ended.
@@ -26,11 +28,18 @@ pub struct JsHost {
     abort: Arc<Callback<u32, ()>>,
     next_id: AtomicU32,
     unanswered: Mutex<HashMap<u32, oneshot::Sender<Reply>>>,
+    redactor: OnceLock<Redactor>,
 }
 
 impl JsHost {
     pub fn new(start: Callback<FnArgs<(u32, String)>, ()>, abort: Callback<u32, ()>) -> Self {
-        Self { start, abort: Arc::new(abort), next_id: AtomicU32::new(0), unanswered: Mutex::default() }
+        Self {
+            start,
+            abort: Arc::new(abort),
+            next_id: AtomicU32::new(0),
+            unanswered: Mutex::default(),
+            redactor: OnceLock::new(),
+        }
     }
 
     pub fn answer(&self, id: u32, reply_json: &str, evidence: Option<Buffer>) {
@@ -59,6 +68,11 @@ impl Host for JsHost {
             reply: reply.map(|reply| reply.unwrap_or(Reply::Threw)).boxed(),
             abort: Box::new(move || _ = abort.call(id, NonBlocking)),
         }
+    }
+
+    /// Without a project, only a variable's name says that it is a secret.
+    fn redact(&self, text: &str) -> String {
+        self.redactor.get_or_init(|| Environment::of_process().redactor(&[], &[])).redact(text)
     }
 
     fn watch(&self, context_id: &str) -> Option<Arc<dyn ContextWatch>> {

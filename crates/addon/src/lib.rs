@@ -7,6 +7,7 @@ pub mod browser;
 pub mod evidence;
 pub mod hooks;
 mod host;
+pub mod process;
 pub mod project;
 pub mod run;
 pub mod worker;

@@ -6,7 +6,7 @@ use napi::{Error, Result};
 use napi_derive::napi;
 use parking_lot::Mutex;
 
-use crate::{answer, thrown};
+use crate::{answer, process::EnvironmentInput, thrown};
 
 #[napi]
 pub struct Project(Arc<readyproof_project::Project>);
@@ -14,8 +14,15 @@ pub struct Project(Arc<readyproof_project::Project>);
 #[napi]
 impl Project {
     #[napi(constructor, catch_unwind)]
-    pub fn new(directory: String) -> Result<Self> {
-        readyproof_project::Project::open(Path::new(&directory)).map(|project| Self(Arc::new(project))).map_err(thrown)
+    pub fn new(directory: String, environment: EnvironmentInput) -> Result<Self> {
+        let project =
+            environment.with_sources(|sources| readyproof_project::Project::open(Path::new(&directory), sources));
+        Ok(Self(Arc::new(project.map_err(thrown)?)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn redact(&self, text: String) -> String {
+        self.0.redact(&text)
     }
 
     #[napi(catch_unwind)]

@@ -1,5 +1,7 @@
 //! One execution or verification, and the means to stop it.
 
+use std::sync::Arc;
+
 use napi::{
     Result,
     bindgen_prelude::{Buffer, FnArgs},
@@ -19,7 +21,7 @@ use crate::{
 #[napi]
 pub struct Run {
     host: JsHost,
-    cancellation: Cancellation,
+    cancellation: Arc<Cancellation>,
 }
 
 #[napi]
@@ -31,7 +33,7 @@ impl Run {
         ts_args_type = "start: (id: number, call: string) => void, abort: (id: number) => void"
     )]
     pub fn new(start: Callback<FnArgs<(u32, String)>, ()>, abort: Callback<u32, ()>) -> Self {
-        Self { host: JsHost::new(start, abort), cancellation: Cancellation::default() }
+        Self { host: JsHost::new(start, abort), cancellation: Arc::default() }
     }
 
     /// All that crosses from a host callback: the JSON of a `Reply`, and captured evidence.
@@ -56,9 +58,9 @@ impl Run {
     /// Resolves with the JSON of the job's result.
     #[napi(catch_unwind, ts_args_type = "job: Job, host: string, progress: (line: string) => void")]
     pub async fn perform(&self, job: &Job, host: String, progress: Callback<String, ()>) -> Result<String> {
-        let progress = |line| _ = progress.call(line, ThreadsafeFunctionCallMode::NonBlocking);
+        let progress = Arc::new(move |line| _ = progress.call(line, ThreadsafeFunctionCallMode::NonBlocking));
         let imported =
-            Imported { host: &self.host, host_json: &host, cancellation: &self.cancellation, progress: &progress };
+            Imported { host: &self.host, host_json: &host, cancellation: Arc::clone(&self.cancellation), progress };
         answer(job.get()?.perform(&imported).await)
     }
 

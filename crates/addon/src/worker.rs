@@ -5,6 +5,7 @@ use std::path::Path;
 use napi::{Error, Result};
 use napi_derive::napi;
 use readyproof_identity::parse;
+use readyproof_process::Environment;
 use readyproof_worker::{CommandWorker, PrivateLog};
 use tokio_util::sync::CancellationToken;
 
@@ -28,7 +29,8 @@ impl WorkerAttempt {
     pub async fn execute(&self, packet: String, log: Option<String>) -> Result<String> {
         let packet = parse("packet", &packet).map_err(thrown)?;
         let log = log.map_or(Ok(PrivateLog::default()), |path| PrivateLog::open(path.as_ref())).map_err(Error::from)?;
-        Ok(to_json(&self.worker.execute(&packet, &self.worker.access(Path::new("")), &log, &self.stop).await))
+        let access = self.worker.access(&Environment::of_process(), Path::new(""));
+        Ok(to_json(&self.worker.execute(&packet, &access, &log, &self.stop).await))
     }
 
     #[napi(catch_unwind)]

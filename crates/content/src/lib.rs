@@ -3,12 +3,13 @@
 //! Who may read what is not decided here: the upload receiver adds scopes, and the ledger records.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, Read, Write},
     path::{Path, PathBuf},
 };
 
 use readyproof_identity::{Digest, Hasher};
+use readyproof_process::create_private_folder;
 use rustix::fs::{Access, access};
 use tempfile::NamedTempFile;
 
@@ -34,7 +35,7 @@ pub struct Incoming<'s> {
 
 impl ContentStore {
     pub fn open(folder: &Path, durability: Durability) -> io::Result<Self> {
-        fs::create_dir_all(folder)?;
+        create_private_folder(folder)?;
         Ok(Self { folder: folder.into(), durability })
     }
 

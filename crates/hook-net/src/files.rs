@@ -3,7 +3,7 @@
 use std::{fs::File, path::Path, time::Duration};
 
 use readyproof_hook_protocol::Scenario;
-use readyproof_process::{Supervised, read_at_most, write_whole};
+use readyproof_process::{Readers, Supervised, read_at_most, write_whole};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
@@ -79,6 +79,6 @@ pub fn read_scenarios(path: &Path) -> Result<impl Iterator<Item = Result<Scenari
 }
 
 pub(crate) fn write_json_file(path: &Path, value: &impl Serialize) -> Result<()> {
-    write_whole(path, serde_json::json!(value).to_string().as_bytes())
+    write_whole(path, serde_json::json!(value).to_string().as_bytes(), Readers::Owner)
         .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

@@ -3,23 +3,30 @@ use serde_json::Value;
 
 use crate::tls::{TlsFiles, provider};
 
-/// A client for URLs like `url`.
+/// A client for URLs like `url`. Bodies reach the caller as they were sent.
 pub fn client_for(url: &str, tls: Option<&TlsFiles>) -> Result<Client, String> {
-    build(match tls {
+    build(uncompressed(match tls {
         Some(files) => Client::builder().tls_backend_preconfigured(files.client_config()?),
-        None if url.to_lowercase().starts_with("https:") => Client::builder(),
-        // Loading the system's certificates is slow, and fails where there are none.
-        None => Client::builder().tls_certs_only([]),
-    })
+        None => builder_for(url),
+    }))
 }
 
 /// It trusts the authority of `tls`, and shows no certificate of its own.
 pub fn anonymous_client(tls: &TlsFiles) -> Result<Client, String> {
-    build(Client::builder().tls_backend_preconfigured(tls.trusting()?.with_no_client_auth()))
+    build(uncompressed(Client::builder().tls_backend_preconfigured(tls.trusting()?.with_no_client_auth())))
+}
+
+pub(crate) fn builder_for(url: &str) -> ClientBuilder {
+    // Loading the system's certificates is slow, and fails where there are none.
+    if url.to_lowercase().starts_with("https:") { Client::builder() } else { Client::builder().tls_certs_only([]) }
+}
+
+fn uncompressed(builder: ClientBuilder) -> ClientBuilder {
+    builder.no_gzip().no_deflate().no_brotli().no_zstd()
 }
 
 /// It follows no redirect, which could carry a credential elsewhere.
-fn build(builder: ClientBuilder) -> Result<Client, String> {
+pub(crate) fn build(builder: ClientBuilder) -> Result<Client, String> {
     provider().install_default().ok();
     // A kept connection can be closed just as it is used again, and a POST must not be repeated.
     let builder = builder.redirect(redirect::Policy::none()).no_proxy().pool_max_idle_per_host(0);

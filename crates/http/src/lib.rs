@@ -1,10 +1,12 @@
 //! HTTP plumbing with this project's defaults: loopback only, no redirects, no proxies, and a
 //! bound on every read.
 
+mod application;
 mod client;
 mod server;
 mod tls;
 
+pub use application::{application_client, read_text_start, why_unanswered};
 pub use client::{anonymous_client, client_for, read_json};
 pub use server::{Listener, Rejection, Reply, bearer_token, json_reply, read_body, refuse_browsers, text_reply};
 pub use tls::TlsFiles;

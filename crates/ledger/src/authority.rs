@@ -28,7 +28,7 @@ impl Ledger {
         }
         let invocation = Invocation {
             argv: authority.command.as_deref()?,
-            access: &Access::of_coordinator(self.root.clone()),
+            access: &Access::of_coordinator(&self.environment, self.root.clone()),
             stdin: serde_json::to_string(request).ok()?,
             folder: private_folder().ok()?,
             log: &PrivateLog::default(),

@@ -1,11 +1,14 @@
-//! The gate as a backend of the Agent Hooks Protocol: a harness's `tool.before` is allowed or denied
-//! by the same policy. The tool's name is the action. Whatever goes wrong is a denial.
+//! The gate as a backend of the Agent Hooks Protocol: a harness's `tool.before` is judged by the
+//! same policy. The tool's name is the action. Whatever goes wrong is a denial.
+//!
+//! A granted call gets no effect. An `allow` could remove the harness's own permission prompt, and
+//! the gate is there to add a check, never to take one away.
 
 use std::{sync::Arc, time::Duration};
 
 use hyper::{Request, StatusCode, body::Incoming};
 use readyproof_evidence::Task;
-use readyproof_hook_protocol::{Message, Method, is_same_secret};
+use readyproof_hook_protocol::{Message, Method, configuration_response, is_same_secret};
 use readyproof_http::{Listener, Rejection, Reply, bearer_token, json_reply, read_body, refuse_browsers};
 use readyproof_identity::Digest;
 use serde::Deserialize;
@@ -22,6 +25,8 @@ use crate::{
 
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a harness is asked to wait for a decision, before it denies the call itself.
+const DECISION_TIMEOUT_MS: u32 = 30_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,6 +49,8 @@ impl GateServer {
             return Err(Error::invalid("the gate needs a token, or any local program could act as the harness"));
         }
         ledger.actor(&*ledger.principals()?)?;
+        // A journal that cannot be used is an error now, and not a denial of every call.
+        ledger.journal.read(|_| Ok(()))?;
         let listener = Listener::bind(settings.port, None, READ_TIMEOUT).map_err(Error::invalid)?;
         let server = Self { url: listener.url.clone(), stop: CancellationToken::new() };
         let serving = listener
@@ -62,10 +69,15 @@ async fn handle(
     request: Request<Incoming>,
 ) -> std::result::Result<Reply, Rejection> {
     refuse_browsers(request.headers())?;
-    if !is_same_secret(bearer_token(request.headers())?, &settings.token) {
+    let is_authorised = bearer_token(request.headers()).is_ok_and(|token| is_same_secret(token, &settings.token));
+    let body = read_body(request.into_body(), MAX_MESSAGE_BYTES, READ_TIMEOUT).await?;
+    // This needs no token. A harness skips a backend that refuses it, so a wrong token would remove the gate.
+    if let Some(response) = configuration_response(&body, subscription()) {
+        return Ok(json_reply(StatusCode::OK, &response));
+    }
+    if !is_authorised {
         return Err(Rejection::new(401, "the token was not accepted"));
     }
-    let body = read_body(request.into_body(), MAX_MESSAGE_BYTES, READ_TIMEOUT).await?;
     let message =
         Message::parse(&body, Some(Method::Intercept)).map_err(|refusal| Rejection::new(400, refusal.message))?;
     if let Some(fault) = message.fault {
@@ -73,16 +85,20 @@ async fn handle(
     }
     let effects = match denial(&ledger, &settings.task, message.event(), &body).await {
         Some(reason) => json!([{ "type": "deny", "reason": reason }]),
-        None if message.value["params"]["capabilities"]["effects"]
-            .as_array()
-            .is_some_and(|effects| effects.contains(&"allow".into())) =>
-        {
-            json!([{ "type": "allow" }])
-        }
         None => json!([]),
     };
     let result = json!({ "protocolVersion": message.value["params"]["protocolVersion"], "effects": effects });
     Ok(json_reply(StatusCode::OK, &json!({ "jsonrpc": "2.0", "id": message.value["id"], "result": result })))
+}
+
+fn subscription() -> Value {
+    json!({
+        "events": ["tool.before"],
+        "mode": "intercept",
+        "timeoutMs": DECISION_TIMEOUT_MS,
+        "failurePolicy": "fail-closed",
+        "content": { "default": "metadata" },
+    })
 }
 
 async fn denial(ledger: &Ledger, task: &Task, event: &Value, body: &[u8]) -> Option<String> {

@@ -1,20 +1,19 @@
-//! The `evidence` block of a project file.
+//! The `evidence` block, in the project file or in `evidence.yaml`.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use readyproof_catalog::text::{LineError, parse_yaml, read_text};
+use readyproof_process::Environment;
 use readyproof_worker::expand;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
+const OWN_FILE: &str = "evidence.yaml";
 const MAX_MEBIBYTES: u64 = 16;
 
 /// Paths start from the file's folder, and may use `~/` and `${NAME}`.
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "the evidence settings")]
 pub struct Config {
     pub(crate) policy: String,
@@ -33,7 +32,7 @@ pub struct Config {
     pub resource: Option<String>,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "the authority's `key` or `command`")]
 pub(crate) struct AuthorityConfig {
     pub key: Option<String>,
@@ -42,13 +41,31 @@ pub(crate) struct AuthorityConfig {
 }
 
 impl Config {
+    /// The block in a project's `evidence.yaml`. If that file is there, it must have one.
+    pub fn in_own_file(project: &Path) -> Result<Option<Self>> {
+        let path = project.join(OWN_FILE);
+        // A link that leads nowhere must not leave the project without its gate.
+        if path.symlink_metadata().is_err() {
+            return Ok(None);
+        }
+        Self::read(Some(&path)).map(|(config, _)| Some(config))
+    }
+
+    pub fn policy(&self) -> &str {
+        &self.policy
+    }
+
+    pub fn authority_program(&self) -> Option<&str> {
+        self.authority.command.as_ref()?.first().map(String::as_str)
+    }
+
     /// Also gives the project's folder. The file's other keys are not looked at.
     pub(crate) fn read(path: Option<&Path>) -> Result<(Self, PathBuf)> {
         #[derive(Deserialize)]
         struct File {
             evidence: Option<Config>,
         }
-        let default = Path::new(if Path::new("evidence.yaml").exists() { "evidence.yaml" } else { "readyproof.yaml" });
+        let default = Path::new(if Path::new(OWN_FILE).exists() { OWN_FILE } else { "readyproof.yaml" });
         let path = path.unwrap_or(default);
         let file = read_text(path, MAX_MEBIBYTES).and_then(|text| parse_yaml::<File>(&text));
         let config = file.and_then(|file| {
@@ -63,11 +80,10 @@ impl Config {
     }
 }
 
-pub(crate) fn resolve(root: &Path, written: &str) -> Result<PathBuf> {
+pub(crate) fn resolve(root: &Path, written: &str, environment: &Environment) -> Result<PathBuf> {
     let written = written.strip_prefix("~/").map_or(written.into(), |rest| format!("${{HOME}}/{rest}"));
     let expanded = expand(&written, |placeholder| {
-        let value =
-            env::var(placeholder.name).ok().filter(|value| !value.is_empty()).or(placeholder.default.map(String::from));
+        let value = environment.non_empty(placeholder.name).or(placeholder.default).map(String::from);
         value.ok_or_else(|| Error::new("INVALID_PROJECT", format_args!("evidence: `{}` is not set", placeholder.name)))
     });
     Ok(root.join(expanded?))

@@ -1,20 +1,32 @@
 //! Opens a SQLite database whose commits are durable, making it on first use.
 
-use std::{fs::File, path::Path, time::Duration};
+use std::{
+    fs::{self, File, Permissions},
+    os::unix::fs::{MetadataExt, PermissionsExt},
+    path::Path,
+};
 
 use rusqlite::Connection;
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    waiting::Waiting,
+};
 
 /// Of both databases, in SQLite's `user_version`.
 const FORMAT_VERSION: u32 = 1;
 
-pub fn open(path: &Path, schema: &str) -> Result<Connection> {
+pub fn open(path: &Path, schema: &str, waiting: &Waiting) -> Result<Connection> {
     // SQLite does not wait for a lock while it changes the journal mode, so racing first uses take turns.
-    let turn = File::create(path.with_extension("lock"))?;
-    turn.lock()?;
-    let connection = Connection::open(path)?;
-    connection.busy_timeout(Duration::from_secs(60))?;
+    let _turn = waiting.lock_file(&path.with_extension("lock"))?;
+    let mut connection = Connection::open(path)?;
+    // By its path, since closing a second handle would drop SQLite's locks. Its `-wal` file gets the same mode.
+    let mode = fs::metadata(path)?.mode();
+    if mode & 0o077 != 0 {
+        fs::set_permissions(path, Permissions::from_mode(mode & 0o700))?;
+    }
+    let mut wait = waiting.on(path);
+    connection.busy_handler(Some(move |tries| wait.pause(tries)))?;
     let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if version > FORMAT_VERSION {
         let problem = format_args!(

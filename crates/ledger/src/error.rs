@@ -8,11 +8,14 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     pub code: &'static str,
     pub message: String,
+    /// SQLite gave up waiting. Whoever knows the file says so in its place.
+    #[serde(skip)]
+    pub(crate) is_about_a_lock: bool,
 }
 
 impl Error {
     pub(crate) fn new(code: &'static str, message: impl Display) -> Self {
-        Self { code, message: message.to_string() }
+        Self { code, message: message.to_string(), is_about_a_lock: false }
     }
 
     pub(crate) fn invalid(message: impl Display) -> Self {
@@ -35,7 +38,8 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::new("LEDGER_UNAVAILABLE", format_args!("the ledger cannot be used: {error}"))
+        let is_about_a_lock = error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy);
+        Self { is_about_a_lock, ..Self::new("LEDGER_UNAVAILABLE", format_args!("the ledger cannot be used: {error}")) }
     }
 }
 

@@ -70,6 +70,7 @@ impl Ledger {
         let artifacts: Vec<_> = inputs.all.iter().map(|input| input.artifact.clone()).collect();
         let action = Action {
             idempotent: true,
+            is_replay,
             ..Action::new(inputs.task.clone(), name, 1, Verified::arguments_of(&artifacts))
         };
         let record_id = inputs.task.id_for("REC") + suffix;
@@ -116,7 +117,7 @@ impl Ledger {
     ) -> std::result::Result<Evaluation, Stop> {
         let unfit = |problem: String| Stop(State::NotExecuted, problem);
         let confinement = Confinement::new(&admitted.grant.origins).map_err(unfit)?;
-        let original = Access::of_grant(&admitted.grant.env, self.root.clone());
+        let original = Access::of_grant(&self.environment, &admitted.grant.env, self.root.clone());
         let mut mutant = original.clone();
         for (name, template) in &configuration.mutant_env {
             let value = original.expand_text(template).map_err(unfit)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use readyproof_evidence::{Admission, Decision, Denial, Envelope, Grant, Principals, REPLAY, Request, Task};
+use readyproof_evidence::{Admission, Decision, Denial, Envelope, Grant, Principals, Request, Task};
 use readyproof_identity::Digest;
 use rusqlite::Connection;
 use serde::Deserialize;
@@ -38,6 +38,9 @@ pub struct Action {
     /// One that was obtained earlier. Without it, the authority is asked.
     pub decision: Option<Envelope>,
     pub request_time: Option<Timestamp>,
+    /// The one thing that a revoked task may do. Only our own evaluation sets it: any caller can choose a name.
+    #[serde(skip)]
+    pub(crate) is_replay: bool,
 }
 
 fn first() -> u64 {
@@ -84,6 +87,7 @@ impl Action {
             idempotent: false,
             decision: None,
             request_time: None,
+            is_replay: false,
         }
     }
 
@@ -213,7 +217,7 @@ impl Ledger {
             Some(Denial::Conflict)
         } else if action.request_time.is_some_and(|claimed| claimed.duration_until(now).abs() > CLOCK_TOLERANCE) {
             Some(Denial::Backdated)
-        } else if action.action != REPLAY && self.open_incident(journal, &action.task.task_id, principals)?.is_some() {
+        } else if !action.is_replay && self.open_incident(journal, &action.task.task_id, principals)?.is_some() {
             Some(Denial::Revoked)
         } else if open.iter().any(|(state, owner)| self.is_in_doubt(state, owner)) {
             Some(Denial::Unresolved)

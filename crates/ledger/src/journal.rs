@@ -7,12 +7,14 @@ use std::{
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
+use readyproof_process::create_private_folder;
 use rusqlite::{Connection, TransactionBehavior};
 use serde_json::{Value, json};
 
 use crate::{
     database::{self, Queries},
     error::Result,
+    waiting::{Waiting, take_turn},
 };
 
 const SCHEMA: &str = "
@@ -33,7 +35,10 @@ CREATE TABLE outbox (record_id TEXT PRIMARY KEY, envelope TEXT, artifacts TEXT);
 ";
 
 pub struct Journal {
-    connection: Mutex<Connection>,
+    /// Opened on first use, since that may have to wait and the caller of `open` may be Node's own thread.
+    connection: Mutex<Option<Connection>>,
+    path: PathBuf,
+    waiting: Waiting,
     owners: PathBuf,
     /// Names this process in its claims. Its lock goes when the process does, however that happens.
     pub owner: String,
@@ -41,15 +46,21 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub fn open(folder: &Path, waiting: Waiting) -> Result<Self> {
         let (owners, owner) = (folder.join("owners"), uuid::Uuid::new_v4().to_string());
-        fs::create_dir_all(&owners)?;
-        let connection = database::open(&folder.join("journal.db"), SCHEMA)?;
+        create_private_folder(&owners)?;
         // Locked before it has its name, so that nobody takes it for one that was left behind.
         let unnamed = tempfile::NamedTempFile::new_in(folder)?;
         unnamed.as_file().lock()?;
         let alive = unnamed.persist(owners.join(&owner)).map_err(|failure| failure.error)?;
-        let journal = Self { connection: Mutex::new(connection), owners, owner, _alive: alive };
+        let journal = Self {
+            connection: Mutex::default(),
+            path: folder.join("journal.db"),
+            waiting,
+            owners,
+            owner,
+            _alive: alive,
+        };
         for entry in fs::read_dir(&journal.owners)?
             .flatten()
             .filter(|entry| !journal.is_alive(&entry.file_name().to_string_lossy()))
@@ -61,15 +72,23 @@ impl Journal {
 
     /// One transaction, which excludes every other writer from its start and is durable on return.
     pub fn write<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let mut connection = self.connection.lock();
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let result = change(&transaction)?;
-        transaction.commit()?;
-        Ok(result)
+        self.with_connection(|connection| {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let result = change(&transaction)?;
+            transaction.commit()?;
+            Ok(result)
+        })
     }
 
     pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        query(&self.connection.lock())
+        self.with_connection(|connection| query(connection))
+    }
+
+    fn with_connection<T>(&self, act: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        let mut slot = take_turn(&self.connection);
+        let connection = slot.take().map_or_else(|| database::open(&self.path, SCHEMA, &self.waiting), Ok);
+        let result = connection.and_then(|connection| act(slot.insert(connection)));
+        result.map_err(|error| self.waiting.naming(&self.path, error))
     }
 
     pub fn is_alive(&self, owner: &str) -> bool {

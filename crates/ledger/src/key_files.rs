@@ -1,14 +1,10 @@
 //! Keys and the registry of principals, as files.
 
-use std::{
-    fs::{DirBuilder, File, OpenOptions},
-    io::Write,
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
-    path::Path,
-};
+use std::{fs::OpenOptions, io::Write, os::unix::fs::OpenOptionsExt, path::Path};
 
 use readyproof_catalog::text::read_text;
 use readyproof_evidence::{Principal, Principals, PrivateKey, PublicKey};
+use readyproof_process::{Readers, create_private_folder, write_whole};
 use serde_json::{Value, json};
 
 use crate::{
@@ -44,7 +40,7 @@ pub fn generate(name: &str, folder: &Path) -> Result<Value> {
     if name.is_empty() || name.contains(['/', '\\']) || name.starts_with('.') {
         return Err(Error::invalid("a key's name is a plain file name"));
     }
-    DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(Error::at(folder))?;
+    create_private_folder(folder).map_err(Error::at(folder))?;
     let key = PrivateKey::generate().map_err(Error::invalid)?;
     let [private, public] = ["pem", "pub.pem"].map(|extension| folder.join(format!("{name}.{extension}")));
     if let Some(taken) = [&private, &public].into_iter().find(|path| path.symlink_metadata().is_ok()) {
@@ -72,13 +68,12 @@ pub fn verify_registry(path: &Path, text: &str, root: PublicKey) -> Result<Princ
 impl Ledger {
     pub(crate) fn enrol(&self, principal: Principal, owner_key: &Path) -> Result<Value> {
         let (owner, path) = (private_key(outside(&self.root, owner_key)?)?, self.path(&self.config.principals)?);
-        let turn = File::create(self.state.path("gate/registry.lock"))?;
-        turn.lock()?;
+        let _turn = self.waiting.lock_file(&self.state.path("gate/registry.lock"))?;
         let root = public_key(outside(&self.root, &self.path(&self.config.trust_root)?)?)?;
         let mut principals = verify_registry(&path, &registry_text(&path)?, root)?;
         let shown = json!({ "name": principal.name, "role": principal.role, "key_id": principal.public_key.id() });
         principals.enrol(principal, &owner).map_err(Error::refused)?;
         let text = serde_json::to_string_pretty(&principals.enrolments())? + "\n";
-        readyproof_process::write_whole(&path, text.as_bytes()).map(|()| shown).map_err(Error::at(&path))
+        write_whole(&path, text.as_bytes(), Readers::Anyone).map(|()| shown).map_err(Error::at(&path))
     }
 }

@@ -11,7 +11,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use readyproof_evidence::{Policy, Principals, PrivateKey, Role, Task};
-use readyproof_process::{StateFolder, open_regular, read_at_most};
+use readyproof_process::{Environment, EnvironmentSources, StateFolder, open_regular, read_at_most};
 use rusqlite::Connection;
 use serde_json::json;
 
@@ -21,7 +21,8 @@ use crate::{
     gate::Admitted,
     journal::{Journal, fact, note, set_fact},
     key_files::{outside, private_key, public_key, registry_text, verify_registry},
-    store::Store,
+    store::{DATABASE_FILE, Store},
+    waiting::{Waiting, take_turn},
 };
 
 const MAX_POLICY_MEBIBYTES: u64 = 1;
@@ -31,6 +32,8 @@ const CLOCK_CORRECTION: SignedDuration = SignedDuration::from_hours(1);
 pub struct Ledger {
     pub(crate) root: PathBuf,
     pub(crate) config: Config,
+    pub(crate) environment: Environment,
+    pub(crate) waiting: Waiting,
     pub(crate) state: StateFolder,
     pub(crate) journal: Journal,
     /// Replaced only by tests. No caller can choose the time.
@@ -44,22 +47,36 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn open(config_file: Option<&Path>) -> Result<Self> {
-        Config::read(config_file).and_then(|(config, root)| Self::with_config(config, root))
+    pub fn open(config_file: Option<&Path>, sources: EnvironmentSources, waiting: Waiting) -> Result<Self> {
+        let (config, root) = Config::read(config_file)?;
+        let environment = sources.read(&root).map_err(|problem| Error::new("INVALID_PROJECT", problem))?;
+        Self::with_config(config, root, environment, waiting)
     }
 
-    pub fn with_config(config: Config, root: PathBuf) -> Result<Self> {
+    pub fn with_config(config: Config, root: PathBuf, environment: Environment, waiting: Waiting) -> Result<Self> {
         if config.authority.key.is_some() == config.authority.command.is_some() {
             return Err(Error::new("INVALID_PROJECT", "evidence.authority needs exactly one of `key` and `command`"));
         }
         let state = StateFolder::new(&root);
-        let journal = Journal::open(&state.writable("gate")?)?;
+        let journal = Journal::open(&state.writable("gate")?, waiting.clone())?;
         let (under_way, store, principals, keys) = Default::default();
-        Ok(Self { root, config, state, journal, clock: Box::new(Timestamp::now), under_way, store, principals, keys })
+        Ok(Self {
+            root,
+            config,
+            environment,
+            waiting,
+            state,
+            journal,
+            clock: Box::new(Timestamp::now),
+            under_way,
+            store,
+            principals,
+            keys,
+        })
     }
 
     pub(crate) fn path(&self, written: &str) -> Result<PathBuf> {
-        resolve(&self.root, written)
+        resolve(&self.root, written, &self.environment)
     }
 
     /// Never earlier than at the last claim, so that turning the clock back revives no decision.
@@ -127,17 +144,29 @@ impl Ledger {
 
     /// Never call this while the journal is held: it reads the journal itself.
     pub(crate) fn with_store<T>(&self, act: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
-        let mut slot = self.store.lock();
+        let mut slot = take_turn(&self.store);
         let store = match slot.take().filter(Store::is_in_place) {
             Some(store) => store,
-            None => self.journal.write(|journal| {
-                let folder =
-                    self.config.store.as_ref().map_or(Ok(self.state.path("ledger")), |written| self.path(written))?;
-                let store = Store::open(&folder, fact(journal, "store")?.as_deref())?;
-                set_fact(journal, "store", &store.id).map(|()| store)
-            })?,
+            None => self.open_store()?,
         };
-        act(slot.insert(store))
+        let store = slot.insert(store);
+        act(store).map_err(|error| self.waiting.naming(&store.path, error))
+    }
+
+    fn open_store(&self) -> Result<Store> {
+        let folder = self.config.store.as_ref().map_or(Ok(self.state.path("ledger")), |written| self.path(written))?;
+        let open = |known_id: Option<String>| {
+            let opened = Store::open(&folder, known_id.as_deref(), &self.waiting);
+            opened.map_err(|error| self.waiting.naming(&folder.join(DATABASE_FILE), error))
+        };
+        // Only the first use writes, so that reading records never waits for the journal's writers.
+        match self.journal.read(|journal| fact(journal, "store"))? {
+            Some(known_id) => open(Some(known_id)),
+            None => self.journal.write(|journal| {
+                let store = open(fact(journal, "store")?)?;
+                set_fact(journal, "store", &store.id).map(|()| store)
+            }),
+        }
     }
 }
 

@@ -22,6 +22,7 @@ mod outbox;
 mod reads;
 mod review;
 mod store;
+mod waiting;
 
 pub use backend::GateServer;
 pub use claims::State;
@@ -31,3 +32,4 @@ pub use gate::{Action, Admitted, Outcome};
 pub use ledger::Ledger;
 pub use operation::perform_offline;
 pub use outbox::{Draft, Filed};
+pub use waiting::Waiting;

@@ -7,6 +7,7 @@ use readyproof_evidence::{
     Denial, Files, Principal, Request, Role, Status, Task, bundle_schema, check_files, verify_export,
 };
 use readyproof_identity::Digest;
+use readyproof_process::{Readers, write_whole};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -242,11 +243,8 @@ impl Ledger {
                 let html = readyproof_report::html(&json!({ "records": self.records(Some(&trust_root))? }))
                     .map_err(Error::invalid)?;
                 let path = output.unwrap_or_else(|| self.state.path("evidence.html"));
-                json!(
-                    readyproof_process::write_whole(&path, html.as_bytes())
-                        .map(|()| &path)
-                        .map_err(Error::at(&path))?
-                )
+                write_whole(&path, html.as_bytes(), Readers::Owner).map_err(Error::at(&path))?;
+                json!(path)
             }
         })
     }

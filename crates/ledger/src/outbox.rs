@@ -28,6 +28,7 @@ pub(crate) enum StoreState {
 /// A record in the making.
 pub struct Draft {
     pub(crate) record: Record,
+    /// The claims that filing it completes.
     keys: Vec<String>,
     /// The artifacts that are not in the store yet.
     unstored: Vec<Vec<u8>>,
@@ -67,7 +68,12 @@ impl Draft {
     }
 
     pub fn has_admissions(&self) -> bool {
-        !self.keys.is_empty()
+        !self.record.admissions.is_empty()
+    }
+
+    /// Filing the record will not complete this claim, since what it did is not known.
+    pub fn leave_open(&mut self, key: &str) {
+        self.keys.retain(|own| own != key);
     }
 
     pub fn conclude(&mut self, passed: bool, evaluation: Option<Evaluation>, outcomes: Option<Value>) {

@@ -15,6 +15,7 @@ use rusqlite::{Connection, TransactionBehavior};
 use crate::{
     database::{self, Queries},
     error::{Error, Result},
+    waiting::Waiting,
 };
 
 const SCHEMA: &str = "
@@ -25,6 +26,7 @@ CREATE TABLE entries (
   UNIQUE (record_id, kind));
 ";
 
+pub const DATABASE_FILE: &str = "ledger.db";
 pub const RECORD: &str = "record";
 pub const REVIEW: &str = "review";
 
@@ -32,7 +34,7 @@ pub struct Store {
     pub id: String,
     pub content: ContentStore,
     connection: Connection,
-    path: PathBuf,
+    pub path: PathBuf,
     inode: u64,
 }
 
@@ -44,8 +46,8 @@ pub struct Entry {
 impl Store {
     /// `known_id` is that of the store that was here before. An empty one in its place, as when a
     /// volume is not mounted, is the store being down.
-    pub fn open(folder: &Path, known_id: Option<&str>) -> Result<Self> {
-        let path = folder.join("ledger.db");
+    pub fn open(folder: &Path, known_id: Option<&str>, waiting: &Waiting) -> Result<Self> {
+        let path = folder.join(DATABASE_FILE);
         let gone = || {
             Error::new("LEDGER_UNAVAILABLE", format_args!("the store that was in {} is not there", folder.display()))
         };
@@ -53,7 +55,7 @@ impl Store {
             return Err(gone());
         }
         let content = ContentStore::open(&folder.join("content"), Durability::Synced)?;
-        let connection = database::open(&path, SCHEMA)?;
+        let connection = database::open(&path, SCHEMA, waiting)?;
         let (id,): (String,) = connection.first("SELECT id FROM store", [])?.ok_or_else(gone)?;
         if known_id.is_some_and(|known| known != id) {
             return Err(gone());

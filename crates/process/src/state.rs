@@ -1,13 +1,15 @@
 //! A project's `.readyproof` folder.
 
 use std::{
-    fs, io,
+    fs::{self, Permissions},
+    io,
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
 use jiff::Timestamp;
 
-use crate::files::write_whole;
+use crate::files::{Readers, create_private_folder, write_whole};
 
 const IGNORE_RULES: &str = "# Only the scratchpad is fit to commit. Logs and screenshots can hold secrets.\n*\n!.gitignore\n!scratchpad.json\n";
 
@@ -22,13 +24,17 @@ impl StateFolder {
         self.0.join(name)
     }
 
-    /// A path whose folder exists, and that git ignores.
+    /// A path whose folder exists, that git ignores, and that no other user can reach.
     pub fn writable(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
         let (ignore, path) = (self.path(".gitignore"), self.path(name));
+        create_private_folder(path.parent().unwrap_or(&self.0))?;
+        // A checkout makes the folder with open permissions. Only its owner can mend them, and what
+        // anyone else writes in it is private all the same.
+        fs::set_permissions(&self.0, Permissions::from_mode(0o700)).ok();
         if !ignore.exists() {
-            write_whole(&ignore, IGNORE_RULES.as_bytes())?;
+            write_whole(&ignore, IGNORE_RULES.as_bytes(), Readers::Anyone)?;
         }
-        path.parent().map_or(Ok(()), fs::create_dir_all).map(|()| path)
+        Ok(path)
     }
 
     pub fn private_log(&self, command: &str) -> io::Result<PathBuf> {

@@ -92,7 +92,7 @@ pub fn probes_of(scenario: &Scenario) -> Value {
 impl Project {
     /// What the host's revision covers, beside the probes of a batch.
     pub(crate) fn host_inputs(&self) -> Value {
-        json!({
+        let mut inputs = json!({
             "files": self.source.files,
             "host": self.file.host.value,
             "variables": self.bound_variables,
@@ -100,7 +100,12 @@ impl Project {
             "worker": self.file.worker,
             // Otherwise the gate could be taken away under an approval that counted on it.
             "evidence": self.file.evidence,
-        })
+        });
+        // What a project does not use stays out, so that its review ID outlives our new features.
+        if !self.source.named_imports.is_empty() {
+            inputs["imports"] = json!(self.source.named_imports);
+        }
+        inputs
     }
 
     pub(crate) fn host_facts(&self, methods: &[String]) -> Value {

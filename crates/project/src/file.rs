@@ -1,8 +1,7 @@
 //! `readyproof.yaml`, as written.
 
 use std::{
-    collections::HashMap,
-    env,
+    collections::{BTreeSet, HashMap},
     num::NonZeroU32,
     path::{Path, PathBuf},
 };
@@ -12,9 +11,10 @@ use readyproof_catalog::{
     is_blank,
     text::{LineError, parse_yaml, read_text},
 };
+use readyproof_process::Environment;
 use readyproof_readiness::{BindingKind, CustomIntegration, HookReference};
 use readyproof_runner::Capabilities;
-use readyproof_worker::{CommandWorker, Probe, expand, variables_in};
+use readyproof_worker::{CommandWorker, Probe, Recipient, expand, variables_in};
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 use url::Url;
@@ -23,6 +23,7 @@ use crate::error::{Error, Result};
 
 pub const FILE_NAME: &str = "readyproof.yaml";
 const MAX_MEBIBYTES: u64 = 16;
+const DEFAULT_HOST_TIMEOUT_MS: u32 = 30_000;
 const DEFAULT_MAX_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Deserialize)]
@@ -33,6 +34,7 @@ pub struct ProjectFile {
     pub revision: Spanned<String>,
     pub catalog: PathBuf,
     pub host: Spanned<PathBuf>,
+    host_timeout_ms: Option<NonZeroU32>,
     #[serde(default)]
     pub mechanisms: Vec<String>,
     #[serde(default)]
@@ -116,14 +118,34 @@ impl ProjectFile {
         self.max_age.as_ref().and_then(|text| parse_age(&text.value)).unwrap_or(DEFAULT_MAX_AGE)
     }
 
+    pub fn host_timeout_ms(&self) -> u32 {
+        self.host_timeout_ms.map_or(DEFAULT_HOST_TIMEOUT_MS, NonZeroU32::get)
+    }
+
+    /// The variables that the worker and the ready-made probes are given.
+    pub fn variables_handed_out(&self) -> Vec<String> {
+        let mut names: BTreeSet<_> = self.worker.iter().flat_map(|worker| worker.variables()).cloned().collect();
+        let bindings = self.scenarios.iter().flat_map(|scenario| &scenario.bindings);
+        for probe in bindings.filter_map(|binding| binding.probe.as_ref()) {
+            if let Recipient::Server { variables, .. } = probe.recipient() {
+                names.extend(variables);
+            }
+        }
+        names.into_iter().collect()
+    }
+
     /// The options of the built-in runtime, with variables filled in.
-    pub fn browser_options(&self, root: &Path) -> std::result::Result<BrowserSettings, String> {
+    pub fn browser_options(
+        &self,
+        root: &Path,
+        environment: &Environment,
+    ) -> std::result::Result<BrowserSettings, String> {
         let mut settings = self.browser.as_ref().map(|browser| browser.value.clone()).unwrap_or_default();
         for origin in settings.origins.iter_mut().flatten().filter(|origin| origin.contains("${")) {
             let expanded = expand(origin, |placeholder| {
                 self.require_bound(placeholder.name)?;
-                let value = env::var(placeholder.name).ok().filter(|value| !value.is_empty());
-                value.or(placeholder.default.map(String::from)).ok_or(format!("`{}` is not set", placeholder.name))
+                let value = environment.non_empty(placeholder.name).or(placeholder.default);
+                value.map(String::from).ok_or(format!("`{}` is not set", placeholder.name))
             })?;
             // A base URL may well have a path.
             *origin = Url::parse(&expanded).map_or(expanded, |url| url.origin().ascii_serialization());

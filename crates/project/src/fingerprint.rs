@@ -60,7 +60,8 @@ impl Fingerprint {
             parts["probes"] = probes_of(scenario);
             (scenario.id(), parts)
         });
-        Self { shared: digests(shared), scenarios: digests(scenarios) }
+        let imports = inputs.get("imports").map(|imports| ("imports", imports.clone()));
+        Self { shared: digests(shared.into_iter().chain(imports)), scenarios: digests(scenarios) }
     }
 
     /// Lines such as `refund-order: steps`.

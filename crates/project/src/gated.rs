@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use readyproof_evidence::{Denial, Kind, Label, RUN_SCENARIO, Task};
 use readyproof_identity::Digest;
-use readyproof_ledger::{Action, Config, Draft, Filed, Ledger, Outcome, State};
+use readyproof_ledger::{Action, Config, Draft, Filed, Ledger, Outcome, State, Waiting};
 use readyproof_runner::{RunReport, TaskPacket};
 use serde_json::{Value, json};
 
@@ -31,11 +31,19 @@ pub struct GatedRun {
     attempts: AtomicU64,
     /// By attempt id.
     keys: Mutex<HashMap<String, String>>,
+    /// The keys of attempts that ended with nobody knowing what they did.
+    unknown_keys: Mutex<Vec<String>>,
 }
 
 impl GatedRun {
     /// Asks the gate once beforehand, so that a run which it would refuse calls no run hook either.
-    pub async fn begin(project: &Project, config: &Config, run_id: &str, review_ids: BTreeSet<String>) -> Result<Self> {
+    pub async fn begin(
+        project: &Project,
+        config: &Config,
+        run_id: &str,
+        review_ids: BTreeSet<String>,
+        waiting: Waiting,
+    ) -> Result<Self> {
         let file = &project.file;
         let task = Task {
             task_id: config.task_id.clone().unwrap_or(file.target.value.clone()),
@@ -49,7 +57,7 @@ impl GatedRun {
             budget_usd: 0.0,
             configuration: Label(file.revision.value.clone().into()),
         };
-        let (ledger, record_id) = (Ledger::with_config(config.clone(), project.root.clone())?, task.id_for("REC"));
+        let (ledger, record_id) = (project.open_ledger(config, waiting)?, task.id_for("REC"));
         if let Some(denial) =
             ledger.would_deny(&Action::new(task.clone(), RUN_SCENARIO, 0, Value::Null), &record_id).await?
         {
@@ -59,7 +67,16 @@ impl GatedRun {
             ));
         }
         let draft = Mutex::new(Draft::new(Kind::ScenarioRun, record_id.clone(), task.clone()));
-        Ok(Self { ledger, task, record_id, review_ids, draft, attempts: AtomicU64::new(0), keys: Mutex::default() })
+        Ok(Self {
+            ledger,
+            task,
+            record_id,
+            review_ids,
+            draft,
+            attempts: AtomicU64::new(0),
+            keys: Mutex::default(),
+            unknown_keys: Mutex::default(),
+        })
     }
 
     pub async fn admit(&self, packet: &TaskPacket<'_>) -> std::result::Result<(), String> {
@@ -78,9 +95,23 @@ impl GatedRun {
         }
     }
 
-    /// If this cannot be written, the claim stays open and `finish` completes it.
-    pub fn attempt_ended(&self, packet: &TaskPacket) {
-        self.keys.lock().get(&packet.attempt_id).map(|key| self.ledger.settle(key, State::Completed));
+    /// If this cannot be written, the claim stays open. `finish` then completes a known one, and
+    /// the other kind becomes unknown when this process ends.
+    pub fn attempt_ended(&self, packet: &TaskPacket, is_outcome_known: bool) {
+        let Some(key) = self.keys.lock().get(&packet.attempt_id).cloned() else { return };
+        self.ledger.settle(&key, if is_outcome_known { State::Completed } else { State::Unknown }).ok();
+        if !is_outcome_known {
+            self.draft.lock().leave_open(&key);
+            self.unknown_keys.lock().push(key);
+        }
+    }
+
+    /// What waits for a person, as problems of the run.
+    pub fn unknown_outcomes(&self) -> Vec<String> {
+        let problem = |key| {
+            format!("the outcome of {key} is unknown, so it was not tried again; use `readyproof evidence resolve`")
+        };
+        self.unknown_keys.lock().iter().map(problem).collect()
     }
 
     pub fn keep(&self, packet: &TaskPacket, kind: &str, bytes: &[u8]) {

@@ -4,10 +4,11 @@ use std::{collections::HashMap, future::ready, sync::Arc, time::Instant};
 
 use futures::{FutureExt, future::BoxFuture};
 use readyproof_runner::{Call, ContextWatch, EvidenceRecord, Host, PendingCall, Reply, TaskPacket};
-use readyproof_worker::{Access, Packet, Probe};
+use readyproof_worker::{Access, Aim, Packet, Probe};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    Project,
     gated::GatedRun,
     job::{Imported, Job},
     results::Results,
@@ -24,9 +25,11 @@ pub struct ProjectHost<'a> {
 
 impl<'a> ProjectHost<'a> {
     pub fn new(job: &'a Job, imported: &'a Imported<'a>, results: &'a Results, gate: Option<&'a GatedRun>) -> Self {
-        let (file, root) = (&job.project.file, &job.project.root);
-        let access =
-            file.worker.as_ref().map_or_else(|| Access::of_coordinator(root.clone()), |worker| worker.access(root));
+        let Project { file, root, environment, .. } = &*job.project;
+        let access = match &file.worker {
+            Some(worker) => worker.access(environment, root).redacted_by(job.project.redactor().clone()),
+            None => Access::of_coordinator(environment, root.clone()),
+        };
         let probes = file.scenarios.iter().flat_map(|scenario| {
             scenario
                 .bindings
@@ -40,26 +43,30 @@ impl<'a> ProjectHost<'a> {
     fn answer_here(&self, call: &Call) -> Option<PendingCall> {
         let (access, log, stop) = (Arc::clone(&self.access), self.job.log.clone(), CancellationToken::new());
         let aborter = stop.clone();
+        let probe = |aim, packet: &TaskPacket, binding_id: &str| {
+            let probe = (*self.probes.get(&(packet.test_id, binding_id))?).clone();
+            let (packet, binding_id) = (Packet::from(packet), binding_id.to_owned());
+            let (access, log, stop) = (Arc::clone(&access), log.clone(), stop.clone());
+            Some(tokio::spawn(async move {
+                let observed = probe.observe(aim, &packet, &binding_id, &access, &log, &stop).await;
+                observed.map_or_else(Reply::Unmet, |()| Reply::Probed { passed: true })
+            }))
+        };
         // Spawned, so that it winds down even if the runner stops waiting for it.
         let task = match *call {
             Call::Execute { packet } => {
                 let (worker, packet) = (self.job.project.file.worker.clone()?, Packet::from(packet));
                 tokio::spawn(async move {
                     let outcome = worker.execute(&packet, &access, &log, &stop).await;
-                    Reply::Outcome { status: outcome.status, worker: Some(outcome.report) }
+                    Reply::Outcome {
+                        status: outcome.status,
+                        is_unknown: outcome.is_unknown,
+                        worker: Some(outcome.report),
+                    }
                 })
             }
-            Call::Probe { packet, binding } => {
-                let id = binding["id"].as_str()?.to_owned();
-                let (probe, packet) =
-                    ((*self.probes.get(&(packet.test_id, id.as_str()))?).clone(), Packet::from(packet));
-                tokio::spawn(async move {
-                    probe
-                        .observe(&packet, &id, &access, &log, &stop)
-                        .await
-                        .map_or_else(Reply::Unmet, |()| Reply::Probed { passed: true })
-                })
-            }
+            Call::Probe { packet, binding } => probe(Aim::Pass, packet, binding["id"].as_str()?)?,
+            Call::ProbeBeforeTeardown { packet, binding_id } => probe(Aim::NotYet, packet, binding_id)?,
             _ => return None,
         };
         Some(PendingCall {
@@ -86,8 +93,21 @@ impl Host for ProjectHost<'_> {
         self.gate.inspect(|gate| gate.keep(packet, &record.kind, bytes));
     }
 
-    fn ended(&self, packet: &TaskPacket) {
-        self.gate.inspect(|gate| gate.attempt_ended(packet));
+    fn ended(&self, packet: &TaskPacket, is_outcome_known: bool) {
+        self.gate.inspect(|gate| gate.attempt_ended(packet, is_outcome_known));
+    }
+
+    /// Behind the gate, an effect must not happen twice.
+    fn retries_unknown_outcomes(&self) -> bool {
+        self.gate.is_none()
+    }
+
+    fn probes_before_teardown(&self, test_id: &str, binding_id: &str) -> bool {
+        self.probes.contains_key(&(test_id, binding_id))
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.job.project.redact(text)
     }
 
     fn watch(&self, context_id: &str) -> Option<Arc<dyn ContextWatch>> {

@@ -9,6 +9,7 @@ use std::{
 
 use parking_lot::Mutex;
 use readyproof_identity::{Digest, parse};
+use readyproof_ledger::Waiting;
 use readyproof_runner::{Cancellation, Host, Support, Workers};
 use readyproof_worker::PrivateLog;
 use serde::Deserialize;
@@ -59,8 +60,16 @@ pub struct Imported<'a> {
     pub host: &'a dyn Host,
     /// What the imported runtime declares, and which methods it has.
     pub host_json: &'a str,
-    pub cancellation: &'a Cancellation,
-    pub progress: &'a (dyn Fn(String) + Sync),
+    pub cancellation: Arc<Cancellation>,
+    pub progress: Arc<dyn Fn(String) + Send + Sync>,
+}
+
+impl Imported<'_> {
+    /// A wait for the ledger shows as progress, and ends with the job.
+    pub(crate) fn waiting(&self) -> Waiting {
+        let (progress, cancellation) = (Arc::clone(&self.progress), Arc::clone(&self.cancellation));
+        Waiting::new(move |line| progress(line), move || cancellation.interruption().is_some())
+    }
 }
 
 impl Project {
@@ -98,7 +107,7 @@ impl Job {
         Ok(Self { project, workers: options.workers, junit, log, log_path, work })
     }
 
-    /// What the caller is to import, and how to make its runtime.
+    /// What the caller is to import, in which environment, and how to make its runtime.
     pub fn host_plan(&self) -> Value {
         let project = &self.project;
         // With nothing to run, there may be no approval to import it under.
@@ -109,6 +118,9 @@ impl Job {
             "functions": project.source.functions,
             "browser": project.browser,
             "log": self.log_path,
+            "timeoutMs": project.file.host_timeout_ms(),
+            "variables": project.environment.variables(),
+            "boundNames": project.file.identity_env,
         })
     }
 

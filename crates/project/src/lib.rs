@@ -12,6 +12,7 @@ mod gated;
 mod host;
 mod host_source;
 mod job;
+mod preview;
 mod project;
 mod report;
 mod results;

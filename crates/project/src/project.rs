@@ -2,12 +2,15 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    env,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use readyproof_browser::ChromiumRuntime;
 use readyproof_catalog::ValidCatalog;
+use readyproof_ledger::{Config, Ledger, Waiting};
+use readyproof_process::{Environment, EnvironmentSources};
+use readyproof_redact::Redactor;
 use serde_json::{Value, json};
 
 use crate::{
@@ -30,14 +33,28 @@ pub struct Project {
     /// The runtime's `id` and `capabilities`.
     pub(crate) runtime: Value,
     pub(crate) bound_variables: BTreeMap<String, Option<String>>,
+    /// As it was when the project was opened.
+    pub(crate) environment: Environment,
     pub(crate) state: StateFolder,
+    redactor: OnceLock<Redactor>,
 }
 
 impl Project {
-    pub fn open(directory: &Path) -> Result<Self> {
+    pub fn open(directory: &Path, sources: EnvironmentSources) -> Result<Self> {
         let directory = directory.strip_prefix(".").unwrap_or(directory);
         let path = directory.join(FILE_NAME);
-        let file = ProjectFile::read(&path)?;
+        let mut file = ProjectFile::read(&path)?;
+        file.evidence = match (file.evidence, Config::in_own_file(directory)?) {
+            (Some(here), Some(there)) if here != there => {
+                return Err(Error::at(
+                    &path,
+                    1,
+                    "this file and evidence.yaml have different `evidence` blocks; keep one",
+                ));
+            }
+            (here, there) => here.or(there),
+        };
+        let environment = sources.read(directory).map_err(|problem| Error::new("INVALID_PROJECT", problem))?;
         let root = Path::new(".").join(directory).canonicalize().map_err(|error| Error::at(&path, 1, error))?;
         let catalog = ValidCatalog::new(readyproof_catalog::load(&directory.join(&file.catalog))?, "catalog")?;
         let host = directory.join(&file.host.value);
@@ -57,15 +74,17 @@ impl Project {
             Some(runtime) => (None, json!(runtime.value)),
             None => {
                 let invalid = |problem: String| {
-                    Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem.replace("options.", "browser."))
+                    // It may quote a variable's value.
+                    let problem = redactor_of(&file, &environment).redact(&problem.replace("options.", "browser."));
+                    Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem)
                 };
-                let options = file.browser_options(&root).map_err(invalid)?;
+                let options = file.browser_options(&root, &environment).map_err(invalid)?;
                 let chromium =
                     ChromiumRuntime::new(&json!(options).to_string()).map_err(|error| invalid(error.message))?;
                 (Some(options), chromium.declaration())
             }
         };
-        let read = |name: &String| (name.clone(), env::var_os(name).map(|value| value.to_string_lossy().into()));
+        let read = |name: &String| (name.clone(), environment.get(name).map(String::from));
         let bound_variables = file.identity_env.iter().map(read).collect();
         Ok(Self {
             state: StateFolder::new(&root),
@@ -77,7 +96,22 @@ impl Project {
             browser,
             runtime,
             bound_variables,
+            environment,
+            redactor: OnceLock::new(),
         })
+    }
+
+    /// Hides the project's secrets, in any encoding.
+    pub fn redact(&self, text: &str) -> String {
+        self.redactor().redact(text)
+    }
+
+    pub(crate) fn redactor(&self) -> &Redactor {
+        self.redactor.get_or_init(|| redactor_of(&self.file, &self.environment))
+    }
+
+    pub(crate) fn open_ledger(&self, config: &Config, waiting: Waiting) -> Result<Ledger> {
+        Ok(Ledger::with_config(config.clone(), self.root.clone(), self.environment.clone(), waiting)?)
     }
 
     /// The one that is named, or all of them, in the order of their first scenarios.
@@ -106,9 +140,13 @@ impl Project {
         let named = self.file.identity_env.iter().chain(worker.into_iter().flat_map(|worker| worker.variables()));
         json!({
             "browser": self.browser,
-            "unsetVariables": named.filter(|name| env::var_os(name).is_none()).collect::<BTreeSet<_>>(),
+            "unsetVariables": named.filter(|name| self.environment.get(name).is_none()).collect::<BTreeSet<_>>(),
             "hasWorker": worker.is_some(),
-            "workerProblem": worker.and_then(|worker| worker.find_program(&self.root).err()),
+            "workerProblem": worker.and_then(|worker| worker.find_program(&self.environment, &self.root).err()),
         })
     }
+}
+
+fn redactor_of(file: &ProjectFile, environment: &Environment) -> Redactor {
+    environment.redactor(&file.variables_handed_out(), &file.identity_env)
 }

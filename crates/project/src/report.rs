@@ -7,7 +7,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use readyproof_ledger::Ledger;
+use readyproof_ledger::Waiting;
 use readyproof_readiness::{ScenarioReview, Status};
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ use crate::{
     error::{Error, Result},
     file::Binding,
     results::{Results, ScenarioResult},
-    state::{writable, write_whole},
+    state::{writable, write_private},
 };
 
 /// Of verifications, and as many again of runs. A browser could not open a page that had them all.
@@ -60,7 +60,7 @@ impl Project {
             scenarios().filter(|scenario| scenario.pointer(pointer).is_some_and(|own| own == status)).count()
         };
         let ledger =
-            self.file.evidence.clone().map(|config| Ledger::with_config(config, self.root.clone())).transpose()?;
+            self.file.evidence.as_ref().map(|config| self.open_ledger(config, Waiting::briefly())).transpose()?;
         let page = json!({
             "records": ledger.map(|ledger| ledger.records(trust_root)).transpose()?,
             "target": self.file.target.value,
@@ -76,7 +76,7 @@ impl Project {
         });
         let html = readyproof_report::html(&page).map_err(|error| Error::new("WRITE_FAILED", error))?;
         let path = output.map_or_else(|| writable(&self.state, "report.html"), |path| Ok(path.into()))?;
-        write_whole(&path, html.as_bytes())?;
+        write_private(&path, html.as_bytes())?;
         Ok(path)
     }
 }

@@ -3,11 +3,18 @@
 //! A scenario has a folder of its own, so shards that share a checkout do not meet, and nothing
 //! piles up. These files decide nothing; readiness comes from the scratchpad alone.
 
-use std::{cell::Cell, fs, path::PathBuf, time::Duration};
+use std::{
+    cell::Cell,
+    fs,
+    io::{self, Write},
+    path::PathBuf,
+    time::Duration,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use readyproof_identity::Digest;
+use readyproof_process::{create_private_folder, open_private};
 use readyproof_report::{Case, CaseStatus};
 use readyproof_runner::EvidenceRecord;
 use serde::{Deserialize, Serialize};
@@ -33,7 +40,7 @@ pub struct ScenarioResult {
     pub status: String,
     pub flaky: bool,
     pub message: Option<String>,
-    /// What went wrong with the run that it was part of.
+    /// What else went wrong: with its cleanup, or with the run that it was part of.
     pub problems: Vec<String>,
     /// `AttemptReport`s.
     pub attempts: Vec<Value>,
@@ -52,18 +59,14 @@ impl Results {
 
     /// Not synced: a result that is cut short does not parse, and counts as absent.
     pub fn save(&self, result: &ScenarioResult) -> Result<()> {
-        let folder = self.folder(&result.test_id);
         let json = serde_json::to_vec(result).expect("a result has only string keys");
-        fs::create_dir_all(&folder)
-            .and_then(|()| fs::write(folder.join(RESULT_FILE), json))
-            .map_err(Error::writing(&folder))
+        self.write(&result.test_id, RESULT_FILE, &json).map_err(Error::writing(&self.folder(&result.test_id)))
     }
 
     /// The report does without an image that could not be kept.
     pub fn keep_image(&self, test_id: &str, record: &EvidenceRecord, bytes: &[u8]) {
         if IMAGE_TYPES.contains(&record.media_type.as_str()) {
-            let folder = self.folder(test_id);
-            fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(record.sha256.to_string()), bytes)).ok();
+            self.write(test_id, &record.sha256.to_string(), bytes).ok();
         }
     }
 
@@ -90,14 +93,44 @@ impl Results {
         Some(result)
     }
 
+    fn write(&self, test_id: &str, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let folder = self.folder(test_id);
+        create_private_folder(&folder)?;
+        let mut file = open_private(&folder.join(name))?;
+        file.set_len(0)?;
+        file.write_all(bytes)
+    }
+
     fn folder(&self, test_id: &str) -> PathBuf {
         self.0.join(file_name_for(test_id))
+    }
+}
+
+impl ScenarioResult {
+    /// A line for each, by the last attempt's verdicts.
+    fn unmet_expectations(&self) -> Vec<String> {
+        let verdicts = self.attempts.last().and_then(|attempt| attempt["worker"]["verdicts"].as_array());
+        let mut lines = Vec::new();
+        for (number, verdict) in (1..).zip(verdicts.into_iter().flatten()) {
+            if verdict["passed"] == false {
+                let expectation = verdict["expectation"].as_str().unwrap_or_default();
+                lines.push(format!("expectation {number} was not met: {expectation}"));
+            }
+        }
+        lines
     }
 }
 
 impl From<&ScenarioResult> for Case {
     fn from(result: &ScenarioResult) -> Self {
         let summaries = result.attempts.iter().filter_map(|attempt| attempt["worker"]["summary"].as_str());
+        let summaries = summaries.map(|summary| format!("worker-reported: {summary}"));
+        let unmet = result.unmet_expectations();
+        let mut message = format!("{}: {}", result.status, result.message.as_deref().unwrap_or_default());
+        if let Some(first) = unmet.first() {
+            message = format!("{message}; {first}");
+        }
+        let details = unmet.into_iter().chain(result.problems.iter().cloned()).chain(summaries);
         Self {
             suite: result.batch.clone(),
             name: result.test_id.clone(),
@@ -106,8 +139,8 @@ impl From<&ScenarioResult> for Case {
                 "failed" => CaseStatus::Failure,
                 _ => CaseStatus::Error,
             },
-            message: format!("{}: {}", result.status, result.message.as_deref().unwrap_or_default()),
-            detail: summaries.map(|summary| format!("worker-reported: {summary}\n")).collect(),
+            message,
+            detail: details.map(|line| line + "\n").collect(),
             duration: Duration::from_millis(
                 result.attempts.iter().filter_map(|attempt| attempt["durationMs"].as_u64()).sum(),
             ),

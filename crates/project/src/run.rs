@@ -17,7 +17,7 @@ use crate::{
     job::{Imported, Job, JobOptions, Work},
     results::{Results, ScenarioResult, word},
     scratchpad::Scratchpad,
-    state::write_whole,
+    state::write_private,
     status::{APPLICATION_FAILED, FINE, NOT_READY},
 };
 
@@ -101,14 +101,14 @@ impl Job {
         let run_id = new_id();
         let review_ids = chosen.iter().map(|each| each.review_id.clone()).collect();
         let gate = match project.file.evidence.as_ref().filter(|_| !ready.is_empty()) {
-            Some(config) => Some(GatedRun::begin(project, config, &run_id, review_ids).await?),
+            Some(config) => Some(GatedRun::begin(project, config, &run_id, review_ids, imported.waiting()).await?),
             None => None,
         };
         let host = ProjectHost::new(self, imported, &results, gate.as_ref());
         let support = parse("host", &project.host_facts(methods).to_string())?;
         let started = Timestamp::now();
         let report =
-            execute_plan(run_id, &plan, &project.root, &host, support, self.workers, imported.cancellation).await;
+            execute_plan(run_id, &plan, &project.root, &host, support, self.workers, &imported.cancellation).await;
 
         let mut problems = problems_of(&report);
         let shared = &problems[..problems.len().min(PROBLEMS_PER_SCENARIO)];
@@ -118,6 +118,7 @@ impl Job {
             .map(|each| each.result(tests.get(&each.readiness.test_id).copied(), shared, started))
             .collect();
         problems.extend(report.tests.iter().filter_map(cleanup_problem));
+        problems.extend(gate.iter().flat_map(GatedRun::unknown_outcomes));
         let has_passed = report.ok && scenarios.iter().all(|result| result.status == "passed");
         let record = gate.map_or(Ok(None), |gate| gate.finish(&report, &scenarios, has_passed));
         let record = record.map_err(|error| problems.push(error.message)).ok().flatten();
@@ -129,7 +130,7 @@ impl Job {
         }
         scenarios.iter().try_for_each(|result| results.save(result))?;
         let cases = scenarios.iter().map(Case::from).chain(problems.iter().map(|problem| problem_case(problem)));
-        write_whole(&self.junit, junit("readyproof run (worker-reported)", cases).as_bytes())?;
+        write_private(&self.junit, junit("readyproof run (worker-reported)", cases).as_bytes())?;
 
         let exit_code = match scenarios.iter().any(|result| result.status == "failed") {
             true => APPLICATION_FAILED,
@@ -151,8 +152,8 @@ fn problems_of(report: &RunReport) -> Vec<String> {
 }
 
 fn cleanup_problem(test: &TestReport) -> Option<String> {
-    (test.attempts.iter().any(|attempt| attempt.cleanup_failed))
-        .then(|| format!("cleanup failed after `{}`, so data may be left behind; see the private log", test.test_id))
+    let failure = test.attempts.iter().flat_map(|attempt| &attempt.cleanup_failures).next()?;
+    Some(format!("cleanup failed after `{}`, so data may be left behind: {failure}", test.test_id))
 }
 
 fn problem_case(problem: &str) -> Case {

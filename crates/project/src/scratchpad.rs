@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use readyproof_catalog::text::read_text;
+use readyproof_process::{Readers, write_whole};
 use readyproof_readiness::{Observation, Review};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     error::{Error, Result},
     fingerprint::Fingerprint,
-    state::{StateFolder, lock_file, writable, write_whole},
+    state::{StateFolder, lock_file, writable},
 };
 
 const FILE_NAME: &str = "scratchpad.json";
@@ -96,7 +97,7 @@ impl Scratchpad {
             let problem = format_args!("{} may hold at most {MAX_MEBIBYTES} MiB; split the project", path.display());
             return Err(Error::new("LIMIT_EXCEEDED", problem));
         }
-        write_whole(&path, format!("{text}\n").as_bytes())?;
+        write_whole(&path, format!("{text}\n").as_bytes(), Readers::Anyone).map_err(Error::writing(&path))?;
         Ok(result)
     }
 }

@@ -1,13 +1,14 @@
 //! The project's use of its `.readyproof` folder, with errors that name the path.
 
 use std::{
-    fs::{File, OpenOptions},
+    fs::File,
     io,
     path::{Path, PathBuf},
 };
 
 use readyproof_identity::Digest;
 pub use readyproof_process::StateFolder;
+use readyproof_process::{Readers, open_private, write_whole};
 
 use crate::error::{Error, Result};
 
@@ -18,7 +19,7 @@ pub fn writable(state: &StateFolder, name: &str) -> Result<PathBuf> {
 /// The lock is the caller's to take. It goes with the file, or with the process.
 pub fn lock_file(state: &StateFolder, subject: &str) -> Result<File> {
     let path = writable(state, &format!("locks/{}", file_name_for(subject)))?;
-    OpenOptions::new().create(true).append(true).open(&path).map_err(Error::writing(&path))
+    open_private(&path).map_err(Error::writing(&path))
 }
 
 /// A user's text never becomes a path.
@@ -26,8 +27,8 @@ pub fn file_name_for(text: &str) -> String {
     Digest::of_bytes(text.as_bytes()).to_string()[..32].into()
 }
 
-pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    readyproof_process::write_whole(path, bytes).map_err(Error::writing(path))
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_whole(path, bytes, Readers::Owner).map_err(Error::writing(path))
 }
 
 /// Passes over what is not there.

@@ -14,7 +14,7 @@ use crate::{
     job::{Imported, Job, JobOptions, Work},
     results::{Results, ScenarioResult, word},
     scratchpad::{Approval, Scratchpad},
-    state::{lock_file, write_whole},
+    state::{lock_file, write_private},
 };
 
 /// A save rewrites every batch, so saves are spaced by this many times their own length.
@@ -69,7 +69,7 @@ impl Job {
                 approval: &json!(approval).to_string(),
                 options: &json!({ "workers": self.workers.count() }).to_string(),
             };
-            let verification = readyproof_readiness::verify(input, &host, imported.cancellation).await?;
+            let verification = readyproof_readiness::verify(input, &host, &imported.cancellation).await?;
             for result in results_of(name, &verification, started) {
                 results.save(&result)?;
                 cases.push(Case::from(&result));
@@ -82,7 +82,7 @@ impl Job {
             }
         }
         self.save(unsaved)?;
-        write_whole(&self.junit, junit("readyproof verify", cases).as_bytes())?;
+        write_private(&self.junit, junit("readyproof verify", cases).as_bytes())?;
         Ok(json!(self.project.inspect(only_batch)?))
     }
 
@@ -116,7 +116,7 @@ fn results_of(batch: &str, verification: &Verification, at: Timestamp) -> Vec<Sc
             status: word(scenario.status),
             flaky: false,
             message: scenario.reasons.first().map(|reason| reason.message.clone()),
-            problems: Vec::new(),
+            problems: scenario.reasons.iter().skip(1).map(|reason| reason.message.clone()).collect(),
             // Not their statuses: the scenario's own is the verdict.
             attempts: own.map(|attempt| json!({ "durationMs": attempt.duration_ms, "evidence": attempt.evidence, "refusedOrigins": attempt.refused_origins })).collect(),
         }

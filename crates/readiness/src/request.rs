@@ -132,6 +132,11 @@ impl Binding {
         self.kind == BindingKind::Cleanup || self.hook.as_ref().is_some_and(|hook| hook.phase.is_after())
     }
 
+    /// Whether its probe is to show an effect of teardown, which cannot be there before it.
+    pub fn is_about_teardown(&self) -> bool {
+        matches!(self.kind, BindingKind::Cleanup | BindingKind::Lifecycle) && self.is_probed_after_run()
+    }
+
     fn check(&self, path: &dyn Display) -> Result<(), Misuse> {
         require_text(format_args!("{path}.id"), &self.id)?;
         require_text(format_args!("{path}.mechanism"), &self.mechanism)?;

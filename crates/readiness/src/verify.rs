@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
 use readyproof_identity::{Misuse, parse};
 use readyproof_runner::{
-    Attempt, Body, Call, CallFailure, Caller, Cancellation, Cause, Host, Reply, RunReport, TestRecord, Workers, new_id,
-    run,
+    Attempt, Body, Call, CallFailure, Caller, Cancellation, Cause, Host, Reply, RunRecord, RunReport, TestRecord,
+    Workers, new_id, run,
 };
 use serde::{Deserialize, Serialize};
 
@@ -54,27 +54,31 @@ pub async fn verify(
 
     let eligible = request.scenarios.iter().zip(inspection.review(&[]).scenarios);
     let eligible = eligible.filter(|(_, review)| review.status == Status::Pending);
-    let probes = Probes(eligible.map(|(scenario, _)| (scenario.test_id.as_str(), scenario)).collect());
-    let mut plan = request.catalog.plan(|test| probes.0.contains_key(test.id.as_str()));
+    let probes =
+        Probes { scenarios: eligible.map(|(scenario, _)| (scenario.test_id.as_str(), scenario)).collect(), host };
+    let mut plan = request.catalog.plan(|test| probes.scenarios.contains_key(test.id.as_str()));
     plan.root.update_tests(&|test| (test.retries, test.steps, test.expectations) = (0, &[], &[]));
 
     let record = run(new_id(), &plan, &probes, host, parse("host", input.host)?, workers, cancellation).await;
     let own_causes: HashMap<_, _> = stream::iter(0..record.tests.len())
-        .map(|index| probes.conclude(&record.tests[index], host))
+        .map(|index| probes.conclude(&record.tests[index]))
         .buffer_unordered(workers.count())
         .collect()
         .await;
     // Read last, so that a cancellation during the final probes still counts.
-    let batch_cause = (record.failures.first().map(|failure| failure.cause.clone()))
-        .or(cancellation.interruption().map(Cause::Interrupted));
+    let batch_causes = batch_causes(&record, cancellation);
 
     let mut observations = Vec::new();
     let mut reasons = HashMap::new();
     for scenario in &request.scenarios {
         let Some(test) = record.tests.iter().find(|record| record.test.id == scenario.test_id) else { continue };
         let attempt = test.attempts.first();
-        let mut causes: Vec<_> = own_causes[test.test.id].iter().chain(&batch_cause).collect();
-        causes.dedup();
+        let mut causes = Vec::new();
+        for cause in own_causes[test.test.id].iter().chain(&batch_causes) {
+            if !causes.contains(&cause) {
+                causes.push(cause);
+            }
+        }
         let attempt_id = attempt.map_or_else(new_id, |attempt| attempt.packet.attempt_id.clone());
         observations.extend(scenario.bindings.iter().map(|binding| Observation {
             review_id: inspection.review_id.clone(),
@@ -101,6 +105,15 @@ pub async fn verify(
     Ok(Verification { review, observations, attempts: record.report(Vec::new()) })
 }
 
+/// What fails the whole batch: the first thing that went wrong, and every cleanup that failed.
+fn batch_causes(record: &RunRecord, cancellation: &Cancellation) -> Vec<Cause> {
+    let Some((first, others)) = record.failures.split_first() else {
+        return cancellation.interruption().map(Cause::Interrupted).into_iter().collect();
+    };
+    let cleanups = others.iter().filter(|failure| failure.phase.is_after());
+    [first].into_iter().chain(cleanups).map(|failure| failure.cause.clone()).collect()
+}
+
 fn explain(scenario: &Scenario, causes: &[&Cause], attempt: Option<&Attempt>) -> Vec<Reason> {
     let mut reasons: Vec<_> = causes.iter().map(|cause| Reason::from_cause(cause, scenario)).collect();
     if let Some(attempt) = attempt
@@ -115,15 +128,25 @@ fn explain(scenario: &Scenario, causes: &[&Cause], attempt: Option<&Attempt>) ->
     reasons
 }
 
-/// The eligible scenarios, by test id.
-struct Probes<'r>(HashMap<&'r str, &'r Scenario>);
+struct Probes<'r> {
+    /// The eligible ones, by test id.
+    scenarios: HashMap<&'r str, &'r Scenario>,
+    host: &'r dyn Host,
+}
 
 impl Body for Probes<'_> {
     fn perform<'a>(&'a self, attempt: &'a Attempt<'a>, caller: Caller<'a>) -> BoxFuture<'a, Result<(), Cause>> {
         async move {
-            for binding in &self.0[attempt.test.id].bindings {
+            let bindings = &self.scenarios[attempt.test.id].bindings;
+            for binding in bindings {
                 if !binding.is_probed_after_run() {
                     probe(attempt, binding, caller).await?;
+                }
+            }
+            // Last, since an action's probe may be what makes the data.
+            for binding in bindings {
+                if binding.is_about_teardown() && self.host.probes_before_teardown(attempt.test.id, &binding.id) {
+                    probe_before_teardown(attempt, binding, caller).await?;
                 }
             }
             Ok(())
@@ -133,18 +156,32 @@ impl Body for Probes<'_> {
 }
 
 impl Probes<'_> {
-    /// Runs the probes that waited for the run to end, and gives the test's first cause.
-    async fn conclude<'p>(&self, record: &TestRecord<'p>, host: &dyn Host) -> (&'p str, Option<Cause>) {
-        let mut cause = record.cause().cloned();
+    /// Runs the probes that waited for the run to end. Gives the test's first cause, and then every
+    /// failure of its cleanup.
+    async fn conclude<'p>(&self, record: &TestRecord<'p>) -> (&'p str, Vec<Cause>) {
+        let mut causes: Vec<_> = record.cause().cloned().into_iter().collect();
         for attempt in &record.attempts {
-            for binding in &self.0[record.test.id].bindings {
+            causes.extend(attempt.cleanup_failures.iter().cloned());
+            for binding in &self.scenarios[record.test.id].bindings {
                 if binding.is_probed_after_run() {
-                    cause = cause.or(probe(attempt, binding, Caller::for_cleanup(host)).await.err());
+                    causes.extend(probe(attempt, binding, Caller::for_cleanup(self.host)).await.err());
                 }
             }
         }
-        (record.test.id, cause)
+        (record.test.id, causes)
     }
+}
+
+async fn probe_before_teardown(attempt: &Attempt<'_>, binding: &Binding, caller: Caller<'_>) -> Result<(), Cause> {
+    let blame = |failure| {
+        let failure = match failure {
+            CallFailure::Unmet(reason) => CallFailure::CannotFail(reason),
+            other => other,
+        };
+        Cause::Probe { binding_id: binding.id.clone(), failure }
+    };
+    let call = Call::ProbeBeforeTeardown { packet: &attempt.packet, binding_id: &binding.id };
+    caller.call(call, attempt.test.timeout_ms, blame).await.map(drop)
 }
 
 async fn probe(attempt: &Attempt<'_>, binding: &Binding, caller: Caller<'_>) -> Result<(), Cause> {

@@ -29,7 +29,9 @@ pub fn junit(name: &str, cases: impl IntoIterator<Item = Case>) -> String {
             CaseStatus::Failure => TestCaseStatus::non_success(NonSuccessKind::Failure),
             CaseStatus::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
         };
-        status.set_message(allowed(&case.message));
+        // GitLab shows a failure's body, and not its message.
+        let body = format!("{}\n{}", case.message, case.detail);
+        status.set_message(allowed(&case.message)).set_description(allowed(&body));
         let mut test_case = TestCase::new(allowed(&case.name), status);
         test_case.set_classname(allowed(&case.suite)).set_time(case.duration);
         if !case.detail.is_empty() {

@@ -1,7 +1,10 @@
 //! One attempt: open and attest a context, set up, perform, capture evidence, clean up, close.
 
 use std::{
-    sync::OnceLock,
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -11,7 +14,7 @@ use readyproof_identity::Digest;
 
 use crate::{
     call::{ABORT_GRACE_MS, Caller},
-    cause::{CallFailure, Cause},
+    cause::{CallFailure, Cause, ContextFault},
     host::{Call, Reply, TaskPacket},
     report::{EvidenceRecord, WorkerReport},
     run::{Run, new_id},
@@ -44,7 +47,12 @@ pub struct Attempt<'p> {
     /// The first thing that went wrong. `None` is a pass.
     pub cause: Option<Cause>,
     pub refused_origins: Vec<String>,
-    pub(crate) cleanup_failed: bool,
+    /// Every one, since each may have left data behind.
+    pub cleanup_failures: Vec<Cause>,
+    /// The steps were begun, and no report says how far they got.
+    pub(crate) are_steps_unaccounted: AtomicBool,
+    /// Whether, once it has ended, it is known what it did to the application.
+    pub(crate) is_outcome_known: bool,
     pub(crate) evidence: Vec<EvidenceRecord>,
     pub(crate) worker: OnceLock<WorkerReport>,
     pub(crate) duration: Duration,
@@ -69,14 +77,19 @@ impl<'p> Attempt<'p> {
             Err(cause) => Some(cause),
         };
         // A fault is the root of whatever failed with it, even a failure that the worker reported.
-        let fault = || watch.as_ref().and_then(|watch| watch.fault()).map(Cause::Context);
-        attempt.cause = fault().or(attempt.cause);
+        let fault = || watch.as_ref().and_then(|watch| watch.fault()).map(|fault| redacted(fault, run));
+        let own_cause = attempt.cause.take();
+        let has_hook_timed_out = own_cause.as_ref().is_some_and(Cause::is_hook_timeout);
+        let cause = fault().or(own_cause);
 
-        let cleanup_failure = attempt.clean_up(run).await;
-        attempt.cleanup_failed |= cleanup_failure.is_some();
-        attempt.cause = attempt.cause.or_else(fault).or(cleanup_failure);
-        attempt.refused_origins = watch.map(|watch| watch.refused_origins()).unwrap_or_default();
-        run.host.ended(&attempt.packet);
+        attempt.clean_up(run).await;
+        attempt.cause = cause.or_else(fault).or(attempt.cleanup_failures.first().cloned());
+        let refused_origins = watch.map(|watch| watch.refused_origins()).unwrap_or_default();
+        attempt.refused_origins = refused_origins.iter().map(|origin| run.host.redact(origin)).collect();
+        attempt.is_outcome_known = !has_hook_timed_out
+            && !attempt.are_steps_unaccounted.load(Ordering::Relaxed)
+            && !attempt.cleanup_failures.iter().any(Cause::is_hook_timeout);
+        run.host.ended(&attempt.packet, attempt.is_outcome_known);
         attempt.duration = started.elapsed();
         attempt
     }
@@ -101,7 +114,9 @@ impl<'p> Attempt<'p> {
             packet,
             cause: None,
             refused_origins: Vec::new(),
-            cleanup_failed: false,
+            cleanup_failures: Vec::new(),
+            are_steps_unaccounted: AtomicBool::new(false),
+            is_outcome_known: true,
             evidence: Vec::new(),
             worker: OnceLock::new(),
             duration: Duration::ZERO,
@@ -134,7 +149,8 @@ impl<'p> Attempt<'p> {
             }
             _ => self.test.timeout_ms,
         };
-        self.cleanup_failed = self.close_context(run, timeout_ms).await.is_err();
+        let closed = self.close_context(run, timeout_ms).await;
+        self.cleanup_failures.extend(closed.err());
         Err(cause)
     }
 
@@ -166,22 +182,29 @@ impl<'p> Attempt<'p> {
         Ok(())
     }
 
-    /// Continues past failures, and returns the first.
-    async fn clean_up(&self, run: &Run<'_>) -> Option<Cause> {
-        let mut first_failure = None;
+    /// Continues past failures.
+    async fn clean_up(&mut self, run: &Run<'_>) {
         for hook in &self.test.after_each {
             let result =
                 Caller::for_cleanup(run.host).hook(hook, &run.id, self.test.section_id, Some(&self.packet)).await;
-            first_failure = first_failure.or(result.err());
+            self.cleanup_failures.extend(result.err());
         }
         if self.packet.context_id.is_some() {
-            first_failure = first_failure.or(self.close_context(run, self.test.timeout_ms).await.err());
+            let closed = self.close_context(run, self.test.timeout_ms).await;
+            self.cleanup_failures.extend(closed.err());
         }
-        first_failure
     }
 
     async fn close_context(&self, run: &Run<'_>, timeout_ms: u32) -> Result<(), Cause> {
         let call = Call::CloseContext { packet: &self.packet };
         Caller::for_cleanup(run.host).call(call, timeout_ms, Cause::CloseContext).await.map(drop)
     }
+}
+
+/// A page chooses where it goes, and can put a secret in the name of the host.
+fn redacted(fault: ContextFault, run: &Run) -> Cause {
+    Cause::Context(match fault {
+        ContextFault::NavigationRefused(origin) => ContextFault::NavigationRefused(run.host.redact(&origin)),
+        other => other,
+    })
 }

@@ -71,6 +71,8 @@ pub enum CallFailure {
     NotTrue,
     #[error("did not pass: {0}")]
     Unmet(String),
+    #[error("must be seen not to pass before teardown, but {0}")]
+    CannotFail(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -122,6 +124,11 @@ impl Cause {
             Self::Interrupted(Interruption::StrayError) => "STRAY_ERROR",
             Self::Stopped => "STOPPED",
         }
+    }
+
+    /// A hook that missed its deadline cannot be stopped, so it may still have its effect.
+    pub(crate) fn is_hook_timeout(&self) -> bool {
+        matches!(self, Self::Hook { failure: CallFailure::TimedOut(_), .. })
     }
 
     /// Only the worker can blame the application. Everything else is support.

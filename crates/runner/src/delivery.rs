@@ -8,7 +8,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use readyproof_process::write_whole;
+use readyproof_process::{Readers, write_whole};
 use tokio::task::spawn_blocking;
 
 use crate::{
@@ -63,7 +63,7 @@ impl Delivery {
 
     async fn deliver(&self, destination: &str, run_id: &str, name: &str, bytes: Vec<u8>) {
         let path = self.base.join(destination).join(run_id).join(name);
-        if !matches!(spawn_blocking(move || write_whole(&path, &bytes)).await, Ok(Ok(()))) {
+        if !matches!(spawn_blocking(move || write_whole(&path, &bytes, Readers::Owner)).await, Ok(Ok(()))) {
             self.failed.lock().insert(destination.into());
         }
     }

@@ -1,6 +1,6 @@
 //! A normal run: the runtime performs the steps, and results go to the destinations.
 
-use std::{collections::HashSet, path::Path};
+use std::{collections::HashSet, path::Path, sync::atomic::Ordering};
 
 use futures::{FutureExt, future::BoxFuture};
 use readyproof_catalog::{Plan, ValidCatalog};
@@ -74,8 +74,12 @@ impl Body for Steps {
     fn perform<'a>(&'a self, attempt: &'a Attempt<'a>, caller: Caller<'a>) -> BoxFuture<'a, Result<(), Cause>> {
         async move {
             let call = Call::Execute { packet: &attempt.packet };
+            attempt.are_steps_unaccounted.store(true, Ordering::Relaxed);
             let reply = caller.call(call, attempt.test.execution_timeout_ms, Cause::Execute).await?;
-            let Reply::Outcome { status, worker } = reply else { return Err(Cause::Execute(CallFailure::Malformed)) };
+            let Reply::Outcome { status, is_unknown, worker } = reply else {
+                return Err(Cause::Execute(CallFailure::Malformed));
+            };
+            attempt.are_steps_unaccounted.store(is_unknown, Ordering::Relaxed);
             let worker = worker.map(|worker| attempt.worker.get_or_init(|| worker));
             match status {
                 Status::Passed => Ok(()),

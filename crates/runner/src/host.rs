@@ -29,7 +29,21 @@ pub trait Host: Sync {
     fn captured(&self, _packet: &TaskPacket, _record: &EvidenceRecord, _bytes: &[u8]) {}
 
     /// Told once an admitted attempt has been cleaned up.
-    fn ended(&self, _packet: &TaskPacket) {}
+    fn ended(&self, _packet: &TaskPacket, _is_outcome_known: bool) {}
+
+    /// Whether an attempt may be followed by another when nobody knows what it did.
+    fn retries_unknown_outcomes(&self) -> bool {
+        true
+    }
+
+    /// Whether it takes a `ProbeBeforeTeardown` for this binding. Only a ready-made probe can say
+    /// that it saw its check not hold; the host's own gives `false` for an error too.
+    fn probes_before_teardown(&self, _test_id: &str, _binding_id: &str) -> bool {
+        false
+    }
+
+    /// Hides the host's secrets in text that came from the application.
+    fn redact(&self, text: &str) -> String;
 }
 
 pub struct PendingCall {
@@ -78,6 +92,11 @@ pub enum Call<'a> {
         packet: &'a TaskPacket<'a>,
         binding: &'a serde_json::Value,
     },
+    /// Passes only if the probe is seen not to pass yet.
+    ProbeBeforeTeardown {
+        packet: &'a TaskPacket<'a>,
+        binding_id: &'a str,
+    },
 }
 
 #[derive(Debug, Deserialize)]
@@ -99,6 +118,8 @@ pub enum Reply {
     },
     Outcome {
         status: Status,
+        #[serde(default)]
+        is_unknown: bool,
         /// Only a command worker has one, since only its words can be redacted.
         #[serde(skip)]
         worker: Option<WorkerReport>,

@@ -117,6 +117,8 @@ pub struct AttemptReport {
     pub cause: Option<Cause>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cleanup_failed: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cleanup_failures: Vec<Cause>,
     pub duration_ms: u128,
     pub evidence: Vec<EvidenceRecord>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -128,8 +130,9 @@ pub struct AttemptReport {
 impl RunRecord<'_> {
     pub fn report(&self, undelivered: Vec<String>) -> RunReport {
         // A retry that passes makes up for a failure, but not for data that an attempt left behind.
-        let is_clean_pass =
-            |test: &TestRecord| test.cause().is_none() && !test.attempts.iter().any(|attempt| attempt.cleanup_failed);
+        let is_clean_pass = |test: &TestRecord| {
+            test.cause().is_none() && test.attempts.iter().all(|attempt| attempt.cleanup_failures.is_empty())
+        };
         RunReport {
             run_id: self.run_id.clone(),
             outcomes: "worker-reported",
@@ -168,7 +171,8 @@ impl From<&Attempt<'_>> for AttemptReport {
             attempt_id: attempt.packet.attempt_id.clone(),
             status: attempt.cause.as_ref().map_or(Status::Passed, Cause::status),
             cause: attempt.cause.clone(),
-            cleanup_failed: attempt.cleanup_failed,
+            cleanup_failed: !attempt.cleanup_failures.is_empty(),
+            cleanup_failures: attempt.cleanup_failures.clone(),
             duration_ms: attempt.duration.as_millis(),
             evidence: attempt.evidence.clone(),
             refused_origins: attempt.refused_origins.clone(),

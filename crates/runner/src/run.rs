@@ -151,7 +151,8 @@ impl Run<'_> {
         let mut attempts = Vec::new();
         for number in 1..=test.retries + 1 {
             let attempt = Attempt::run(self, test, number).await;
-            let is_last = attempt.cause.is_none() || self.cancellation.interruption().is_some();
+            let may_repeat = attempt.is_outcome_known || self.host.retries_unknown_outcomes();
+            let is_last = attempt.cause.is_none() || !may_repeat || self.cancellation.interruption().is_some();
             attempts.push(attempt);
             if is_last {
                 break;

@@ -1,8 +1,10 @@
 //! What a worker is given: some environment variables and a working folder.
 
-use std::{collections::BTreeMap, env, path::PathBuf};
+use std::path::PathBuf;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use readyproof_process::{Environment, Variables};
+use readyproof_redact::Redactor;
 
 use crate::{
     packet::Packet,
@@ -16,36 +18,48 @@ const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').rem
 
 #[derive(Clone)]
 pub struct Access {
-    pub(crate) variables: BTreeMap<String, String>,
+    pub(crate) variables: Variables,
     pub(crate) folder: PathBuf,
-    /// Values that must not appear in anything a worker says.
-    secrets: Vec<String>,
+    /// For anything that a worker says.
+    pub(crate) redactor: Redactor,
+    /// All that there is. What `variables` lacks of it is withheld.
+    environment: Environment,
     owner: &'static str,
 }
 
 impl Access {
     /// The basics, and only those other variables that are `named`.
-    pub fn of_worker(named: &[String], folder: PathBuf) -> Self {
-        let read = |name: &str| Some((name.to_owned(), env::var(name).ok()?));
-        let passed: Vec<_> = named.iter().filter_map(|name| read(name)).collect();
+    pub fn of_worker(environment: &Environment, named: &[String], folder: PathBuf) -> Self {
+        let mut variables = environment.variables().clone();
+        variables.retain(|name, _| BASICS.contains(&name.as_str()) || named.contains(name));
         Self {
-            secrets: passed.iter().map(|(_, value)| value.clone()).collect(),
-            variables: BASICS.into_iter().filter_map(read).chain(passed).collect(),
+            variables,
             folder,
+            redactor: environment.redactor(named, &[]),
+            environment: environment.clone(),
             owner: "the worker's environment; set it, and name it in `worker.env`",
         }
     }
 
     /// The basics, and only those other variables that a grant names.
-    pub fn of_grant(named: &[String], folder: PathBuf) -> Self {
-        Self { owner: "the grant's `env`, or is not set", ..Self::of_worker(named, folder) }
+    pub fn of_grant(environment: &Environment, named: &[String], folder: PathBuf) -> Self {
+        Self { owner: "the grant's `env`, or is not set", ..Self::of_worker(environment, named, folder) }
     }
 
-    /// This process's own environment, for a project that has no worker.
-    pub fn of_coordinator(folder: PathBuf) -> Self {
-        let variables =
-            env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        Self { variables: variables.collect(), folder, secrets: Vec::new(), owner: "the environment; set it" }
+    /// The whole environment, for a project that has no worker.
+    pub fn of_coordinator(environment: &Environment, folder: PathBuf) -> Self {
+        Self {
+            variables: environment.variables().clone(),
+            folder,
+            redactor: Redactor::default(),
+            environment: environment.clone(),
+            owner: "the environment; set it",
+        }
+    }
+
+    /// A project knows more of what is secret than a worker's settings say.
+    pub fn redacted_by(self, redactor: Redactor) -> Self {
+        Self { redactor, ..self }
     }
 
     pub(crate) fn for_attempt(&self, packet: &Packet) -> Self {
@@ -62,7 +76,7 @@ impl Access {
 
     pub(crate) fn set_secret(&mut self, name: &str, value: &str) {
         self.set(name, value);
-        self.secrets.push(value.into());
+        self.redactor = self.redactor.with_secret(value);
     }
 
     pub fn expand_text(&self, template: &str) -> Result<String, String> {
@@ -87,38 +101,28 @@ impl Access {
             "READYPROOF_RUN_ID" | "READYPROOF_ATTEMPT_ID" | "READYPROOF_TEST_ID" | "READYPROOF_RESULT_FILE" => {
                 self.value(placeholder)
             }
-            _ => Ok(placeholder.source.into()),
+            // A shell would fill it in.
+            _ => self.require_no_stand_in(placeholder).map(|()| placeholder.source.into()),
         })
     }
 
-    /// Hides each secret, as it is and as it would stand in a URL or in JSON.
-    pub(crate) fn redact(&self, text: &str) -> String {
-        let mut hidden = vec![false; text.len()];
-        for secret in self.secrets.iter().map(|secret| secret.trim()).filter(|secret| !secret.is_empty()) {
-            let in_json = serde_json::json!(secret).to_string();
-            for form in
-                [secret, &utf8_percent_encode(secret, URL_COMPONENT).to_string(), &in_json[1..in_json.len() - 1]]
-            {
-                text.match_indices(form).for_each(|(start, found)| hidden[start..start + found.len()].fill(true));
-            }
-        }
-        // Marked first and replaced after, so that secrets which overlap leave no piece behind.
-        let mut redacted = String::new();
-        for (index, character) in text.char_indices() {
-            match (hidden[index], index > 0 && hidden[index - 1]) {
-                (false, _) => redacted.push(character),
-                (true, false) => redacted.push_str("[redacted]"),
-                (true, true) => {}
-            }
-        }
-        redacted
+    fn value(&self, placeholder: &Placeholder) -> Result<String, String> {
+        self.require_no_stand_in(placeholder)?;
+        let value = self.variables.get(placeholder.name).map(String::as_str).filter(|value| !value.is_empty());
+        value.or(placeholder.default).map(String::from).ok_or_else(|| self.lack_of(placeholder.name))
     }
 
-    fn value(&self, placeholder: &Placeholder) -> Result<String, String> {
-        let value = self.variables.get(placeholder.name).map(String::as_str).filter(|value| !value.is_empty());
-        value
-            .or(placeholder.default)
-            .map(String::from)
-            .ok_or_else(|| format!("`{}` is not in {}", placeholder.name, self.owner))
+    /// A default is for a variable that is not set. In place of a withheld one, it would send the
+    /// work somewhere other than where the person meant.
+    fn require_no_stand_in(&self, Placeholder { name, default, .. }: &Placeholder) -> Result<(), String> {
+        let is_withheld = self.environment.non_empty(name).is_some() && !self.variables.contains_key(*name);
+        if is_withheld && default.is_some() {
+            return Err(format!("`{name}` is set, so its default does not apply, but {}", self.lack_of(name)));
+        }
+        Ok(())
+    }
+
+    fn lack_of(&self, name: &str) -> String {
+        format!("`{name}` is not in {}", self.owner)
     }
 }

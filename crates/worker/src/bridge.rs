@@ -3,14 +3,14 @@
 //! A request names no context, so a credential cannot be turned on another attempt. No verb runs
 //! a script or calls the host.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use parking_lot::Mutex;
 use readyproof_browser::{Output, call_page};
 use readyproof_runner::new_id;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use subtle::ConstantTimeEq;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -24,10 +24,22 @@ use crate::{access::Access, outcome::Claim, packet::Packet};
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
 const MAX_TEXT_CHARACTERS: usize = 100_000;
 
+/// The call stays text until the token has been checked. A `Value` could not hold a summary with half a character.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Request<'a> {
+    #[serde(default)]
+    token: String,
+    #[serde(borrow)]
+    verb: &'a RawValue,
+    #[serde(borrow)]
+    arguments: &'a RawValue,
+}
+
 /// `target` is a CSS selector, or `ref=5/31` from a snapshot: the frames, then the element.
 #[derive(Deserialize)]
 #[serde(tag = "verb", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Verb {
+enum Verb {
     Navigate { url: String },
     Snapshot {},
     Click { target: String },
@@ -45,10 +57,9 @@ pub struct Bridge {
 }
 
 /// Answers the verbs of one attempt.
-pub struct Desk {
+struct Desk {
     context_id: Option<String>,
     expectations: Vec<String>,
-    page_timeout: Option<Duration>,
     claim: Mutex<Option<Claim>>,
     has_read_page: Mutex<bool>,
 }
@@ -61,7 +72,12 @@ impl Bridge {
             UnixListener::bind(&path).map_err(|error| format!("cannot open the worker's bridge: {error}"))?;
         access.set("READYPROOF_BRIDGE", &path.to_string_lossy());
         access.set_secret("READYPROOF_BRIDGE_TOKEN", &token);
-        let desk = Arc::new(Desk { expectations: packet.expectations.clone(), ..Desk::at(packet.context_id(), None) });
+        let desk = Arc::new(Desk {
+            context_id: packet.context_id().map(String::from),
+            expectations: packet.expectations.clone(),
+            claim: Mutex::default(),
+            has_read_page: Mutex::default(),
+        });
         let serving = Arc::clone(&desk);
         let accept = tokio::spawn(async move {
             let mut connections = JoinSet::new();
@@ -84,31 +100,21 @@ async fn serve(mut stream: UnixStream, token: String, desk: Arc<Desk>) -> std::i
     let mut line = Vec::new();
     BufReader::new((&mut stream).take(MAX_REQUEST_BYTES)).read_until(b'\n', &mut line).await?;
     let answer = async {
-        let mut request: serde_json::Map<String, Value> =
+        let request: Request =
             serde_json::from_slice(&line).map_err(|_| "a request is one line of JSON, of at most 1 MiB")?;
-        let given = request.remove("token").unwrap_or_default();
-        if !bool::from(given.as_str().unwrap_or_default().as_bytes().ct_eq(token.as_bytes())) {
+        if !bool::from(request.token.as_bytes().ct_eq(token.as_bytes())) {
             return Err("this credential does not open this bridge".into());
         }
-        desk.answer(serde_json::from_value(request.into()).map_err(|error| error.to_string())?).await
+        let call = format!(r#"{{"verb":{},"arguments":{}}}"#, request.verb, request.arguments);
+        desk.answer(serde_json::from_str(&call).map_err(|error| error.to_string())?).await
     };
     let answer = answer.await.unwrap_or_else(|error: String| json!({ "error": error }));
     stream.write_all(format!("{answer}\n").as_bytes()).await
 }
 
 impl Desk {
-    pub fn at(context_id: Option<&str>, page_timeout: Option<Duration>) -> Self {
-        Self {
-            context_id: context_id.map(String::from),
-            expectations: Vec::new(),
-            page_timeout,
-            claim: Mutex::default(),
-            has_read_page: Mutex::default(),
-        }
-    }
-
     /// The answer has `text` or `png`.
-    pub async fn answer(&self, verb: Verb) -> Result<Value, String> {
+    async fn answer(&self, verb: Verb) -> Result<Value, String> {
         let (frames, call) = match verb {
             Verb::Report(claim) => {
                 return self.accept(claim).map(|()| json!({ "text": "Recorded. You can stop now." }));
@@ -139,9 +145,7 @@ impl Desk {
 
     async fn page(&self, frames: &[String], call: Value) -> Result<Value, String> {
         let context_id = self.context_id.as_deref().ok_or("this attempt has no browser")?;
-        let timeout_ms = self.page_timeout.map(|timeout| timeout.as_millis().max(1));
-        let address =
-            json!({ "contextId": context_id, "frames": frames, "followsPopups": true, "timeoutMs": timeout_ms });
+        let address = json!({ "contextId": context_id, "frames": frames, "followsPopups": true });
         Ok(match call_page(&address.to_string(), &call.to_string()).await.map_err(|error| error.message)? {
             Output::Bytes(png) => json!({ "png": BASE64_STANDARD.encode(png) }),
             Output::Value(object) => {

@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{access::Access, log::PrivateLog};
 
 /// Of each stream. The rest is read and dropped, so the command never blocks on it.
-const MAX_OUTPUT_BYTES: u64 = 8 << 20;
+pub(crate) const MAX_OUTPUT_BYTES: u64 = 8 << 20;
 
 /// A process that left the group can hold the pipes open for ever.
 const OUTPUT_GRACE: Duration = Duration::from_millis(300);

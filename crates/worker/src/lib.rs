@@ -15,6 +15,6 @@ pub use access::Access;
 pub use command::{Finished, Invocation};
 pub use log::PrivateLog;
 pub use packet::Packet;
-pub use probes::Probe;
+pub use probes::{Aim, Probe, Recipient};
 pub use template::{expand, variables_in};
 pub use worker::{CommandWorker, Outcome};

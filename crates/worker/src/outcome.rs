@@ -1,7 +1,9 @@
 //! What a worker claims, and whether the claim is complete.
 
+use std::fmt;
+
 use readyproof_runner::{Status, Verdict};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::Visitor};
 
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a report")]
@@ -10,7 +12,31 @@ pub struct Claim {
     verdicts: Vec<NumberedVerdict>,
     #[serde(default)]
     pub blocked: bool,
-    pub summary: Option<String>,
+    pub summary: Option<Summary>,
+}
+
+/// A worker that shortens its summary can cut a character in half. Only that character is lost,
+/// where a `String` would refuse the report and its verdicts with it.
+#[derive(Clone, PartialEq)]
+pub struct Summary(pub String);
+
+impl<'de> Deserialize<'de> for Summary {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct WholeCharacters;
+        impl Visitor<'_> for WholeCharacters {
+            type Value = Summary;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a string")
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Summary, E> {
+                Ok(Summary(bytes.utf8_chunks().map(|chunk| chunk.valid()).collect()))
+            }
+        }
+        // Read as bytes, a JSON string may hold half a surrogate pair or broken UTF-8.
+        deserializer.deserialize_bytes(WholeCharacters)
+    }
 }
 
 #[derive(Clone, PartialEq, Deserialize)]

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use readyproof_process::{private_folder, read_at_most};
+use readyproof_process::{Environment, private_folder, read_at_most};
 use readyproof_runner::{Status, WorkerReport};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -49,22 +49,29 @@ enum Input {
 #[derive(Serialize)]
 pub struct Outcome {
     pub status: Status,
+    /// The worker ran, but ended without a report that says what it did.
+    #[serde(rename = "outcomeUnknown", skip_serializing_if = "std::ops::Not::not")]
+    pub is_unknown: bool,
     #[serde(flatten)]
     pub report: WorkerReport,
 }
 
 impl CommandWorker {
     /// A relative `cwd` starts from `base`.
-    pub fn access(&self, base: &Path) -> Access {
-        Access::of_worker(&self.env, base.join(self.cwd.as_deref().unwrap_or(Path::new("."))))
+    pub fn access(&self, environment: &Environment, base: &Path) -> Access {
+        Access::of_worker(environment, &self.env, base.join(self.cwd.as_deref().unwrap_or(Path::new("."))))
     }
 
     pub fn variables(&self) -> &[String] {
         &self.env
     }
 
-    pub fn find_program(&self, base: &Path) -> Result<PathBuf, String> {
-        find_program(&self.command, &self.access(base))
+    pub fn program(&self) -> &str {
+        self.command.first().map_or("", String::as_str)
+    }
+
+    pub fn find_program(&self, environment: &Environment, base: &Path) -> Result<PathBuf, String> {
+        find_program(&self.command, &self.access(environment, base))
     }
 
     /// Whatever goes wrong is `blocked`.
@@ -75,14 +82,15 @@ impl CommandWorker {
         log: &PrivateLog,
         stop: &CancellationToken,
     ) -> Outcome {
-        let mut report = WorkerReport::default();
-        let status =
-            self.attempt(packet, access.for_attempt(packet), log, stop, &mut report).await.unwrap_or_else(|problem| {
+        let mut outcome = Outcome { status: Status::Blocked, is_unknown: false, report: WorkerReport::default() };
+        match self.attempt(packet, access.for_attempt(packet), log, stop, &mut outcome).await {
+            Ok(status) => outcome.status = status,
+            Err(problem) => {
                 log.write(&label_of(packet), &problem);
-                report.problem = Some(problem);
-                Status::Blocked
-            });
-        Outcome { status, report }
+                outcome.report.problem = Some(problem);
+            }
+        }
+        outcome
     }
 
     async fn attempt(
@@ -91,7 +99,7 @@ impl CommandWorker {
         mut access: Access,
         log: &PrivateLog,
         stop: &CancellationToken,
-        report: &mut WorkerReport,
+        outcome: &mut Outcome,
     ) -> Result<Status, String> {
         if packet.expectations.is_empty() {
             return Err(
@@ -116,6 +124,7 @@ impl CommandWorker {
         let invocation =
             Invocation { argv: &self.command, access: &access, stdin, folder, log, label, confinement: None };
         let finished = invocation.run(stop.run_until_cancelled(deadline), || read_claim(&result_file)).await?;
+        outcome.is_unknown = true;
         let finished =
             finished.ok_or("the worker was ended at its deadline; raise `worker.timeoutMs` if it needs longer")?;
 
@@ -129,16 +138,19 @@ impl CommandWorker {
             }
         };
         // Redacted before it is cut, so that no secret is cut in half and missed.
-        let summary = claim.as_ref().ok().and_then(|claim| claim.summary.as_deref());
-        report.summary = summary.map(|summary| access.redact(summary).chars().take(MAX_SUMMARY_CHARACTERS).collect());
+        let summary = claim.as_ref().ok().and_then(|claim| claim.summary.as_ref());
+        outcome.report.summary =
+            summary.map(|summary| access.redactor.redact(&summary.0).chars().take(MAX_SUMMARY_CHARACTERS).collect());
+        let judged = claim.map_err(String::from).and_then(|claim| claim.judge(&packet.expectations));
+        outcome.is_unknown = judged.is_err();
         if !finished.status.success() {
             return Err(format!("the worker ended with {}; its output is in the private log", finished.status));
         }
-        let (status, verdicts) = claim?.judge(&packet.expectations)?;
+        let (status, verdicts) = judged?;
         if status != Status::Blocked && packet.context_id().is_some() && !has_read_page {
             return Err("the worker gave verdicts without reading the page through its bridge".into());
         }
-        report.verdicts = verdicts;
+        outcome.report.verdicts = verdicts;
         Ok(status)
     }
 }
@@ -153,8 +165,8 @@ fn read_claim(path: &Path) -> Result<Option<Claim>, String> {
     }
     let read = File::open(path).and_then(|file| read_at_most(file, MAX_RESULT_MEBIBYTES));
     let (bytes, _) = read.map_err(|error| format!("cannot read the worker's result file: {error}"))?;
-    // The parser's own message would quote the file.
-    serde_json::from_slice(&bytes).map(Some).map_err(|error| {
+    // Some Windows tools write a byte-order mark. The parser's own message would quote the file.
+    serde_json::from_slice(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes)).map(Some).map_err(|error| {
         format!(
             "the worker's result file is not a report: it goes wrong at line {}, column {}",
             error.line(),

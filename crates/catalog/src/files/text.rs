@@ -1,42 +1,13 @@
 //! Reading the files that people write, with a line number in every error.
 
-use std::{io::ErrorKind, ops::RangeInclusive, path::Path};
+use std::ops::RangeInclusive;
 
-use readyproof_process::{open_regular, read_at_most};
+pub use readyproof_process::{LineError, read_text};
 use serde::de::DeserializeOwned;
 use serde_saphyr::{MessageFormatter, UserMessageFormatter};
 
 /// A document may expand to one parser event for each of its bytes, within these bounds.
 const EVENT_LIMITS: RangeInclusive<usize> = 1_000_000..=8_000_000;
-
-/// A problem in a file whose name the code that found it does not know.
-pub struct LineError {
-    pub line: usize,
-    pub problem: String,
-}
-
-impl LineError {
-    pub fn new(line: usize, problem: impl Into<String>) -> Self {
-        Self { line, problem: problem.into() }
-    }
-}
-
-/// The file's text, with `\n` for every line ending.
-pub fn read_text(path: &Path, max_mebibytes: u64) -> Result<String, LineError> {
-    let (bytes, _) = open_regular(path).and_then(|file| read_at_most(file, max_mebibytes)).map_err(|error| {
-        LineError::new(
-            1,
-            if error.kind() == ErrorKind::NotFound { "this is missing".into() } else { error.to_string() },
-        )
-    })?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if is_malformed {
-        let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0);
-        return Err(LineError::new(line + 1, "this is not UTF-8 text; save the file as UTF-8"));
-    }
-    Ok(text)
-}
 
 /// `None` is a document with nothing in it.
 pub fn parse_yaml<T: DeserializeOwned>(yaml: &str) -> Result<Option<T>, LineError> {

@@ -7,7 +7,7 @@ use readyproof_evidence::{Kind, Status, verify_export};
 use tempfile::TempDir;
 
 use super::*;
-use crate::{Draft, authority::DECISION_LIFETIME, key_files, operation::perform_offline};
+use crate::{Draft, Waiting, authority::DECISION_LIFETIME, key_files, operation::perform_offline};
 
 const NANOSECOND: SignedDuration = SignedDuration::from_nanos(1);
 
@@ -34,7 +34,13 @@ async fn world() -> World {
         "policy": "policy.json", "principals": "principals.json", "trustRoot": key("owner.pub.pem"), "key": key("actor.pem"),
         "authority": { "key": key("authority.pem") },
     });
-    let mut ledger = Ledger::with_config(serde_json::from_value(config).unwrap(), project.path().into()).unwrap();
+    let mut ledger = Ledger::with_config(
+        serde_json::from_value(config).unwrap(),
+        project.path().into(),
+        Default::default(),
+        Waiting::briefly(),
+    )
+    .unwrap();
     for role in ["authority", "actor"] {
         let enrol = json!({ "enrol": { "name": role, "role": role, "public_key": key(&format!("{role}.pub.pem")), "owner_key": key("owner.pem") } });
         ledger.perform(&enrol.to_string()).await.unwrap();

@@ -14,6 +14,7 @@ const MAKER: &str = "createRequire";
 pub struct DynamicUse {
     loaders: Loaders,
     pub imports: Vec<(String, u32)>,
+    pub requires: Vec<(String, u32)>,
     pub computed_import: Option<u32>,
     pub first_require: Option<u32>,
     pub commonjs_export: Option<u32>,
@@ -28,22 +29,24 @@ impl DynamicUse {
         found
     }
 
-    fn import(&mut self, specifier: &Expression) {
+    /// A name that is computed is noted as such.
+    fn name_in(&mut self, specifier: &Expression) -> Option<(String, u32)> {
         let name = match specifier {
             Expression::StringLiteral(literal) => Some(literal.value),
             Expression::TemplateLiteral(template) => template.single_quasi(),
             _ => None,
         };
-        match name {
-            Some(name) => self.imports.push((name.to_string(), specifier.span().start)),
-            None => self.computed_import = self.computed_import.or(Some(specifier.span().start)),
+        if name.is_none() {
+            self.computed_import.get_or_insert(specifier.span().start);
         }
+        name.map(|name| (name.to_string(), specifier.span().start))
     }
 }
 
 impl<'a> Visit<'a> for DynamicUse {
     fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
-        self.import(&import.source);
+        let name = self.name_in(&import.source);
+        self.imports.extend(name);
         walk::walk_import_expression(self, import);
     }
 
@@ -52,7 +55,8 @@ impl<'a> Visit<'a> for DynamicUse {
             && let Some(specifier) = call.arguments.first().and_then(|argument| argument.as_expression())
         {
             self.first_require.get_or_insert(call.span.start);
-            self.import(specifier);
+            let name = self.name_in(specifier);
+            self.requires.extend(name);
         }
         walk::walk_call_expression(self, call);
     }

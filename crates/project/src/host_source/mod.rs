@@ -1,21 +1,21 @@
 //! What can be known of the host without running it: its function names, and the bytes of every
-//! local file that it imports.
+//! file of the project's own that it imports.
 
 mod dynamic;
 mod module;
+mod resolve;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::File,
     io::ErrorKind,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use readyproof_identity::Digest;
 use readyproof_process::read_at_most;
-use url::Url;
 
-use self::module::Module;
+use self::{module::Module, resolve::Resolvers};
 use crate::error::{Error, Result};
 
 const MAX_FILES: usize = 2000;
@@ -28,18 +28,26 @@ pub struct HostSource {
     pub exports_runtime: bool,
     /// By path from the project's folder.
     pub files: BTreeMap<String, Digest>,
+    /// Which of those a package's name or an alias stands for, by `NAME in IMPORTER`. A `package.json`
+    /// or a `tsconfig.json` can point a name at other code without any source file changing.
+    pub named_imports: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl HostSource {
     pub fn read(root: &Path, host: &Path) -> Result<Self> {
-        let mut source = Self { functions: BTreeSet::new(), exports_runtime: false, files: BTreeMap::new() };
+        let mut source = Self {
+            functions: BTreeSet::new(),
+            exports_runtime: false,
+            files: BTreeMap::new(),
+            named_imports: BTreeMap::new(),
+        };
+        let resolvers = Resolvers::new(root);
         let mut queue = vec![(host.to_owned(), true)];
         while let Some((path, is_host)) = queue.pop() {
             let unreadable = |error| Error::at(&path, 1, format_args!("cannot read this file: {error}"));
             // Node resolves a module's imports from its real path.
             let real_path = path.canonicalize().map_err(unreadable)?;
-            let name =
-                pathdiff::diff_paths(&real_path, root).unwrap_or(real_path.clone()).to_string_lossy().into_owned();
+            let name = name_of(&real_path, root);
             if source.files.contains_key(&name) {
                 continue;
             }
@@ -56,13 +64,18 @@ impl HostSource {
                 ErrorKind::FileTooLarge => over_limit(),
                 _ => unreadable(error),
             })?;
-            source.files.insert(name, Digest::of_bytes(&bytes));
+            source.files.insert(name.clone(), digest_of(&bytes));
 
             let module = Module::parse(&real_path, &String::from_utf8_lossy(&bytes), is_host);
             let module = module.map_err(|error| Error::at(&path, error.line, error.problem))?;
-            for (specifier, line) in &module.imports {
-                let found = resolve(&real_path, specifier).map_err(|problem| Error::at(&path, *line, problem))?;
-                queue.extend(found.map(|file| (file, false)));
+            for import in &module.imports {
+                let found = resolvers.own_files(&real_path, import);
+                let found = found.map_err(|problem| Error::at(&path, import.line, problem))?;
+                if !import.is_by_path() && !found.is_empty() {
+                    let targets = source.named_imports.entry(format!("{} in {name}", import.specifier)).or_default();
+                    targets.extend(found.iter().map(|file| name_of(file, root)));
+                }
+                queue.extend(found.into_iter().map(|file| (file, false)));
             }
             if is_host {
                 source.exports_runtime = module.exports.contains("runtime");
@@ -73,21 +86,15 @@ impl HostSource {
     }
 }
 
-/// `None` is a package, which the lock file answers for.
-fn resolve(importer: &Path, specifier: &str) -> std::result::Result<Option<PathBuf>, String> {
-    if specifier.starts_with('#') {
-        return Err(format!("an approval cannot follow `{specifier}`; import that file by its relative path"));
+fn name_of(real_path: &Path, root: &Path) -> String {
+    pathdiff::diff_paths(real_path, root).unwrap_or(real_path.into()).to_string_lossy().into_owned()
+}
+
+/// Git may check text out with CRLF, which means the same to JavaScript, in template literals too.
+/// Like git, we take a file with a zero byte for binary.
+fn digest_of(bytes: &[u8]) -> Digest {
+    match str::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') => Digest::of_bytes(text.replace("\r\n", "\n").as_bytes()),
+        _ => Digest::of_bytes(bytes),
     }
-    if !specifier.starts_with(['.', '/']) && !specifier.starts_with("file:") {
-        return Ok(None);
-    }
-    let missing = || format!("`{specifier}` is not there");
-    let url = Url::from_file_path(importer).ok().and_then(|importer| importer.join(specifier).ok());
-    let path = url.and_then(|url| url.to_file_path().ok()).ok_or_else(missing)?;
-    // `require` adds an extension, and TypeScript sources name each other by their output.
-    let suffixed =
-        ["", ".js", ".json", ".ts", "/index.js", "/index.ts"].map(|suffix| format!("{}{suffix}", path.display()));
-    let typescript =
-        path.extension().map(|extension| path.with_extension(extension.to_string_lossy().replace("js", "ts")));
-    suffixed.into_iter().map(PathBuf::from).chain(typescript).find(|path| path.is_file()).map(Some).ok_or_else(missing)
 }

@@ -23,8 +23,21 @@ pub struct Module {
     pub exports: BTreeSet<String>,
     /// Exports that are plainly not functions.
     pub constants: BTreeSet<String>,
-    /// Each with its line.
-    pub imports: Vec<(String, usize)>,
+    pub imports: Vec<Import>,
+}
+
+pub struct Import {
+    pub specifier: String,
+    pub line: usize,
+    /// A package may give `require` another file than it gives `import`.
+    pub is_require: bool,
+}
+
+impl Import {
+    /// Otherwise it is the name of a package, or an alias.
+    pub fn is_by_path(&self) -> bool {
+        self.specifier.starts_with(['.', '/']) || self.specifier.starts_with("file:")
+    }
 }
 
 impl Module {
@@ -93,10 +106,12 @@ impl Module {
         let requested = record.requested_modules.iter().filter_map(|(specifier, uses)| {
             uses.iter().find(|request| !request.is_type).map(|request| (specifier.to_string(), request.span.start))
         });
+        let to_import = |is_require| move |(specifier, offset)| Import { specifier, line: line_at(offset), is_require };
+        let imports = requested.chain(dynamic.imports).map(to_import(false));
         Ok(Self {
             exports: exports.collect(),
             constants: parsed.program.body.iter().flat_map(exported_constants).collect(),
-            imports: requested.chain(dynamic.imports).map(|(specifier, offset)| (specifier, line_at(offset))).collect(),
+            imports: imports.chain(dynamic.requires.into_iter().map(to_import(true))).collect(),
         })
     }
 }

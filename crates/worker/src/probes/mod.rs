@@ -2,15 +2,18 @@
 //! saw, in our own words.
 
 mod command;
+mod description;
 mod http;
 mod signed_in;
+mod words;
 
-use std::{fmt, num::NonZeroU32, time::Duration};
+use std::{num::NonZeroU32, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use tokio::time::{self, Instant};
 use tokio_util::sync::CancellationToken;
 
+pub use self::description::Recipient;
 use self::{command::CommandCheck, http::HttpCheck, signed_in::SignedInCheck};
 use crate::{access::Access, log::PrivateLog, packet::Packet};
 
@@ -55,16 +58,6 @@ impl TryFrom<WrittenProbe> for Probe {
     }
 }
 
-impl fmt::Display for Probe {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.check {
-            Check::Http(check) => write!(formatter, "{} {}", check.method(), check.url),
-            Check::Command(check) => write!(formatter, "run {:?}", check.run),
-            Check::SignedIn(check) => write!(formatter, "signed in at {}", check.url),
-        }
-    }
-}
-
 impl Probe {
     /// The URL that it goes to, as written.
     pub fn url(&self) -> Option<&str> {
@@ -79,9 +72,10 @@ impl Probe {
         matches!(self.check, Check::SignedIn(_))
     }
 
-    /// The error says why it did not pass. Responses and output go only to the log.
+    /// The error says why it did not go as `aim` asks. Responses and output go only to the log.
     pub async fn observe(
         &self,
+        aim: Aim,
         packet: &Packet,
         binding_id: &str,
         access: &Access,
@@ -89,6 +83,7 @@ impl Probe {
         stop: &CancellationToken,
     ) -> Result<(), String> {
         let probing = Probing {
+            aim,
             packet,
             access: access.for_attempt(packet),
             log,
@@ -96,21 +91,44 @@ impl Probe {
             stop,
             timeout: Duration::from_millis(self.timeout_ms.into()),
         };
-        match &self.check {
-            Check::Http(check) => check.observe(&probing).await,
-            Check::Command(check) => check.observe(&probing).await,
-            Check::SignedIn(check) => check.observe(&probing).await,
+        match (&self.check, aim) {
+            (Check::Http(check), Aim::NotYet) if check.changes_data() => {
+                Err(format!("a {} would do the teardown's work; have it only look", check.method()))
+            }
+            (Check::SignedIn(_), Aim::NotYet) => {
+                Err("`signedIn` needs the attempt's context, which teardown closes; use `http` or `command`".into())
+            }
+            (Check::Http(check), _) => check.observe(&probing).await,
+            (Check::Command(check), _) => check.observe(&probing).await,
+            (Check::SignedIn(check), _) => check.observe(&probing).await,
         }
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Aim {
+    /// That the check holds.
+    Pass,
+    /// That it does not hold yet. A check of teardown that holds before teardown could never fail.
+    NotYet,
+}
+
 struct Probing<'a> {
+    aim: Aim,
     packet: &'a Packet,
     access: Access,
     log: &'a PrivateLog,
     label: String,
     stop: &'a CancellationToken,
     timeout: Duration,
+}
+
+/// What one try showed, and why.
+enum Finding {
+    Holds,
+    DoesNotHold(String),
+    /// An error or an outage shows neither.
+    Nothing(String),
 }
 
 enum Miss {
@@ -125,24 +143,49 @@ impl From<String> for Miss {
     }
 }
 
+impl Aim {
+    fn require(self, finding: Finding) -> Result<(), String> {
+        match (self, finding) {
+            (Self::Pass, Finding::Holds) | (Self::NotYet, Finding::DoesNotHold(_)) => Ok(()),
+            (Self::NotYet, Finding::Holds) => {
+                Err("it already passed; check what it looks at, and that the attempt makes that".into())
+            }
+            (_, Finding::DoesNotHold(reason) | Finding::Nothing(reason)) => Err(reason),
+        }
+    }
+}
+
 impl Probing<'_> {
-    async fn poll<F: Future<Output = Result<(), Miss>>>(&self, attempt: impl Fn() -> F) -> Result<(), String> {
+    /// Tries until a finding meets the aim. What is not `repeatable` gets one finding.
+    async fn poll<F>(&self, is_repeatable: bool, try_once: impl Fn() -> F) -> Result<(), String>
+    where
+        F: Future<Output = Result<Finding, Miss>>,
+    {
         let deadline = Instant::now() + self.timeout;
         let mut last = "it got no answer".to_owned();
         let tries = async {
             loop {
-                match attempt().await {
-                    Ok(()) => return Ok(()),
+                match try_once().await.map(|finding| self.aim.require(finding)) {
+                    Ok(Ok(())) => return Ok(()),
+                    Ok(Err(reason)) if !is_repeatable => return Err(reason),
                     Err(Miss::Final(reason)) => return Err(reason),
-                    Err(Miss::Retry(reason)) => last = reason,
+                    Ok(Err(reason)) | Err(Miss::Retry(reason)) => last = reason,
                 }
                 time::sleep(POLL_INTERVAL).await;
             }
         };
         match self.stop.run_until_cancelled(time::timeout_at(deadline, tries)).await {
             Some(Ok(result)) => result,
-            _ => Err(format!("after {} ms, {last}", self.timeout.as_millis())),
+            _ => Err(self.timed_out(&last)),
         }
+    }
+
+    async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+        self.stop.run_until_cancelled(work).await.unwrap_or(Err("it was stopped".into()))
+    }
+
+    fn timed_out(&self, last_seen: &str) -> String {
+        format!("after {} ms, {last_seen}", self.timeout.as_millis())
     }
 
     /// An empty text is in everything, so it would make a check that cannot fail.

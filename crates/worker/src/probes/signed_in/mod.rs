@@ -1,152 +1,113 @@
-//! Checks, with the bridge's own verbs, that a page names the account, and that it does not for a
-//! visitor who has not signed in.
+//! Checks that a good, settled page shows the account, and that it does not for a visitor who has
+//! not signed in. It uses the tab that a worker would get, and leaves it on that page.
+
+mod anonymous;
+mod page;
+mod settling;
 
 use std::time::Duration;
 
-use readyproof_browser::{close_context, open_context_like, watch_context};
-use readyproof_runner::ContextFault;
+use readyproof_browser::{Look, Visit, is_outage};
 use serde::{Deserialize, Serialize};
 use tokio::time::{self, Instant};
+use url::Url;
 
-use super::{Miss, POLL_INTERVAL, Probing};
-use crate::bridge::{Desk, Verb};
+use self::settling::{Limits, Settling};
+use super::{POLL_INTERVAL, Probing};
 
-/// The least time that a page gets to show the text to an anonymous visitor.
-const ANONYMOUS_WAIT: Duration = Duration::from_millis(250);
+/// A page that signs out within this time of showing the account was never signed in.
+const MOMENT: Duration = Duration::from_secs(3);
+const LOOK_INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, expecting = "a signed-in probe")]
 pub struct SignedInCheck {
     pub url: String,
-    selector: Option<String>,
+    pub selector: Option<String>,
     /// The text that names the account.
-    r#as: String,
+    pub r#as: String,
+}
+
+/// The check, with its variables filled in.
+struct Search<'a> {
+    probing: &'a Probing<'a>,
+    selector: Option<&'a str>,
+    account: String,
+}
+
+/// How the page behaved when it was signed in, which the anonymous visit is compared with.
+struct SignedIn {
+    url: Url,
+    time_to_show: Duration,
+    settled: Look,
 }
 
 impl SignedInCheck {
     pub(super) async fn observe(&self, probing: &Probing<'_>) -> Result<(), String> {
         let context_id = probing.packet.context_id().ok_or("it needs the `browser` executor")?;
-        let (url, account) = (probing.access.expand_url(&self.url)?, probing.expected(&self.r#as)?);
-        let desk = Desk::at(Some(context_id), None);
-        let logged = |error: String, reason: &str| {
-            probing.log.write(&probing.label, &error);
-            Miss::Retry(reason.into())
-        };
-        let navigate = || async {
-            desk.answer(Verb::Navigate { url: url.clone() })
-                .await
-                .map(drop)
-                .map_err(|error| logged(error, "the page did not load"))
-        };
-        probing.poll(navigate).await?;
-
-        let loaded = Instant::now();
-        let shown = || async {
-            let is_shown = shows(context_id, self.selector.clone(), &account, POLL_INTERVAL).await == Ok(true);
-            is_shown.then_some(()).ok_or(Miss::Retry("the page did not name the account; check the login".into()))
-        };
-        probing.poll(shown).await?;
-        // A page that draws itself late gets at least as long to do so again.
-        self.fails_anonymously(context_id, &url, &account, ANONYMOUS_WAIT.max(loaded.elapsed() * 2), probing).await
+        let url = probing.access.expand_url(&self.url)?;
+        let search = Search { probing, selector: self.selector.as_deref(), account: probing.expected(&self.r#as)? };
+        let signed_in = probing.unless_stopped(search.see_account(context_id, &url)).await?;
+        search.require_anonymous_lacks(context_id, &signed_in).await
     }
+}
 
-    async fn fails_anonymously(
-        &self,
-        model: &str,
-        url: &str,
-        account: &str,
-        wait: Duration,
-        probing: &Probing<'_>,
-    ) -> Result<(), String> {
-        let inconclusive = |error: String| {
-            probing.log.write(&probing.label, &error);
-            "the same check could not be tried in an anonymous context".to_owned()
-        };
-        let anonymous = open_context_like(model).await.map_err(|error| inconclusive(error.message))?.context_id;
-        let check = async {
-            let loaded =
-                Desk::at(Some(&anonymous), Some(probing.timeout)).answer(Verb::Navigate { url: url.into() }).await;
-            let seen = match loaded {
-                Ok(_) => self.appears_within(wait, &anonymous, account, probing.timeout).await,
-                Err(error) => Err(error),
+impl Search<'_> {
+    /// The probe's timeout limits the wait for a loaded page to show the account. Watching it stay comes on top.
+    async fn see_account(&self, context_id: &str, url: &str) -> Result<SignedIn, String> {
+        let visit = Visit::begin(context_id).await.map_err(|error| self.logged(error, "the page did not open"))?;
+        let deadline = Instant::now() + self.probing.timeout;
+        loop {
+            let reason = match self.see_account_once(&visit, url).await {
+                Ok(signed_in) => return Ok(signed_in),
+                Err(reason) => reason,
             };
-            match (watch_context(&anonymous).and_then(|watch| watch.fault()), seen) {
-                (_, Ok(true)) => {
-                    Err("an anonymous visitor passes it too; look for text that only this account sees".into())
-                }
-                // Being sent to a sign-in service elsewhere is how many applications say no.
-                (Some(ContextFault::NavigationRefused(_)), _) | (None, Ok(false)) => Ok(()),
-                (None, Err(error))
-                    if error.contains("ERR_HTTP_RESPONSE_CODE_FAILURE") || error.contains("AUTH_CREDENTIALS") =>
-                {
-                    Ok(())
-                }
-                (None, Err(error)) => Err(inconclusive(error)),
-                (Some(fault), _) => Err(inconclusive(fault.to_string())),
+            time::sleep(POLL_INTERVAL).await;
+            if Instant::now() >= deadline {
+                return Err(self.probing.timed_out(&reason));
             }
-        };
-        let result = probing.stop.run_until_cancelled(check).await;
-        close_context(&anonymous).await.map_err(|error| inconclusive(error.message))?;
-        result.unwrap_or(Err("it was stopped".into()))
+        }
     }
 
-    /// A page that is too busy to answer has not shown that it lacks the text, so the last look waits.
-    async fn appears_within(
-        &self,
-        wait: Duration,
-        context_id: &str,
-        account: &str,
-        timeout: Duration,
-    ) -> Result<bool, String> {
-        let until = Instant::now() + wait;
-        while Instant::now() < until {
-            if shows(context_id, self.selector.clone(), account, POLL_INTERVAL).await == Ok(true) {
-                return Ok(true);
+    /// It errs early only where loading the page again may help.
+    async fn see_account_once(&self, visit: &Visit, url: &str) -> Result<SignedIn, String> {
+        let not_loaded = |error| self.logged(error, "the page did not load");
+        let url = visit.open(url, self.patience()).await.map_err(not_loaded)?;
+        let opened = Instant::now();
+        let mut deadline = opened + self.patience() + self.probing.timeout;
+        let limits = Limits { timers: MOMENT, requests: self.patience() };
+        let (mut showing, mut time_to_show) = (None, None);
+        loop {
+            let look = visit.look(self.selector, self.patience()).await.map_err(not_loaded)?;
+            let now = Instant::now();
+            if !look.is_loading {
+                deadline = deadline.min(now + self.probing.timeout);
             }
-            time::sleep(POLL_INTERVAL / 4).await;
+            match page::require_account(&look, &url, &self.account) {
+                Ok(()) => {
+                    let time_to_show = *time_to_show.get_or_insert(now - opened);
+                    if showing.get_or_insert(Settling::new(now)).has_settled(&look, limits, now) {
+                        return Ok(SignedIn { url, time_to_show, settled: look });
+                    }
+                }
+                Err(reason) if now >= deadline && time_to_show.is_some() => {
+                    return Err(format!("it showed the account only for a moment, and then {reason}"));
+                }
+                Err(reason) if now >= deadline || is_outage(look.status) => return Err(reason),
+                Err(_) => showing = None,
+            }
+            time::sleep(LOOK_INTERVAL).await;
         }
-        let is_on_page = shows(context_id, None, account, timeout).await?;
-        let Some(selector) = self.selector.clone() else { return Ok(is_on_page) };
-        // An element that is not there also ends in a timeout.
-        let patience = if is_on_page { timeout } else { POLL_INTERVAL };
-        Ok(shows(context_id, Some(selector), account, patience).await == Ok(true))
     }
-}
 
-async fn shows(context_id: &str, target: Option<String>, account: &str, timeout: Duration) -> Result<bool, String> {
-    let answer = Desk::at(Some(context_id), Some(timeout)).answer(Verb::ReadText { target }).await?;
-    Ok(names(answer["text"].as_str().unwrap_or_default(), account))
-}
+    /// How long the page or its server may take over one thing.
+    fn patience(&self) -> Duration {
+        self.probing.timeout.max(MOMENT)
+    }
 
-/// Whole words only, so that `ann` is not found in `joanna` or `ann.admin`. Case is ignored, since
-/// a style sheet can change it.
-fn names(text: &str, account: &str) -> bool {
-    let plain = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-    let (text, account) = (plain(text), plain(account));
-    text.match_indices(&account).any(|(start, _)| {
-        !continues_word(text[..start].chars().rev()) && !continues_word(text[start + account.len()..].chars())
-    })
-}
-
-/// `beyond` leads away from the word. Scripts that are written without spaces have no boundary to look for.
-fn continues_word(mut beyond: impl Iterator<Item = char>) -> bool {
-    let next = beyond.next().and_then(|next| if ".+".contains(next) { beyond.next() } else { Some(next) });
-    next.is_some_and(|next| next.is_ascii_alphanumeric() || "_-@".contains(next) || next.is_lowercase())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::names;
-
-    #[test]
-    fn an_account_is_named_only_as_a_whole() {
-        for (text, account) in [("Hello, QA.", "qa"), ("qa. Sign out", "qa"), ("<ada@example.com>", "ada@example.com")]
-        {
-            assert!(names(text, account), "{text}");
-        }
-        for text in ["ada.admin", "not.ada", "ada+ci", "ada@example.com", "canada", "ada-2"] {
-            assert!(!names(text, "ada"), "{text}");
-        }
-        assert!(!names("ada@example.com.au", "ada@example.com"));
+    /// The browser's error can quote the page, so only `reason` goes further than the log.
+    fn logged(&self, error: readyproof_browser::Error, reason: &str) -> String {
+        self.probing.log.write(&self.probing.label, &error.message);
+        reason.into()
     }
 }

@@ -1,0 +1,92 @@
+//! Requests to an application under test, made and read as a browser would.
+
+use std::{
+    error::Error,
+    io,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+};
+
+use hyper::header::CONTENT_TYPE;
+use reqwest::{Client, Response, Url};
+use rustls::CertificateError;
+
+use crate::client::{build, builder_for};
+
+/// Firewalls and some APIs refuse a request that has none.
+const USER_AGENT: &str = concat!("readyproof/", env!("CARGO_PKG_VERSION"));
+
+/// A client for the origin of `url`. It undoes a body's compression.
+pub fn application_client(url: &str) -> Result<Client, String> {
+    let mut builder = builder_for(url).user_agent(USER_AGENT);
+    // Browsers take every name under `localhost` for this machine (RFC 6761). The system's resolver may not.
+    if let Some(host) = Url::parse(url).ok().as_ref().and_then(Url::domain)
+        && host.trim_end_matches('.').ends_with(".localhost")
+    {
+        let loopback = [SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), SocketAddr::from((Ipv6Addr::LOCALHOST, 0))];
+        builder = builder.resolve_to_addrs(host, &loopback);
+    }
+    build(builder)
+}
+
+pub struct BodyText {
+    pub text: String,
+    pub is_whole: bool,
+}
+
+/// The first `max_bytes` of the body, in the character set that the response declares.
+pub async fn read_text_start(mut response: Response, max_bytes: usize) -> reqwest::Result<BodyText> {
+    let mut bytes = Vec::new();
+    while bytes.len() <= max_bytes
+        && let Some(chunk) = response.chunk().await?
+    {
+        bytes.extend(chunk);
+    }
+    let is_whole = bytes.len() <= max_bytes;
+    bytes.truncate(max_bytes);
+    // `text` has no limit of its own, so it is given a response that holds only what was kept.
+    let mut kept = hyper::Response::new(bytes);
+    if let Some(content_type) = response.headers().get(CONTENT_TYPE) {
+        kept.headers_mut().insert(CONTENT_TYPE, content_type.clone());
+    }
+    Ok(BodyText { text: Response::from(kept).text().await?, is_whole })
+}
+
+/// In our own words, since the error quotes the URL.
+pub fn why_unanswered(error: &reqwest::Error) -> &'static str {
+    if error.is_dns() {
+        return "the server's name is not known; check its spelling";
+    }
+    if let Some(tls) = cause_of::<rustls::Error>(error) {
+        return match tls {
+            rustls::Error::InvalidCertificate(problem) => why_distrusted(problem),
+            _ => "the TLS handshake failed; check that the server speaks HTTPS on that port",
+        };
+    }
+    match cause_of::<io::Error>(error).map(io::Error::kind) {
+        Some(io::ErrorKind::ConnectionRefused) => "the connection was refused; check that the server runs on that port",
+        _ if error.is_connect() => "it could not connect",
+        _ if error.is_decode() || error.is_body() => "the body was cut short, or is not compressed as its header says",
+        _ => "the server gave no HTTP answer",
+    }
+}
+
+fn why_distrusted(problem: &CertificateError) -> &'static str {
+    use CertificateError::*;
+    match problem {
+        Expired | ExpiredContext { .. } => "the server's certificate has expired",
+        NotValidYet | NotValidYetContext { .. } => "the server's certificate is not valid yet",
+        NotValidForName | NotValidForNameContext { .. } => "the server's certificate is for another name",
+        _ => "the server's certificate is not trusted; name the authority that signed it in SSL_CERT_FILE",
+    }
+}
+
+fn cause_of<'e, T: Error + 'static>(error: &'e (dyn Error + 'static)) -> Option<&'e T> {
+    if let Some(found) = error.downcast_ref() {
+        return Some(found);
+    }
+    // The `source` of an I/O error skips the error that it wraps.
+    match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
+        Some(wrapped) => cause_of(wrapped),
+        None => cause_of(error.source()?),
+    }
+}

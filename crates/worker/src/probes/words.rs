@@ -1,0 +1,104 @@
+//! Looks for a text in whole words, so that `count 1` is not found in `count 10`, nor `ann` in
+//! `joanna` or `ann.admin`.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+pub fn has_whole(text: &str, wanted: &str) -> bool {
+    // Where the wanted text ends in a quote or a space, it brings its own boundary.
+    let (needs_start, needs_end) = (wanted.starts_with(char::is_alphanumeric), wanted.ends_with(char::is_alphanumeric));
+    let mut from = 0;
+    while let Some(offset) = text[from..].find(wanted) {
+        let (start, end) = (from + offset, from + offset + wanted.len());
+        let runs_in = continues_word(text[..start].chars().rev()) || splits_number(&text[..start], &text[start..]);
+        let runs_on = continues_word(text[end..].chars()) || splits_number(&text[..end], &text[end..]);
+        if !(needs_start && runs_in || needs_end && runs_on) {
+            return true;
+        }
+        from = start + wanted.chars().next().map_or(1, char::len_utf8);
+    }
+    false
+}
+
+/// Says why `wanted` was not found in `subject`, such as "the body".
+pub fn lack_of(wanted: &str, text: &str, subject: &str) -> String {
+    if text.contains(wanted) {
+        format!("{subject} had the expected text only as part of a longer word")
+    } else {
+        format!("{subject} lacked the expected text")
+    }
+}
+
+/// For a text that was cut off, whose last word may have gone on.
+pub fn without_last_word(text: &str) -> &str {
+    text.trim_end_matches(|character: char| character.is_alphanumeric() || "_-@.+,\u{FFFD}".contains(character))
+}
+
+/// `beyond` leads away from the word.
+fn continues_word(mut beyond: impl Iterator<Item = char>) -> bool {
+    // Scripts that are written without spaces, or that attach endings to names, have no boundary to look for.
+    static WORD_CHARACTER: LazyLock<Regex> = LazyLock::new(|| {
+        let unspaced = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}";
+        Regex::new(&format!(r"[\w--[{unspaced}]]")).expect("our own pattern is valid")
+    });
+    let mut next = beyond.next();
+    if matches!(next, Some('.' | '+')) {
+        next = beyond.next();
+    }
+    match next {
+        None => false,
+        Some(next) if next.is_ascii() => next.is_ascii_alphanumeric() || "_-@".contains(next),
+        Some(next) => WORD_CHARACTER.is_match(next.encode_utf8(&mut [0; 4])),
+    }
+}
+
+/// Whether the two meet at the comma of a number such as `1,000`.
+fn splits_number(before: &str, after: &str) -> bool {
+    let (before, after) = match (before.strip_suffix(','), after.strip_prefix(',')) {
+        (Some(before), _) => (before, after),
+        (_, Some(after)) => (before, after),
+        _ => return false,
+    };
+    before.ends_with(|last: char| last.is_ascii_digit())
+        && after.bytes().take(4).take_while(u8::is_ascii_digit).count() == 3
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_word_is_found() {
+        for (text, wanted) in [
+            ("count 1\n", "count 1"),
+            ("count 10, then count 1.", "count 1"),
+            ("11 1 1", "1 1"),
+            ("<ada@example.com>", "ada@example.com"),
+            (r#"{"count":1,"state":"paid"}"#, r#""count":1"#),
+            (r#"{"state":"paid"}"#, r#"":"paid""#),
+            ("[1,2]", "1"),
+            ("/orders/17?x", "/17"),
+            ("ようこそadaさん", "ada"),
+            ("ada님", "ada"),
+            ("«ada» — ok", "ada"),
+        ] {
+            assert!(has_whole(text, wanted), "{wanted} in {text}");
+        }
+    }
+
+    #[test]
+    fn a_part_of_a_word_is_not() {
+        for text in ["count 10", "count 1.5", "count 1,000", "recount 1", "count 1a", "Count 1", "count 1٠"] {
+            assert!(!has_whole(text, "count 1"), "{text}");
+        }
+        for text in ["ada.admin", "not.ada", "ada+ci", "ada@example.com", "canada", "ada-2", "adaÉ", "ada\u{301}"] {
+            assert!(!has_whole(text, "ada"), "{text}");
+        }
+        for (text, wanted) in [("unhealthy", "healthy"), ("-1 left", "1 left"), ("1,250", "250"), ("שלומית", "שלומי")]
+        {
+            assert!(!has_whole(text, wanted), "{wanted} in {text}");
+        }
+        assert!(!has_whole(without_last_word("count 1"), "count 1"));
+    }
+}

@@ -1,0 +1,12 @@
+import type { EnvironmentOptions } from '../core/environment.mts';
+import { type EvidenceChain, openEvidence } from '../evidence/index.mts';
+import { whenOrphaned } from './orphan.mts';
+import { progress } from './output.mts';
+
+export type ChainFlags = EnvironmentOptions & { config?: string };
+
+/** The evidence chain, as every command that has `--config` opens it. */
+export function openChain({ config, envFiles }: ChainFlags, signal?: AbortSignal): EvidenceChain {
+  whenOrphaned();
+  return openEvidence(config, { envFiles, signal, onWait: progress });
+}

@@ -1,0 +1,45 @@
+// What a person is shown before they approve.
+import type { BatchStanding, Preview } from '../project/contracts.mts';
+import type { Line } from './output.mts';
+
+const rows = (label: string, values: string[]): string[][] =>
+  values.map((value, index) => [index === 0 ? label : '', value]);
+const numbered = (entries: string[]): string[] => entries.map((entry, index) => `${index + 1}. ${entry}`);
+
+export function previewLines({ name, review, changes }: BatchStanding, preview: Preview): Line[] {
+  const { target, environment, files, variables, secrets, origins, browser, worker, gate, scenarios } = preview;
+  const values = Object.entries(variables).map(([variable, value]) => `${variable}=${value ?? '(not set)'}`);
+  const handovers = secrets.map(({ to, variables: names }) => `${to} gets ${names?.join(', ') ?? 'every variable'}`);
+  return [
+    `Batch ${name} of ${target} in ${environment}, review ${review.reviewId}`,
+    '',
+    [
+      ...rows('Changed', changes),
+      ...rows('Loads', files),
+      ...rows('Variables', values),
+      ...rows('Secrets', handovers),
+      ...rows('Browser', browser ? [browser] : []),
+      ...rows('Browser reaches', origins ?? []),
+      ...rows('Worker', worker ? [JSON.stringify(worker.command) + (worker.cwd ? ` in ${worker.cwd}` : '')] : []),
+      ...rows('Gated by', gate ? [gate.policy] : []),
+    ],
+    ...scenarios.flatMap(scenarioLines),
+    '',
+  ];
+}
+
+function scenarioLines(scenario: Preview['scenarios'][number]): Line[] {
+  return [
+    '',
+    `Scenario ${scenario.testId}`,
+    [
+      ...rows('Instructions', scenario.instructions),
+      ...rows('Prerequisites', scenario.prerequisites),
+      ...rows('Steps', numbered(scenario.steps)),
+      ...rows('Expectations', numbered(scenario.expectations)),
+      ...rows('Hooks', scenario.hooks),
+      ...rows('Probes', scenario.probes),
+      ...rows('Results go to', scenario.destinations),
+    ],
+  ];
+}
