@@ -68,6 +68,24 @@ describe('outcomes', () => {
   }
 });
 
+test('a summary that was cut in the middle of a character loses only that character', async (t) => {
+  const report = JSON.stringify({ verdicts: verdicts(true, false), summary: 'Saw CUT' });
+  const saved = (...parts) => ({ command: ['sh', '-c', 'cp "$0" "$READYPROOF_RESULT_FILE"', fileOf(...parts)] });
+  const fileOf = (...parts) =>
+    join(folder(t, { report: Buffer.concat(parts.map((part) => Buffer.from(part))) }), 'report');
+  const [before, after] = report.split('CUT');
+  for (const half of ['\\ud83d', '\\ude00', Buffer.from('😀').subarray(0, 2)]) {
+    const { status, summary } = await work(saved('\uFEFF', before, '😀', half, after));
+    assert.deepEqual([status, summary], ['failed', 'Saw 😀']);
+  }
+
+  const { tool, finish } = await attemptAt(t, browser(t), (await site(t)).url);
+  await tool('snapshot');
+  await tool('report', { ...ALL_PASSED, summary: 'Saw 😀😀'.slice(0, -1) });
+  const { status, summary } = await finish();
+  assert.deepEqual([status, summary], ['passed', 'Saw 😀']);
+});
+
 test('a worker gets the packet and the named variables, and only the log gets its output', async (t) => {
   const log = join(folder(t), 'private.log');
   Object.assign(process.env, { GIVEN: `${SECRET} "x"`, WITHHELD: 'withheld' });

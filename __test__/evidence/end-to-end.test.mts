@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { aScenario, CLI, projectFile, scenarioFile } from '../support/cli.mts';
 import { aChain, policyFile } from '../support/evidence.mts';
@@ -86,4 +86,66 @@ test('a run that is killed after an attempt waits in the queue, until its record
   assert.deepEqual([kind, record_id, await evidence.queue()], ['record-lost', queue[1].subject, [queue[0]]]);
   const first = await evidence.status(queue[0].subject.replace(/2$/, '1'));
   assert.deepEqual([first.state, first.record_id], ['completed', null]);
+});
+
+test('a block in evidence.yaml gates `run`, and is part of the approval', async (t) => {
+  const project = await gatedProject(t, 'touch ran');
+  const { evidence, ...rest } = JSON.parse(project.read('readyproof.yaml'));
+  const refusal = async () => (await project.json('run')).error.code;
+  project.write('policy.json', policyFile(2));
+
+  project.write('evidence.yaml', JSON.stringify({ evidence: { ...evidence, outbox: 1 } }));
+  assert.equal(await refusal(), 'INVALID_PROJECT', 'two blocks that differ');
+  project.write('readyproof.yaml', JSON.stringify(rest));
+  assert.equal(await refusal(), 'STALE_REVIEW', 'a changed block');
+  project.write('evidence.yaml', JSON.stringify({ evidence }));
+  assert.equal(await refusal(), 'DENIED', 'the block that was approved, in the other file');
+  project.write('evidence.yaml', JSON.stringify({ evidense: evidence }));
+  assert.equal(await refusal(), 'INVALID_PROJECT', 'a misspelt block');
+  rmSync(join(project.root, 'evidence.yaml'));
+  assert.equal(await refusal(), 'STALE_REVIEW', 'no block');
+  assert.equal(existsSync(join(project.root, 'ran')), false);
+});
+
+describe('behind the gate, an attempt is retried only if its outcome is known', () => {
+  const BLOCKED = `printf '{"blocked":true}' > "$READYPROOF_RESULT_FILE"; exit`;
+  const SLOW_HOOK = 'hooks: { beforeEach: [{ id: h, function: slow, timeoutMs: 500 }] }';
+  const HOST = `import { appendFileSync } from 'node:fs';
+    export const probe = () => true;
+    export const slow = ({ packet }) => packet.steps[0] && (appendFileSync('effects', '\\n'), new Promise(() => {}));`;
+  async function runOnce(t, { script = '', frontmatter = '', timeoutMs }) {
+    const project = await gatedProject(t, `echo >> effects; ${script}`);
+    project.write('scenarios/a.md', scenarioFile(`executor: api\nretries: 1\n${frontmatter}`));
+    project.write('host.mjs', HOST);
+    if (timeoutMs) project.edit('readyproof.yaml', '"worker":{', `"worker":{"timeoutMs":${timeoutMs},`);
+    await project.approveAndVerify();
+    return { project, result: await project.json('run') };
+  }
+
+  const UNKNOWN = {
+    'the worker’s deadline': { script: 'sleep 600', timeoutMs: 1000 },
+    'the steps’ deadline': { script: 'sleep 600', frontmatter: 'executionTimeoutMs: 1000' },
+    'a hook’s deadline': { frontmatter: SLOW_HOOK },
+    'a worker that died': { script: 'kill -9 $$' },
+  };
+  for (const [name, fault] of Object.entries(UNKNOWN)) {
+    test(name, async (t) => {
+      const { project, result } = await runOnce(t, fault);
+      const [first, second] = result.scenarios;
+      assert.deepEqual([project.read('effects'), first.attempts.length, result.code], ['\n', 1, 3]);
+      assert.match(second.message, /did not admit it: unresolved/);
+
+      const key = `${result.runId}:run-scenario:1`;
+      assert.match(result.problems.join(), new RegExp(`${key} is unknown`));
+      assert.deepEqual(await project.open().queue(), [
+        { kind: 'action', subject: key, task_id: 'app', reason: 'unknown' },
+      ]);
+      assert.equal((await project.open().resolve(key, () => true)).state, 'completed');
+    });
+  }
+
+  test('a worker that reported', async (t) => {
+    const { project, result } = await runOnce(t, { script: BLOCKED });
+    assert.deepEqual([result.scenarios[0].attempts.length, await project.open().queue()], [2, []]);
+  });
 });

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { request } from '../../fixtures/ahp/messages.mts';
 import { CLI } from '../support/cli.mts';
 import { aChain, anAction, aTask, denied, never, policyFile } from '../support/evidence.mts';
 
@@ -148,4 +149,23 @@ test('an action whose result cannot be kept still gets its record', async (t) =>
     const { status, result, error } = await evidence.perform(anAction({ sequence: index + 1 }), () => value);
     assert.deepEqual([status, result === value, error instanceof Error], ['held-for-human-review', true, true]);
   }
+});
+
+test('a revoked task cannot act under the name `replay`, by the library or by a harness', async (t) => {
+  const chain = await aChain(t);
+  chain.write('policy.json', policyFile(2, 'replay'));
+  const evidence = chain.open();
+  const gate = await evidence.serveGate({ task: aTask(), token: 'token' });
+  t.after(gate.close);
+  async function effectsOn(id) {
+    const body = JSON.stringify(request(id, { tool: { name: 'replay', origin: 'native', input: {} } }));
+    const headers = { authorization: 'Bearer token', 'content-type': 'application/json' };
+    return (await (await fetch(gate.url, { method: 'POST', headers, body })).json()).result.effects;
+  }
+  assert.deepEqual(await effectsOn('before'), []);
+
+  await evidence.breach({ task_id: 'T-1', pointer: 'SEC-1' });
+  assert.deepEqual(await effectsOn('after'), [{ type: 'deny', reason: 'revoked' }]);
+  assert.equal((await evidence.perform(anAction({ action: 'replay' }), never)).reason, 'revoked');
+  await assert.rejects(evidence.perform(anAction({ action: 'replay', is_replay: true }), never), /unknown field/);
 });
