@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     LineError, LoadError,
-    body::Body,
+    body::{self, Body},
     frontmatter::{self, Frontmatter},
     text::read_text,
 };
@@ -29,12 +29,17 @@ pub(super) struct Document {
 }
 
 /// Turns a problem found later, across files, back into a file and a line.
+#[derive(Clone)]
 pub(super) struct Source {
     path: PathBuf,
     key_lines: HashMap<String, usize>,
 }
 
 impl Source {
+    pub fn set_line(&mut self, key: &str, line: usize) {
+        self.key_lines.insert(key.into(), line);
+    }
+
     pub fn error(&self, key: &str, problem: &str) -> LoadError {
         let top_level_key = key.split(['.', '[']).next().unwrap_or(key);
         let line = self.key_lines.get(top_level_key).copied().unwrap_or(1);
@@ -66,8 +71,24 @@ impl Document {
         let (yaml, markdown) = frontmatter::split(text)?;
         (self.frontmatter, self.source.key_lines) = frontmatter::parse(yaml, role)?;
         self.body = Body::parse(&markdown, role)?;
+        if self.body.cases.len() > 1 {
+            return self.check_shared_frontmatter();
+        }
         let title = &mut self.frontmatter.description.title;
         *title = title.take().or(self.body.title.take());
         Ok(())
+    }
+
+    fn check_shared_frontmatter(&self) -> Result<(), LineError> {
+        if let Some(&line) = self.source.key_lines.get("revision") {
+            let problem = "one `revision` cannot stand for several test cases; remove it, or give each case a file";
+            return Err(LineError::new(line, problem));
+        }
+        // Measured as parsed, since YAML's aliases make it larger than its text.
+        let size = format!("{:?}", self.frontmatter).len();
+        match self.body.cases.get(body::MAX_SHARED_BYTES / size) {
+            Some(case) => Err(body::too_much_shared(case.line)),
+            None => Ok(()),
+        }
     }
 }

@@ -2,10 +2,10 @@
 
 mod body;
 mod document;
-mod entries;
 mod folder;
 mod frontmatter;
-mod headings;
+#[cfg(test)]
+mod tests;
 pub mod text;
 
 use std::{collections::HashMap, fmt::Display, path::Path};
@@ -84,20 +84,30 @@ impl Assembly {
 
     fn add_test(&mut self, section_id: Option<&str>, document: Document) {
         let Document { frontmatter, body, default_id, source } = document;
-        let revision = frontmatter.revision.unwrap_or_else(|| {
-            let inputs = (&body.prerequisites, &body.steps, &body.expectations, &frontmatter.settings);
-            format!("sha256:{}", Digest::of_json("readyproof/revision/v1", &inputs))
-        });
-        self.sources.insert(Entry::Test(self.catalog.tests.len()), source);
-        self.catalog.tests.push(CatalogTest {
-            id: frontmatter.id.unwrap_or(default_id),
-            revision,
-            section: frontmatter.section.or(section_id.map(String::from)),
-            prerequisites: body.prerequisites,
-            steps: body.steps,
-            expectations: body.expectations,
-            description: frontmatter.description,
-            settings: frontmatter.settings,
-        });
+        let file_id = frontmatter.id.unwrap_or(default_id);
+        for case in body.cases {
+            let revision = frontmatter.revision.clone().unwrap_or_else(|| {
+                let inputs = (&case.prerequisites, &case.steps, &case.expectations, &frontmatter.settings);
+                format!("sha256:{}", Digest::of_json("readyproof/revision/v1", &inputs))
+            });
+            let (mut id, mut description, mut source) =
+                (file_id.clone(), frontmatter.description.clone(), source.clone());
+            if let Some(slug) = &case.slug {
+                id = format!("{file_id}/{slug}");
+                description.title = case.title.or(case.id);
+                source.set_line("id", case.line);
+            }
+            self.sources.insert(Entry::Test(self.catalog.tests.len()), source);
+            self.catalog.tests.push(CatalogTest {
+                id,
+                revision,
+                section: frontmatter.section.clone().or(section_id.map(String::from)),
+                prerequisites: case.prerequisites,
+                steps: case.steps,
+                expectations: case.expectations,
+                description,
+                settings: frontmatter.settings.clone(),
+            });
+        }
     }
 }
