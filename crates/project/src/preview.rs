@@ -54,7 +54,8 @@ impl Project {
     fn handovers(&self, batch: &Batch) -> Vec<Handover> {
         let is_secret = |name: &String| !self.file.identity_env.contains(name) && !name.starts_with("READYPROOF_");
         let worker = self.file.worker.as_ref();
-        let of_worker = worker.map(|worker| worker.variables().iter().cloned().filter(is_secret).collect());
+        let of_worker =
+            worker.map(|worker| worker.variables().iter().filter(|name| is_secret(name)).cloned().collect());
 
         let mut given: BTreeMap<String, Option<BTreeSet<String>>> = BTreeMap::new();
         given.insert(format!("the host {}", self.file.host.value.display()), None);
