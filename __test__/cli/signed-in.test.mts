@@ -69,6 +69,7 @@ test('it passes on the pages that signed-in people get', async (t) => {
       'it draws itself from an API': [READY, ...Array(2).fill('<script src=/app.js></script>')],
       'it polls for ever': [READY, `${ACCOUNT}<script>setInterval(() => fetch('/ping'), 200)</script>`],
       'it has settings': [READY, `<h1>Settings</h1>${ACCOUNT}<h2>Two-factor</h2>${changePassword}${deleteAccount}`],
+      'it offers to add a key': [READY, `${ACCOUNT}<form>Add an authenticator <input name=nickname></form>`],
       'it takes a coupon': [READY, `${ACCOUNT}<form>Enter your coupon code <input name=code></form>`],
       'it keeps a closed sign-in dialog': [READY, `${ACCOUNT}<dialog>${SIGN_IN}</dialog>`],
       'it is a component': [READY, '<div><template shadowrootmode=open>Hello, <slot></slot></template>a&shy;da</div>'],

@@ -65,7 +65,7 @@ impl Search<'_> {
             }
             // A page that draws itself late gets twice as long to do so again.
             let (now, time_to_draw) = (Instant::now(), signed_in.time_to_show * 2);
-            let wait = if asks_for_password(&look.content) { MOMENT } else { self.patience() };
+            let wait = if asks_for_password(&look.content) { MOMENT } else { self.longest_watch() };
             let limits = Limits { timers: wait.max(time_to_draw), requests: wait.max(time_to_draw) };
             if settling.has_settled(&look, limits, now) && now - opened >= time_to_draw {
                 match require_drawn(&look, &signed_in.settled) {

@@ -17,6 +17,8 @@ use super::{POLL_INTERVAL, Probing};
 
 /// A page that signs out within this time of showing the account was never signed in.
 const MOMENT: Duration = Duration::from_secs(3);
+/// Two of these fit in a test's default `timeoutMs`.
+const LONGEST_WATCH: Duration = Duration::from_secs(10);
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -75,7 +77,7 @@ impl Search<'_> {
         let url = visit.open(url, self.patience()).await.map_err(not_loaded)?;
         let opened = Instant::now();
         let mut deadline = opened + self.patience() + self.probing.timeout;
-        let limits = Limits { timers: MOMENT, requests: self.patience() };
+        let limits = Limits { timers: MOMENT, requests: self.longest_watch() };
         let (mut showing, mut time_to_show) = (None, None);
         loop {
             let look = visit.look(self.selector, self.patience()).await.map_err(not_loaded)?;
@@ -103,6 +105,11 @@ impl Search<'_> {
     /// How long the page or its server may take over one thing.
     fn patience(&self) -> Duration {
         self.probing.timeout.max(MOMENT)
+    }
+
+    /// How long a page that still waits for something is watched. Some always do.
+    fn longest_watch(&self) -> Duration {
+        self.patience().min(LONGEST_WATCH)
     }
 
     /// The browser's error can quote the page, so only `reason` goes further than the log.

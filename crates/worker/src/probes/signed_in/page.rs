@@ -25,7 +25,7 @@ static CODE_FIELD: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CODE_REQUEST: LazyLock<Regex> = LazyLock::new(|| {
     words(
-        r"\b(enter|type|sent|texted|emailed)\b.{0,60}\bcode\b|\bcode\b.{0,30}\b(sent|from your)\b|authenticator|digit code",
+        r"\b(enter|type|sent|texted|emailed)\b.{0,60}\bcode\b|\bcode\b.{0,30}\b(sent|from your|authenticator)\b|(digit|authenticator) code",
     )
 });
 static OTHER_CODE: LazyLock<Regex> = LazyLock::new(|| {
