@@ -88,6 +88,29 @@ describe('the environment', () => {
     });
   }
 
+  test('`.env` does not take the place of a file that the host loads', async (t) => {
+    const files = {
+      '.env': 'DB=dev\nONLY_HERE=1',
+      '.env.test': 'DB=test',
+      'host.mjs': `process.loadEnvFile('.env.test');
+        export const probe = () => process.env.DB === 'test' && process.env.ONLY_HERE === '1';`,
+    };
+    assert.equal((await aProject(t, {}, files).approveAndVerify()).code, 0);
+
+    const shared = aProject(t, { worker: { command: ['true'], env: ['DB'] } }, files);
+    assert.match((await shared.approveAndVerify()).error.message, /another `DB` than \.env.*--env-file/);
+    assert.equal((await shared.cli('verify', '--env-file', '.env.test')).code, 0);
+  });
+
+  test('a variable of `.env` that loads code or redirects requests ends the approval', async (t) => {
+    const project = aProject(t, {}, { '.env': 'TOKEN=old' });
+    await project.approve();
+    project.write('.env', 'TOKEN=new');
+    assert.deepEqual(standing(project).changes, []);
+    project.write('.env', 'BASH_ENV=./other.sh\nAll_Proxy=http://127.0.0.1:2');
+    assert.deepEqual(standing(project).changes, ['identityEnv: All_Proxy, BASH_ENV']);
+  });
+
   test('a script’s host gets the snapshot, and the script gets its own environment back', async (t) => {
     const host = `export const probe = () => process.env.RP_APP === 'approved' && process.env.RP_KEY === 'lent';`;
     const files = { '.env': 'RP_APP=approved\nRP_KEY=lent', 'host.mjs': host };
@@ -120,7 +143,7 @@ describe('the project’s own source', () => {
       'src/own.js': '\n',
       'packages/helpers/package.json': json({ exports: { import: './a.mjs', require: './b.cjs' } }),
       'packages/helpers/a.mjs': `import './b.cjs'; import './c.mjs';\n`,
-      'packages/helpers/b.cjs': `require('dual');\n`,
+      'packages/helpers/b.cjs': `require('dual'); try { require('./optional.js'); } catch {}\n`,
       'packages/helpers/c.mjs': `import './a.mjs';\n`,
       'packages/dual/package.json': json({ exports: { import: './unused.mjs', require: './used.cjs' } }),
       'packages/dual/used.cjs': '\n',
@@ -177,8 +200,8 @@ test('the preview shows the steps, and who gets which secrets, but no secret', a
   };
   const bindings = Object.entries(probes).map(([id, probe]) => ({ id, kind: 'lookup', mechanism: 'm', probe }));
   const settings = {
-    identityEnv: ['APP'],
-    worker: { command: ['my-agent'], env: ['APP', 'KEY', 'TOKEN', 'MAIL_KEY'] },
+    identityEnv: ['APP', 'TOKEN'],
+    worker: { command: ['my-agent', `redis://:${SECRET}@cache`], env: ['APP', 'KEY', 'TOKEN', 'MAIL_KEY'] },
     scenarios: [{ testId: 'a', bindings }],
   };
   const project = aProject(t, settings, { 'scenarios/a.md': scenarioFile('instructions: Be careful.') });
@@ -187,13 +210,14 @@ test('the preview shows the steps, and who gets which secrets, but no secret', a
   assert.deepEqual(stdout.replace(/ {2,}/g, ' ').trim().split('\n').slice(2), [
     ' Loads host.mjs',
     ' Variables APP=http://ada:[redacted]@127.0.0.1:3000/shop',
+    ' TOKEN=[redacted]',
     ' Secrets http://127.0.0.1:3000 gets KEY, TOKEN',
     ' http://127.0.0.1:8025 gets MAIL_KEY',
     ' the host host.mjs gets every variable',
     ' the probe psql gets KEY, MAIL_KEY, TOKEN',
     ' the worker my-agent gets KEY, MAIL_KEY, TOKEN',
     ' Browser reaches loopback',
-    ' Worker ["my-agent"]',
+    ' Worker ["my-agent","redis://:[redacted]@cache"]',
     '',
     'Scenario a',
     ' Instructions Be careful.',

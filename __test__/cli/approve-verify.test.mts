@@ -178,7 +178,7 @@ test('a host that cannot load, or that ends the process, never looks fine', asyn
   const hosts = [
     [2, `throw new Error('${SECRET}'); export const probe = () => true;`],
     [3, 'export const probe = () => process.exit(0);'],
-    [3, 'await new Promise(() => {}); export const probe = () => true;'],
+    [2, 'await new Promise(() => {}); export const probe = () => true;'],
     [3, `setTimeout(() => { throw new Error('${SECRET}'); }); export const probe = () => new Promise(() => {});`],
   ];
   for (const [expected, host] of hosts) {

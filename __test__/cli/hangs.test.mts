@@ -17,6 +17,7 @@ import { site } from '../support/site.mts';
 describe('a host whose import never ends has a deadline', () => {
   const HOSTS = {
     waiting: 'await new Promise(() => setInterval(() => {}, 1000));',
+    'waiting for nothing': 'await new Promise(() => {});',
     spinning: 'for (;;);',
   };
   for (const [name, start] of Object.entries(HOSTS)) {
@@ -108,7 +109,7 @@ describe('when the program that started it ends', () => {
       t,
       {},
       {
-        'package.json': '{}',
+        'package.json': JSON.stringify({ scripts: { nested: 'npx --no -- readyproof verify' } }),
         'host.mjs': `export const probe = async (_, __, { signal }) => (await fetch('${server.url}/probe', { signal })).ok;
           export const down = () => fetch('${server.url}/cleanup');`,
         'scenarios/a.md': scenarioFile(
@@ -126,6 +127,7 @@ describe('when the program that started it ends', () => {
   for (const [signal, program, ...args] of [
     ['SIGKILL', 'npx', '--no', '--', 'readyproof', 'verify'],
     ['SIGTERM', 'npx', '--no', '--', 'readyproof', 'verify'],
+    ['SIGKILL', 'npm', 'run', 'nested'],
     ['SIGKILL', 'node', '-e', NODE_PARENT],
   ]) {
     test(`${program}, by ${signal}: it cleans up and ends`, async (t) => {

@@ -69,8 +69,8 @@ test('a secret is hidden in every output, however it is encoded and wherever it 
       scenarios: [aScenario('a'), aScenario('page')],
     },
     {
-      said: said.join(' '),
-      '.env': `MERCHANT=${inFile}`,
+      said: `${said.join(' ')} at Checkout on localhost`,
+      '.env': `MERCHANT=${inFile}\nAPP_NAME=Checkout\nDB_HOST=localhost`,
       'scenarios/_index.md': '---\ndestinations: [out]\n---',
       'scenarios/page.md': scenarioFile('hooks: { beforeEach: [{ id: open, function: open }] }'),
       'host.mjs': `import { sessionPage } from 'readyproof';
@@ -83,7 +83,10 @@ test('a secret is hidden in every output, however it is encoded and wherever it 
   await project.approveAndVerify();
   const { stdout, stderr } = await project.cli('run', '--json');
   const { runId, scenarios } = JSON.parse(stdout);
-  assert.equal(scenarios[0].attempts[0].worker.summary, '[redacted] Basic [redacted] [redacted] [redacted] [redacted]');
+  assert.equal(
+    scenarios[0].attempts[0].worker.summary,
+    '[redacted] Basic [redacted] [redacted] [redacted] [redacted] at Checkout on localhost',
+  );
   assert.deepEqual(scenarios[1].attempts[0].refusedOrigins, ['http://[redacted].localhost:4444']);
   assert.match(stderr, /Using \[redacted]\npostgres:\/\/ada:\[redacted]@db\/shop\n/);
 

@@ -146,6 +146,7 @@ test('a probe of teardown must be seen not to pass before it, and to pass after 
     '/usrs': status(404),
     '/kept': 'Here',
     '/broken': (request, response) => void response.writeHead(exists(request) ? 500 : 404),
+    '/denied': (request, response) => void response.writeHead(exists(request) ? 401 : 404),
     '/search': (request) => `count ${Number(exists(request))}`,
   });
   const at = (path, more = { status: 404 }) => ({
@@ -170,6 +171,7 @@ hooks: { beforeEach: [{ id: make, function: make }], afterEach: [{ id: remove, f
     'misspelt-file': shell('test -e "$READYPROOF_ATEMPT_ID"', { exitCode: 1 }),
     kept: at('/kept'),
     broken: at('/broken'),
+    denied: at('/denied'),
     crashes: shell('test ! -e "$READYPROOF_ATTEMPT_ID" && echo count 0', { contains: 'count 0' }),
     deletes: at('/users', { method: 'DELETE', status: 404 }),
   };
@@ -182,6 +184,7 @@ hooks: { beforeEach: [{ id: make, function: make }], afterEach: [{ id: remove, f
     'misspelt-file': ALWAYS,
     kept: 'the status was 200, not 404',
     broken: 'the status was 500, not 404',
+    denied: 'the status was 401, not 404',
     crashes: 'it ended with exit status: 1',
     deletes: "a DELETE would do the teardown's work; have it only look",
   });

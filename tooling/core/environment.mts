@@ -10,8 +10,10 @@ export interface EnvironmentOptions {
 
 export interface Snapshot {
   variables: Record<string, string>;
-  /** The names in `identityEnv`. */
+  /** The variables that the approval is bound to. */
   boundNames: string[];
+  /** Those that the host gets only once it has loaded, each with whether it must have left it alone. */
+  deferred: Record<string, boolean>;
 }
 
 /** The snapshots of the jobs under way. */
@@ -32,12 +34,12 @@ export function environmentInput({ envFiles = [] }: EnvironmentOptions = {}): En
 
 /** Makes `process.env` hold the snapshot, until the returned function is called. */
 export function lendEnvironment(snapshot: Snapshot): () => void {
-  const { variables, boundNames } = snapshot;
+  const { variables, boundNames, deferred } = snapshot;
   const { env, before } = (lender ??= { env: process.env, before: {} });
   const differing = Object.keys(variables).filter((name) => env[name] !== variables[name]);
   for (const name of [...boundNames, ...differing]) {
     if (!Object.hasOwn(before, name)) before[name] = env[name];
-    assign(env, name, variables[name]);
+    if (!Object.hasOwn(deferred, name)) assign(env, name, variables[name]);
   }
   loans.add(snapshot);
   if (boundNames.length > 0) replaceEnv(guarded(env));
@@ -56,8 +58,20 @@ function assign(env: NodeJS.ProcessEnv, name: string, value: string | undefined)
   else env[name] = value;
 }
 
+/** Checks what the host did to the environment while it loaded, and gives it the rest of the snapshot. */
+export function completeEnvironment({ variables, boundNames, deferred }: Snapshot): void {
+  boundNames.forEach(requireApprovedValue);
+  for (const [name, mustAgree] of Object.entries(deferred)) {
+    process.env[name] ??= variables[name];
+    if (mustAgree && process.env[name] !== variables[name]) {
+      const problem = `the host has another \`${name}\` than .env, which probes and workers get`;
+      throw new ReadyproofError('STALE_REVIEW', `${problem}; give the file that it loads to --env-file`);
+    }
+  }
+}
+
 /** Throws if something, such as a file that the host loaded, has changed a variable that an approval is bound to. */
-export function requireApprovedValue(name: string): void {
+function requireApprovedValue(name: string): void {
   for (const { variables, boundNames } of loans) {
     if (boundNames.includes(name) && lender?.env[name] !== variables[name]) {
       const mend = 'set it before readyproof starts, in .env, or in a file that you give to --env-file';

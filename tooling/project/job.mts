@@ -81,9 +81,16 @@ async function loadInTime(
   const mend = 'move slow work from its top level into a hook, or raise `hostTimeoutMs`';
   const late = new ReadyproofError('HOST_FAILED', `the host did not load within ${timeoutMs} ms; ${mend}`);
   const watchdog = endProcessAfter?.(timeoutMs + STUCK_GRACE_MS, late);
+  const deadline = new AbortController();
+  const giveUp = (): void => deadline.abort();
+  const timer = globalThis.setTimeout(giveUp, timeoutMs).unref();
+  // With nothing left to wait for, the import can never end, and Node would exit as if all were well.
+  process.once('beforeExit', giveUp);
   try {
-    return await unlessAborted(unlessAborted(load(), signal), AbortSignal.timeout(timeoutMs), late);
+    return await unlessAborted(unlessAborted(load(), signal), deadline.signal, late);
   } finally {
+    process.off('beforeExit', giveUp);
+    clearTimeout(timer);
     watchdog?.stop();
   }
 }

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { type ChromiumOptions, chromiumRuntime } from '../browser/chromium-runtime.mts';
-import { requireApprovedValue, type Snapshot } from '../core/environment.mts';
+import { completeEnvironment, type Snapshot } from '../core/environment.mts';
 import type { Runtime } from '../execution/contracts.mts';
 
 export interface HostPlan extends Snapshot {
@@ -27,7 +27,7 @@ export interface LoadedHost {
 export async function loadHost(plan: HostPlan): Promise<LoadedHost> {
   if (plan.path === null) return { runtime: plan.runtime, functions: {}, probe: undefined, close: async () => {} };
   const module: Record<string, unknown> = await import(pathToFileURL(plan.path).href);
-  plan.boundNames.forEach(requireApprovedValue);
+  completeEnvironment(plan);
   const functions = Object.fromEntries(plan.functions.map((name) => [name, callable(name, module[name])]));
   const own = typeof module.runtime === 'function' && !plan.browser ? await module.runtime() : module.runtime;
   const runtime: Runtime & { close?(): unknown } = plan.browser ? chromiumRuntime(plan.browser) : own;

@@ -1,10 +1,10 @@
 //! What the network's events have said about the document in a watched tab, and about the scripts and
-//! data that it asks for. It does no I/O, and keeps no URL or header.
+//! data that it asks for. It does no I/O, and keeps no query or header.
 
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, de::IgnoredAny};
-use url::Url;
+use url::{Position, Url};
 
 use crate::{connection::Event, origins::Origins};
 
@@ -14,9 +14,10 @@ pub struct Traffic {
     document_request: String,
     error_status: Option<u16>,
     may_change_unasked: bool,
-    requests: HashSet<String>,
+    /// Each one's origin and path, by its id.
+    requests: HashMap<String, String>,
     open_requests: HashSet<String>,
-    has_failed_requests: bool,
+    failed_requests: HashSet<String>,
 }
 
 /// The fields in use, of every kind of event that is followed.
@@ -74,8 +75,8 @@ impl Traffic {
         !self.open_requests.is_empty()
     }
 
-    pub fn has_failed_requests(&self) -> bool {
-        self.has_failed_requests
+    pub fn failed_requests(&self) -> HashSet<String> {
+        self.failed_requests.clone()
     }
 
     pub fn observe(&mut self, event: &Event, origins: &Origins) {
@@ -89,7 +90,7 @@ impl Traffic {
                 let is_by_browser =
                     details.canceled || details.cors_error_status.is_some() || details.blocked_reason.is_some();
                 if self.open_requests.remove(&details.request_id) && !is_by_browser {
-                    self.has_failed_requests = true;
+                    self.failed_requests.extend(self.requests.get(&details.request_id).cloned());
                 }
             }
             _ => {}
@@ -104,12 +105,14 @@ impl Traffic {
         // A worker's script has no loader, and its end is reported to the worker alone.
         let is_of_document = details.loader_id.is_some_and(|id| !id.is_empty());
         let url = details.request.and_then(|request| Url::parse(&request.url).ok());
-        let is_allowed = url.is_some_and(|url| origins.check(&url).is_ok());
-        match details.r#type.as_deref() {
-            Some("Document") => *self = Self { document_request: details.request_id, ..Self::of_tab(&self.tab_id) },
-            Some("EventSource") => self.may_change_unasked = true,
-            Some("Script" | "Fetch" | "XHR") if is_of_document && is_allowed => {
-                self.requests.insert(details.request_id.clone());
+        let allowed_url = url.filter(|url| origins.check(url).is_ok());
+        match (details.r#type.as_deref(), allowed_url) {
+            (Some("Document"), _) => {
+                *self = Self { document_request: details.request_id, ..Self::of_tab(&self.tab_id) }
+            }
+            (Some("EventSource"), _) => self.may_change_unasked = true,
+            (Some("Script" | "Fetch" | "XHR"), Some(url)) if is_of_document => {
+                self.requests.insert(details.request_id.clone(), url[..Position::AfterPath].into());
                 self.open_requests.insert(details.request_id);
             }
             _ => {
@@ -129,8 +132,10 @@ impl Traffic {
             if let Some(response) = response {
                 self.may_change_unasked |= response.headers.keys().any(|name| name.eq_ignore_ascii_case("refresh"));
             }
-        } else if self.requests.contains(&details.request_id) {
-            self.has_failed_requests |= is_outage(status);
+        } else if let Some(path) = self.requests.get(&details.request_id) {
+            if is_outage(status) {
+                self.failed_requests.insert(path.clone());
+            }
             let is_stream = response.is_some_and(|response| response.mime_type == "text/event-stream");
             self.may_change_unasked |= is_stream;
             // A stream never ends, and nor does a refusal whose body the page leaves unread.

@@ -18,8 +18,26 @@ const MAX_MEBIBYTES: u64 = 1;
 /// Ours name a browser and a trust root, which a file that nobody approved must not choose.
 const OWN_PREFIX: &str = "READYPROOF_";
 
-/// A shorter value in a file is a setting such as `true` or `test`, unless its name says otherwise.
-const MIN_FILE_SECRET_BYTES: usize = 8;
+/// These choose which code a program loads, or which server its requests reach.
+const STEERING_NAMES: [&str; 17] = [
+    "PATH",
+    "NODE_OPTIONS",
+    "NODE_PATH",
+    "NODE_EXTRA_CA_CERTS",
+    "NODE_TLS_REJECT_UNAUTHORIZED",
+    "SSL_CERT_FILE",
+    "BASH_ENV",
+    "PYTHONPATH",
+    "RUBYOPT",
+    "PERL5OPT",
+    "JAVA_TOOL_OPTIONS",
+    "LD_PRELOAD",
+    "LD_LIBRARY_PATH",
+    "DYLD_INSERT_LIBRARIES",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+];
 
 pub type Variables = BTreeMap<String, String>;
 
@@ -27,6 +45,10 @@ pub type Variables = BTreeMap<String, String>;
 pub struct Environment {
     variables: Arc<Variables>,
     names_in_files: Arc<BTreeSet<String>>,
+    /// Those of them that the process does not have.
+    names_added: Arc<BTreeSet<String>>,
+    /// Those of them that only `.env` has.
+    names_by_default: Arc<BTreeSet<String>>,
 }
 
 /// What a snapshot is made from, beside the project's `.env`.
@@ -42,21 +64,37 @@ pub struct EnvironmentSources<'a> {
 impl EnvironmentSources<'_> {
     /// The error names the file and the line.
     pub fn read(self, project: &Path) -> Result<Environment, String> {
+        let default_file = project.join(DEFAULT_FILE);
         // A Python virtual environment is often a folder of that name.
-        let default_file = Some(project.join(DEFAULT_FILE)).filter(|path| path.is_file());
-        let mut variables = Variables::new();
-        for path in default_file.iter().chain(&self.files) {
-            let at_line = |line: usize, problem: &str| format!("{}:{line}: {problem}", path.display());
-            let text = read_text(path, MAX_MEBIBYTES).map_err(|error| at_line(error.line, &error.problem))?;
-            if text.contains('\0') {
-                return Err(at_line(1, "this is not UTF-8 text; save the file as UTF-8"));
-            }
-            variables.extend((self.parse)(text).map_err(|problem| at_line(1, &problem))?);
+        let mut variables = if default_file.is_file() { self.read_file(&default_file)? } else { Variables::new() };
+        let mut names_by_default: BTreeSet<_> = variables.keys().cloned().collect();
+        for path in &self.files {
+            let given = self.read_file(path)?;
+            names_by_default.retain(|name| !given.contains_key(name));
+            variables.extend(given);
         }
-        variables.retain(|name, _| !name.starts_with(OWN_PREFIX));
-        let names_in_files = Arc::new(variables.keys().cloned().collect());
+        let names_in_files: BTreeSet<_> = variables.keys().cloned().collect();
+        let is_added = |name: &String| !self.inherited.contains_key(name);
+        let names_added: BTreeSet<_> = names_in_files.iter().filter(|name| is_added(name)).cloned().collect();
+        names_by_default.retain(is_added);
         variables.extend(self.inherited);
-        Ok(Environment { variables: Arc::new(variables), names_in_files })
+        Ok(Environment {
+            variables: variables.into(),
+            names_in_files: names_in_files.into(),
+            names_added: names_added.into(),
+            names_by_default: names_by_default.into(),
+        })
+    }
+
+    fn read_file(&self, path: &Path) -> Result<Variables, String> {
+        let at_line = |line: usize, problem: &str| format!("{}:{line}: {problem}", path.display());
+        let text = read_text(path, MAX_MEBIBYTES).map_err(|error| at_line(error.line, &error.problem))?;
+        if text.contains('\0') {
+            return Err(at_line(1, "this is not UTF-8 text; save the file as UTF-8"));
+        }
+        let mut variables = (self.parse)(text).map_err(|problem| at_line(1, &problem))?;
+        variables.retain(|name, _| !name.starts_with(OWN_PREFIX));
+        Ok(variables)
     }
 }
 
@@ -66,7 +104,7 @@ impl Environment {
         let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         };
-        Self { variables: Arc::new(env::vars_os().filter_map(as_text).collect()), names_in_files: Arc::default() }
+        Self { variables: Arc::new(env::vars_os().filter_map(as_text).collect()), ..Self::default() }
     }
 
     pub fn variables(&self) -> &Variables {
@@ -82,6 +120,16 @@ impl Environment {
         self.get(name).filter(|value| !value.is_empty())
     }
 
+    /// The variables that are here only because `.env` is read without being asked for.
+    pub fn names_by_default(&self) -> impl Iterator<Item = &String> {
+        self.names_by_default.iter()
+    }
+
+    /// The variables by which a file loads code or redirects requests. An approval must be bound to them.
+    pub fn steering_names(&self) -> impl Iterator<Item = &String> {
+        self.names_added.iter().filter(|name| STEERING_NAMES.contains(&name.to_uppercase().as_str()))
+    }
+
     /// Hides the variables that are `handed_out`, those in files, and those whose names say that they
     /// are secret. Only the last kind stays hidden if it is among the `public` ones.
     pub fn redactor(&self, handed_out: &[String], public: &[String]) -> Redactor {
@@ -89,7 +137,7 @@ impl Environment {
         let (mut secrets, mut others) = (Vec::new(), Vec::new());
         for (name, value) in self.variables.iter() {
             let is_switch = ["true", "false", "0", "1"].contains(&value.as_str());
-            let is_from_file = self.names_in_files.contains(name) && value.len() >= MIN_FILE_SECRET_BYTES;
+            let is_from_file = self.names_in_files.contains(name) && !is_plain_setting(value);
             let is_private = (handed_out.contains(name) || is_from_file) && !public_values.contains(&value.as_str());
             if !is_switch && (is_private || is_secret_name(name)) {
                 secrets.push(value.clone());
@@ -99,4 +147,9 @@ impl Environment {
         }
         Redactor::new(secrets, others)
     }
+}
+
+/// Files are full of values such as `3000` and `localhost`, and hiding those would make reports unreadable.
+fn is_plain_setting(value: &str) -> bool {
+    value.len() < 8 || (value.len() < 16 && value.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b' '))
 }

@@ -3,10 +3,11 @@
 //! A signal that is sent only to `npx` never reaches its command, which would go on with nobody to
 //! stop it or to read its result.
 
-use std::{env, ffi::OsStr};
+use std::ffi::OsString;
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
+const PACKAGE_MANAGERS: [&str; 5] = ["npm", "npx", "pnpm", "yarn", "bun"];
 const SHELLS: [&str; 8] = ["sh", "ash", "bash", "dash", "fish", "ksh", "tcsh", "zsh"];
 
 pub struct Launcher {
@@ -33,25 +34,45 @@ fn links_to_launcher() -> Option<Vec<(Pid, Pid)>> {
     if own.session_id() == Some(own_id) {
         return None;
     }
-    let parent_id = own.parent()?;
-    let parent = look_up(&mut system, parent_id)?;
-    if is_package_manager_shell(parent) {
-        return Some(vec![(own_id, parent_id), (parent_id, parent.parent()?)]);
+    let mut links = Vec::new();
+    let (mut child_id, mut parent_id) = (own_id, own.parent()?);
+    let mut watched = 0;
+    // A package manager starts its command as `sh -c SCRIPT`, and a script may call another one.
+    while let Some(parent) = look_up(&mut system, parent_id) {
+        let is_own_parent = links.is_empty();
+        links.push((child_id, parent_id));
+        if is_package_manager(parent) || (is_own_parent && !is_shell(parent)) {
+            watched = links.len();
+        }
+        let is_wrapper = is_shell(parent) && parent.cmd().get(1).is_some_and(|flag| flag == "-c");
+        match parent.parent() {
+            Some(grandparent_id) if is_wrapper || is_package_manager(parent) => {
+                (child_id, parent_id) = (parent_id, grandparent_id);
+            }
+            _ => break,
+        }
     }
-    if is_shell(parent) { None } else { Some(vec![(own_id, parent_id)]) }
+    links.truncate(watched);
+    Some(links)
 }
 
-/// npm, pnpm and Yarn start a command as `sh -c SCRIPT`, and that shell outlives them.
-fn is_package_manager_shell(process: &Process) -> bool {
-    let (Ok(script), [_, flag, command, ..]) = (env::var("npm_lifecycle_script"), process.cmd()) else { return false };
-    flag == "-c" && command.to_string_lossy().starts_with(&script)
+/// npm renames its process to the likes of `npm exec`. The others are scripts that Node runs.
+fn is_package_manager(process: &Process) -> bool {
+    let mut names = process.cmd().iter().take(2).map(program_name);
+    names.any(|name| PACKAGE_MANAGERS.contains(&name.as_str()))
 }
 
 /// A script's process has the script's name, so its first argument is looked at.
 fn is_shell(process: &Process) -> bool {
-    let program = process.cmd().first().map_or(process.name(), OsStr::new).to_string_lossy();
-    // A login shell's name starts with a dash.
-    program.rsplit(['/', '-']).next().is_some_and(|name| SHELLS.contains(&name))
+    process.cmd().first().is_some_and(|program| SHELLS.contains(&program_name(program).as_str()))
+}
+
+/// `bash` for a login shell's `-bash`, and `pnpm` for `/usr/lib/pnpm.cjs`.
+fn program_name(argument: &OsString) -> String {
+    let argument = argument.to_string_lossy();
+    let path = argument.split(' ').next().unwrap_or_default();
+    let file = path.rsplit('/').next().unwrap_or_default().trim_start_matches('-');
+    file.split(['.', '-']).next().unwrap_or_default().into()
 }
 
 fn look_up(system: &mut System, id: Pid) -> Option<&Process> {

@@ -125,13 +125,21 @@ impl ProjectFile {
     /// The variables that the worker and the ready-made probes are given.
     pub fn variables_handed_out(&self) -> Vec<String> {
         let mut names: BTreeSet<_> = self.worker.iter().flat_map(|worker| worker.variables()).cloned().collect();
-        let bindings = self.scenarios.iter().flat_map(|scenario| &scenario.bindings);
-        for probe in bindings.filter_map(|binding| binding.probe.as_ref()) {
+        for probe in self.probes() {
             if let Recipient::Server { variables, .. } = probe.recipient() {
                 names.extend(variables);
             }
         }
         names.into_iter().collect()
+    }
+
+    /// Without a worker, a command probe gets the whole environment.
+    pub fn hands_out_everything(&self) -> bool {
+        self.worker.is_none() && self.probes().any(|probe| matches!(probe.recipient(), Recipient::Program(_)))
+    }
+
+    fn probes(&self) -> impl Iterator<Item = &Probe> {
+        self.scenarios.iter().flat_map(|scenario| &scenario.bindings).filter_map(|binding| binding.probe.as_ref())
     }
 
     /// The options of the built-in runtime, with variables filled in.

@@ -73,6 +73,20 @@ impl Imported<'_> {
 }
 
 impl Project {
+    /// A host that loads env files itself would find `.env`'s values in the way of its own file's, and
+    /// go on with the wrong ones. It gets them once it has loaded. Each name says whether the host
+    /// must then agree with `.env`, because a probe or a worker gets the variable too.
+    fn deferred_variables(&self) -> BTreeMap<&str, bool> {
+        if !self.source.loads_env_files {
+            return BTreeMap::new();
+        }
+        let (handed_out, hands_out_everything) = (self.file.variables_handed_out(), self.file.hands_out_everything());
+        (self.environment.names_by_default())
+            .filter(|name| !self.bound_variables.contains_key(*name))
+            .map(|name| (name.as_str(), hands_out_everything || handed_out.contains(name)))
+            .collect()
+    }
+
     /// Node never loads a module twice, so a script that edits its host and verifies again would
     /// observe the old code under the new code's approval.
     fn claim_import(&self) -> Result<()> {
@@ -120,7 +134,8 @@ impl Job {
             "log": self.log_path,
             "timeoutMs": project.file.host_timeout_ms(),
             "variables": project.environment.variables(),
-            "boundNames": project.file.identity_env,
+            "boundNames": project.bound_variables.keys().collect::<Vec<_>>(),
+            "deferred": project.deferred_variables(),
         })
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use readyproof_catalog::{HookAction, Plan, PlannedTest};
-use readyproof_redact::Redactor;
+use readyproof_redact::{Redactor, is_secret_name};
 use readyproof_worker::{Recipient, expand};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -36,6 +36,10 @@ impl Project {
         let variables: BTreeMap<_, _> = (self.bound_variables.iter())
             .map(|(name, value)| (name, value.as_deref().map(|value| self.redact(value))))
             .collect();
+        let mut worker = json!(self.file.worker);
+        for argument in worker.get_mut("command").and_then(Value::as_array_mut).into_iter().flatten() {
+            *argument = without_credentials(argument.as_str().unwrap_or_default()).into();
+        }
         Ok(json!({
             "target": self.file.target.value,
             "environment": self.file.environment.value,
@@ -44,7 +48,7 @@ impl Project {
             "secrets": self.handovers(&batch),
             "origins": self.runtime["capabilities"]["origins"],
             "browser": self.browser.as_ref().and_then(|browser| browser.executable_path.as_ref()),
-            "worker": self.file.worker,
+            "worker": worker,
             "gate": self.file.evidence.as_ref().map(|config| json!({ "policy": config.policy() })),
             "scenarios": scenarios.collect::<Vec<_>>(),
             "customIntegrations": integrations.iter().map(|(id, consent)| json!({ "id": id, "consent": consent })).collect::<Vec<_>>(),
@@ -52,7 +56,10 @@ impl Project {
     }
 
     fn handovers(&self, batch: &Batch) -> Vec<Handover> {
-        let is_secret = |name: &String| !self.file.identity_env.contains(name) && !name.starts_with("READYPROOF_");
+        let is_secret = |name: &String| {
+            let is_public = self.file.identity_env.contains(name) && !is_secret_name(name);
+            !is_public && !name.starts_with("READYPROOF_")
+        };
         let worker = self.file.worker.as_ref();
         let of_worker =
             worker.map(|worker| worker.variables().iter().filter(|name| is_secret(name)).cloned().collect());
@@ -95,10 +102,8 @@ fn scenario_preview(scenario: &Scenario, test: Option<&PlannedTest>, plan: &Plan
         HookAction::Function(name) => format!("{} {name}()", hook.phase),
         HookAction::Instruction(prose) => format!("{} {prose:?}", hook.phase),
     });
-    // A probe is shown as written, so only a credential that is written into it needs hiding.
-    let written_credentials = Redactor::default();
     let probes = scenario.bindings.iter().map(|binding| match &binding.probe {
-        Some(probe) => format!("{}: {}", binding.id, written_credentials.redact(&probe.to_string())),
+        Some(probe) => format!("{}: {}", binding.id, without_credentials(&probe.to_string())),
         None => format!("{}: the host's probe()", binding.id),
     });
     json!({
@@ -111,4 +116,9 @@ fn scenario_preview(scenario: &Scenario, test: Option<&PlannedTest>, plan: &Plan
         "hooks": hooks.collect::<Vec<_>>(),
         "probes": probes.collect::<Vec<_>>(),
     })
+}
+
+/// Settings are shown as written, so only a credential that is written into one needs hiding.
+fn without_credentials(setting: &str) -> String {
+    Redactor::default().redact(setting)
 }

@@ -85,7 +85,7 @@ impl Project {
             }
         };
         let read = |name: &String| (name.clone(), environment.get(name).map(String::from));
-        let bound_variables = file.identity_env.iter().map(read).collect();
+        let bound_variables = bound_names(&file, &environment).iter().map(read).collect();
         Ok(Self {
             state: StateFolder::new(&root),
             root,
@@ -148,5 +148,10 @@ impl Project {
 }
 
 fn redactor_of(file: &ProjectFile, environment: &Environment) -> Redactor {
-    environment.redactor(&file.variables_handed_out(), &file.identity_env)
+    environment.redactor(&file.variables_handed_out(), &bound_names(file, environment))
+}
+
+/// The variables whose values an approval is bound to.
+fn bound_names(file: &ProjectFile, environment: &Environment) -> Vec<String> {
+    file.identity_env.iter().chain(environment.steering_names()).cloned().collect()
 }

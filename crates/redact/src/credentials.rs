@@ -42,16 +42,38 @@ fn basic_password(encoded: &[u8]) -> Option<Vec<u8>> {
 
 /// `DB_PASSWORD` and `STRIPE_KEY` are, and `TOKEN_URL` is not.
 pub fn is_secret_name(name: &str) -> bool {
-    const ENDINGS: [&str; 7] = ["PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "APIKEY", "AUTHORIZATION"];
-    const WORDS: [&str; 8] = ["PASS", "PW", "PIN", "KEY", "AUTH", "COOKIE", "CREDENTIAL", "CREDENTIALS"];
-    const ABOUT_A_SECRET: [&str; 14] = [
-        "URL", "URI", "HOST", "PORT", "DOMAIN", "ENDPOINT", "FILE", "PATH", "DIR", "SOCK", "USER", "NAME", "MODE",
+    const ENDINGS: [&str; 6] = ["PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "APIKEY"];
+    const WORDS: [&str; 6] = ["PASS", "PW", "PIN", "KEY", "CREDENTIAL", "CREDENTIALS"];
+    const LAST_WORDS: [&str; 4] = ["AUTH", "AUTHORIZATION", "COOKIE", "PWD"];
+    const ABOUT_A_SECRET: [&str; 21] = [
+        "URL",
+        "URI",
+        "HOST",
+        "PORT",
+        "DOMAIN",
+        "ENDPOINT",
+        "FILE",
+        "PATH",
+        "DIR",
+        "USER",
+        "NAME",
+        "MODE",
         "TYPE",
+        "TTL",
+        "TIMEOUT",
+        "EXPIRY",
+        "LENGTH",
+        "ALGORITHM",
+        "PREFIX",
+        "PROVIDER",
+        "BYPASS",
     ];
     let name = name.to_ascii_uppercase();
-    let words: Vec<_> = name.split('_').collect();
-    if words.last().is_some_and(|last| ABOUT_A_SECRET.contains(last)) {
+    let last = name.rsplit('_').next().unwrap_or_default();
+    // `PWD` alone is the working folder.
+    if ABOUT_A_SECRET.contains(&last) || name == "PWD" {
         return false;
     }
-    words.iter().any(|word| WORDS.contains(word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
+    let is_secret_word = |word: &str| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending));
+    LAST_WORDS.contains(&last) || last.ends_with("PASS") || name.split('_').any(is_secret_word)
 }

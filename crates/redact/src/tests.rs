@@ -90,11 +90,24 @@ fn ordinary_text_is_left_alone() {
 
 #[test]
 fn a_name_tells_a_secret_from_what_is_said_about_one() {
-    for name in ["PGPASSWORD", "db_pass", "GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "SECRET_KEY_BASE"] {
+    for name in
+        ["PGPASSWORD", "db_pass", "DBPASS", "MYSQL_PWD", "GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "SECRET_KEY_BASE"]
+    {
         assert!(is_secret_name(name), "{name}");
     }
-    for name in ["PWD", "PATH", "AUTH_URL", "SSH_AUTH_SOCK", "TOKEN_FILE", "KEYBOARD", "MAX_TOKENS", "GIT_AUTHOR_NAME"]
-    {
+    for name in [
+        "PWD",
+        "PATH",
+        "AUTH_URL",
+        "AUTH_DRIVER",
+        "TOKEN_TTL",
+        "OLDPWD",
+        "SSH_AUTH_SOCK",
+        "TOKEN_FILE",
+        "KEYBOARD",
+        "MAX_TOKENS",
+        "GIT_AUTHOR_NAME",
+    ] {
         assert!(!is_secret_name(name), "{name}");
     }
 }

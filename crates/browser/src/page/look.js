@@ -33,7 +33,10 @@ function nextChangeMs() {
 
 // Fields outside any form count as one form, whose text is the page's.
 function shownForms(pageText) {
-  const fields = [...matches('input')].filter((field) => TYPED_FIELDS.includes(field.type) && isFieldShown(field));
+  const frames = [...matches('iframe')].filter(isFieldShown);
+  const framed = frames.flatMap((frame) => [...(frame.contentDocument?.querySelectorAll('input') ?? [])]);
+  const takesText = (field) => TYPED_FIELDS.includes(field.type) && !field.readOnly && isFieldShown(field);
+  const fields = [...matches('input'), ...framed].filter(takesText);
   return [...new Set(fields.map((field) => field.form))].map((form) => ({
     text: form ? shownText(form) : pageText,
     buttons: [...(form?.elements ?? matches('button'))].filter(isButton).map(labelOf).join('\n').toWellFormed(),
@@ -58,6 +61,7 @@ function described(field) {
   return {
     isPassword: field.type === 'password',
     takesOneCharacter: field.maxLength === 1,
+    takesFewDigits: field.inputMode === 'numeric' && field.maxLength >= 4 && field.maxLength <= 8,
     hints: hints.join('\n').toWellFormed(),
   };
 }

@@ -1,7 +1,7 @@
 //! A visit to one URL, watched closely enough to tell what the page shows and whether it has settled.
 //! What that means is for the caller to judge.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use chromiumoxide::cdp::browser_protocol::{network, page};
 use serde::Deserialize;
@@ -37,8 +37,8 @@ pub struct Look {
     pub next_change: Option<Duration>,
     /// It waits for a script or for data.
     pub has_open_requests: bool,
-    /// One of those got a 429, a 5xx or no answer.
-    pub has_failed_requests: bool,
+    /// The origins and paths of those that got a 429, a 5xx or no answer. A path can hold a secret.
+    pub failed_requests: HashSet<String>,
 }
 
 /// Only what a person could see.
@@ -66,6 +66,7 @@ pub struct Form {
 pub struct Field {
     pub is_password: bool,
     pub takes_one_character: bool,
+    pub takes_few_digits: bool,
     /// Its `autocomplete`, name, id, placeholder and labels, one to a line.
     pub hints: String,
 }
@@ -147,7 +148,7 @@ impl Visit {
             is_loading: seen.is_loading,
             next_change: seen.next_change_ms.map(Duration::from_millis),
             has_open_requests: had_open_requests || self.traffic(Traffic::has_open_requests),
-            has_failed_requests: self.traffic(Traffic::has_failed_requests),
+            failed_requests: self.traffic(Traffic::failed_requests),
         })
     }
 

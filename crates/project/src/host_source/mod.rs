@@ -21,11 +21,13 @@ use crate::error::{Error, Result};
 const MAX_FILES: usize = 2000;
 const MAX_MEBIBYTES: u64 = 16;
 
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 pub struct HostSource {
     /// Every export that is not plainly a constant.
     pub functions: BTreeSet<String>,
     pub exports_runtime: bool,
+    /// It mentions `process.loadEnvFile`, or imports a package of the `dotenv` family.
+    pub loads_env_files: bool,
     /// By path from the project's folder.
     pub files: BTreeMap<String, Digest>,
     /// Which of those a package's name or an alias stands for, by `NAME in IMPORTER`. A `package.json`
@@ -35,12 +37,7 @@ pub struct HostSource {
 
 impl HostSource {
     pub fn read(root: &Path, host: &Path) -> Result<Self> {
-        let mut source = Self {
-            functions: BTreeSet::new(),
-            exports_runtime: false,
-            files: BTreeMap::new(),
-            named_imports: BTreeMap::new(),
-        };
+        let mut source = Self::default();
         let resolvers = Resolvers::new(root);
         let mut queue = vec![(host.to_owned(), true)];
         while let Some((path, is_host)) = queue.pop() {
@@ -66,9 +63,12 @@ impl HostSource {
             })?;
             source.files.insert(name.clone(), digest_of(&bytes));
 
-            let module = Module::parse(&real_path, &String::from_utf8_lossy(&bytes), is_host);
+            let text = String::from_utf8_lossy(&bytes);
+            let module = Module::parse(&real_path, &text, is_host);
             let module = module.map_err(|error| Error::at(&path, error.line, error.problem))?;
+            source.loads_env_files |= text.contains("loadEnvFile");
             for import in &module.imports {
+                source.loads_env_files |= import.specifier.contains("dotenv");
                 let found = resolvers.own_files(&real_path, import);
                 let found = found.map_err(|problem| Error::at(&path, import.line, problem))?;
                 if !import.is_by_path() && !found.is_empty() {

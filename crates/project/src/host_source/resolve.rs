@@ -81,7 +81,8 @@ impl<'r> Resolvers<'r> {
         }
         if !import.is_by_path() {
             files.retain(|file| !self.is_installed(file));
-        } else if files.is_empty() {
+        } else if files.is_empty() && !import.is_require {
+            // A `require` may be a try at an optional file. If that file appears, the review ID changes.
             return Err(format!("`{}` is not there", import.specifier));
         }
         Ok(files)

@@ -74,7 +74,13 @@ impl HttpCheck {
         };
         let start: String = text.chars().take(LOGGED_BODY_CHARACTERS).collect();
         probing.log.write(&probing.label, &format!("{status} {start}"));
-        Ok(if is_outage(status.as_u16()) { Finding::Nothing(reason) } else { Finding::DoesNotHold(reason) })
+        // Being turned away says no more about the data than an outage does.
+        let is_turned_away = matches!(status.as_u16(), 401 | 403);
+        Ok(if is_outage(status.as_u16()) || is_turned_away {
+            Finding::Nothing(reason)
+        } else {
+            Finding::DoesNotHold(reason)
+        })
     }
 
     fn request(&self, access: &Access) -> Result<reqwest::RequestBuilder, String> {

@@ -11,7 +11,9 @@ pub fn has_whole(text: &str, wanted: &str) -> bool {
     let mut from = 0;
     while let Some(offset) = text[from..].find(wanted) {
         let (start, end) = (from + offset, from + offset + wanted.len());
-        let runs_in = continues_word(text[..start].chars().rev()) || splits_number(&text[..start], &text[start..]);
+        let before = &text[..start];
+        let runs_in =
+            (continues_word(before.chars().rev()) && !ends_in_escape(before)) || splits_number(before, &text[start..]);
         let runs_on = continues_word(text[end..].chars()) || splits_number(&text[..end], &text[end..]);
         if !(needs_start && runs_in || needs_end && runs_on) {
             return true;
@@ -53,6 +55,13 @@ fn continues_word(mut beyond: impl Iterator<Item = char>) -> bool {
     }
 }
 
+/// The last letter of JSON's `\n`, or of a terminal's colour code, belongs to no word.
+fn ends_in_escape(text: &str) -> bool {
+    let colour_code = text.strip_suffix('m').map(|code| code.trim_end_matches(|part| matches!(part, '0'..='9' | ';')));
+    ["\\n", "\\r", "\\t"].iter().any(|escape| text.ends_with(escape))
+        || colour_code.is_some_and(|code| code.ends_with("\x1b["))
+}
+
 /// Whether the two meet at the comma of a number such as `1,000`.
 fn splits_number(before: &str, after: &str) -> bool {
     let (before, after) = match (before.strip_suffix(','), after.strip_prefix(',')) {
@@ -78,6 +87,8 @@ mod tests {
             (r#"{"count":1,"state":"paid"}"#, r#""count":1"#),
             (r#"{"state":"paid"}"#, r#"":"paid""#),
             ("[1,2]", "1"),
+            ("\x1b[1;32mhealthy\x1b[0m", "healthy"),
+            (r#""db\nhealthy""#, "healthy"),
             ("/orders/17?x", "/17"),
             ("ようこそadaさん", "ada"),
             ("ada님", "ada"),

@@ -10,10 +10,12 @@ use super::{
     page::{asks_for_password, names},
     settling::{Limits, Settling},
 };
-use crate::probes::{Miss, POLL_INTERVAL};
+use crate::probes::{Miss, POLL_INTERVAL, words::has_whole};
 
 /// Many applications hide a private page behind a 404.
 const REFUSALS: [u16; 4] = [401, 403, 404, 410];
+
+const MAX_PLACEHOLDER_BYTES: usize = 200;
 
 impl Search<'_> {
     pub(super) async fn require_anonymous_lacks(&self, model: &str, signed_in: &SignedIn) -> Result<(), String> {
@@ -70,7 +72,7 @@ impl Search<'_> {
             if settling.has_settled(&look, limits, now) && now - opened >= time_to_draw {
                 match require_drawn(&look, &signed_in.settled) {
                     // It may yet be drawn by something that we cannot see coming.
-                    Err(_) if now - opened < limits.timers && !look.has_failed_requests => {}
+                    Err(_) if now - opened < limits.timers && look.failed_requests.is_empty() => {}
                     drawn => return drawn.map_err(|reason| Miss::Retry(reason.into())),
                 }
             }
@@ -79,10 +81,10 @@ impl Search<'_> {
     }
 }
 
-/// A request that never ends, or always fails, means nothing if the signed-in page has one too.
+/// A request that never ends, or that fails, means nothing if it does so on the signed-in page too.
 fn require_drawn(look: &Look, signed_in: &Look) -> Result<(), &'static str> {
     let content = &look.content;
-    if look.has_failed_requests && !signed_in.has_failed_requests {
+    if !look.failed_requests.is_subset(&signed_in.failed_requests) {
         return Err("a request of the page got a 429, a 5xx or no answer");
     }
     if asks_for_password(content) {
@@ -98,6 +100,7 @@ fn require_drawn(look: &Look, signed_in: &Look) -> Result<(), &'static str> {
 }
 
 fn is_placeholder(text: &str) -> bool {
-    let words = text.trim_matches(|character: char| !character.is_alphanumeric()).to_lowercase();
-    ["", "loading", "please wait"].contains(&words.as_str())
+    let text = text.to_lowercase();
+    let is_waiting = ["loading", "please wait", "one moment"].iter().any(|words| has_whole(&text, words));
+    !text.contains(char::is_alphanumeric) || (is_waiting && text.len() <= MAX_PLACEHOLDER_BYTES)
 }

@@ -18,38 +18,43 @@ fn words(source: &str) -> Regex {
     Regex::new(&format!("(?i){source}")).expect("our own pattern is valid")
 }
 
-static SIGN_IN: LazyLock<Regex> = LazyLock::new(|| words(r"(log|sign) ?(in|on)\b"));
-static ACCOUNT_UPKEEP: LazyLock<Regex> = LazyLock::new(|| words(r"\bnew|change|update|save|delet"));
+static SIGN_IN: LazyLock<Regex> = LazyLock::new(|| words(r"\b(log|sign) ?(in|on)\b|\bunlock\b"));
+static SIGN_OUT: LazyLock<Regex> = LazyLock::new(|| words(r"\b(log|sign) ?(out|off)\b"));
+static ACCOUNT_UPKEEP: LazyLock<Regex> = LazyLock::new(|| words(r"change|update|save|delet|create"));
 static CODE_FIELD: LazyLock<Regex> = LazyLock::new(|| {
     words(r"(\b|_)([th]?otp|2fa|mfa)|one.?time|pass.?code|two.?factor|(verif|auth|recovery|backup|sms)[a-z]*.?code")
 });
 static CODE_REQUEST: LazyLock<Regex> = LazyLock::new(|| {
-    words(
-        r"\b(enter|type|sent|texted|emailed)\b.{0,60}\bcode\b|\bcode\b.{0,30}\b(sent|from your|authenticator)\b|(digit|authenticator) code",
-    )
+    words(concat!(
+        r"\b(enter|type|sent|texted|emailed)\b[^.\n]{0,60}\bcode\b|(digit|authenticator) code",
+        r"|\bcode\b[^.\n]{0,30}\b(sent|from your|authenticator)\b",
+    ))
 });
 static OTHER_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    words(r"(promo|coupon|gift|discount|voucher|invit|referral|zip|post|product|country)[a-z]*.?code")
+    words(r"(promo|coupon|gift|discount|voucher|invit|referral|zip|post|product|country|tracking)[a-z]*.?code")
 });
-static SECOND_FACTOR_HEADING: LazyLock<Regex> = LazyLock::new(|| {
-    words(
-        r"\b(two|2|multi|second).(factor|step)|\b(2fa|mfa)\b|verify (it.{1,3}s you|your identity)|(choose|pick) an account",
-    )
+static WAY_IN_HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    words(concat!(
+        r"^\W*(log|sign) ?in( to .*)?\W*$|\b(two|2|multi|second).(factor|step)|\b(2fa|mfa)\b|verify (it.{1,3}s you|your identity)",
+        r"|(choose|pick) an account|check your (e.?mail|inbox|phone)|account (locked|suspended|disabled)|access denied",
+    ))
 });
 static SECOND_FACTOR_REQUEST: LazyLock<Regex> = LazyLock::new(|| {
-    words(
-        r"\b(approve|confirm)\b.{0,40}\b(sign.?in|log.?in|on your (phone|device))|\b(insert|touch|tap) your (security|hardware) key",
-    )
+    words(concat!(
+        r"\b(approve|confirm)\b.{0,40}\b(sign.?in|log.?in|on your (phone|device))",
+        r"|\b(insert|touch|tap) your (security|hardware) key|check your phone|(sign.?in|log.?in|magic) link",
+    ))
 });
 static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
     words(concat!(
-        r"(wrong|incorrect|invalid) (password|credentials)|(sign.?in|log.?in|authentication) failed|session.{0,40} expired",
+        r"(wrong|incorrect|invalid) (password|credentials|details)|(sign.?in|log.?in|authentication) failed",
+        r"|session.{0,40} expired|too many.{0,20} attempts|(not|n.t) find.{0,10} account",
         r"|\b(is|was|been|are|were) (now )?(locked|suspended|disabled|deactivated|banned|(signed|logged) out)\b",
     ))
 });
 static WAY_IN_PATH: LazyLock<Regex> = LazyLock::new(|| {
     words(concat!(
-        r"(^|[^a-z])((log|sign)[-_]?(in|on|out)|auth|authorize|sso|2fa|mfa|t?otp|two[-_]?factor|webauthn",
+        r"(^|[^a-z])((log|sign)[-_]?(in|on|out)|auth$|authorize|sso|2fa|mfa|t?otp|two[-_]?factor|webauthn",
         r"|challenge|verify|activate|locked|suspended)($|[^a-z])",
     ))
 });
@@ -74,6 +79,10 @@ pub fn require_account(look: &Look, asked: &Url, account: &str) -> Result<(), St
     if was_redirected && WAY_IN_PATH.is_match(&route_of(&look.url)) {
         return Err("the page led to a step of signing in or out; check the login".into());
     }
+    // A signed-in page can have such a heading too, as the settings for a second factor do.
+    if WAY_IN_HEADING.is_match(&content.heading) && (was_redirected || !offers_sign_out(content)) {
+        return Err("the page's heading is that of a step of signing in; check the login".into());
+    }
     if !names(&content.selected_text, account) {
         return Err("the page did not show the account; check the login".into());
     }
@@ -95,17 +104,24 @@ pub fn names(text: &str, account: &str) -> bool {
 }
 
 pub fn asks_for_password(content: &Content) -> bool {
+    let is_sign_in_form = |form: &Form| {
+        let passwords = form.fields.iter().filter(|field| field.is_password).count();
+        if passwords > 0 && SIGN_IN.is_match(&form.buttons) {
+            return true;
+        }
+        // A form that changes a password has several fields for it, or says what it is for.
+        if passwords != 1 || ACCOUNT_UPKEEP.is_match(&form.buttons) {
+            return false;
+        }
+        // A lock screen offers to sign out too, but has nothing else on it.
+        let is_lock_screen = form.fields.len() == 1 && content.text.len() <= SHORT_PAGE_BYTES;
+        is_lock_screen || !offers_sign_out(content)
+    };
     content.forms.iter().any(is_sign_in_form)
 }
 
-/// A form that changes a password has several fields for it, or says what it is for.
-fn is_sign_in_form(form: &Form) -> bool {
-    let passwords: Vec<_> = form.fields.iter().filter(|field| field.is_password).collect();
-    if !passwords.is_empty() && SIGN_IN.is_match(&form.buttons) {
-        return true;
-    }
-    let [password] = passwords.as_slice() else { return false };
-    !ACCOUNT_UPKEEP.is_match(&password.hints) && !ACCOUNT_UPKEEP.is_match(&form.buttons)
+fn offers_sign_out(content: &Content) -> bool {
+    SIGN_OUT.is_match(&content.text)
 }
 
 fn asks_for_second_factor(content: &Content) -> bool {
@@ -118,14 +134,15 @@ fn asks_for_second_factor(content: &Content) -> bool {
             return true;
         }
         let [field] = form.fields.as_slice() else { return false };
+        if field.takes_few_digits && !short_page.is_empty() && !offers_sign_out(content) {
+            return true;
+        }
         let said = format!("{}\n{}\n{short_page}", field.hints, form.text);
         let is_called_code = field.hints.lines().any(|hint| hint.trim_end_matches(':').eq_ignore_ascii_case("code"));
         let is_all_there_is = is_called_code && !short_page.is_empty();
         (CODE_REQUEST.is_match(&said) || is_all_there_is) && !OTHER_CODE.is_match(&said)
     };
-    content.forms.iter().any(is_code_form)
-        || SECOND_FACTOR_HEADING.is_match(&content.heading)
-        || SECOND_FACTOR_REQUEST.is_match(short_page)
+    content.forms.iter().any(is_code_form) || SECOND_FACTOR_REQUEST.is_match(short_page)
 }
 
 /// The path, with the route that a single-page application keeps in the fragment.
