@@ -1,7 +1,6 @@
 export * from './browser/chromium-runtime.mts';
 export * from './browser/page.mts';
 export * from './catalog.mts';
-export type { EnvironmentOptions } from './core/environment.mts';
 export { type ErrorCode, ReadyproofError } from './core/errors.mts';
 export { canonicalJson } from './core/json.mts';
 export type * from './execution/contracts.mts';

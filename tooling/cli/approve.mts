@@ -1,8 +1,7 @@
 import { createInterface } from 'node:readline';
-import type { EnvironmentOptions } from '../core/environment.mts';
 import { invalidRequest, ReadyproofError } from '../core/errors.mts';
 import type { SupportApproval } from '../onboarding/support-contracts.mts';
-import type { BatchStanding, Preview, Project } from '../project/contracts.mts';
+import type { BatchStanding, EnvironmentOptions, Preview, Project } from '../project/contracts.mts';
 import { openProject } from '../project/open-project.mts';
 import { type Output, printable, render } from './output.mts';
 import { previewLines } from './preview.mts';

@@ -1,7 +1,8 @@
 // Each check imports what it needs, so that a missing addon is a finding and not a crash.
 import { accessSync, constants } from 'node:fs';
 import type { ChromiumOptions } from '../browser/chromium-runtime.mts';
-import { type EnvironmentOptions, environmentInput } from '../core/environment.mts';
+import { environmentInput } from '../core/environment.mts';
+import type { EnvironmentOptions } from '../project/contracts.mts';
 import type { Output } from './output.mts';
 
 const [MINIMUM_MAJOR, MINIMUM_MINOR] = [20, 19];

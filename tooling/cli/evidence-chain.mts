@@ -1,5 +1,5 @@
-import type { EnvironmentOptions } from '../core/environment.mts';
 import { type EvidenceChain, openEvidence } from '../evidence/index.mts';
+import type { EnvironmentOptions } from '../project/contracts.mts';
 import { whenOrphaned } from './orphan.mts';
 import { progress } from './output.mts';
 

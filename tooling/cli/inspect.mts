@@ -1,5 +1,4 @@
-import type { EnvironmentOptions } from '../core/environment.mts';
-import type { BatchStanding, Standing } from '../project/contracts.mts';
+import type { BatchStanding, EnvironmentOptions, Standing } from '../project/contracts.mts';
 import { openProject } from '../project/open-project.mts';
 import type { Line, Output } from './output.mts';
 

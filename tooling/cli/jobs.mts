@@ -1,7 +1,6 @@
 // `verify` and `run`, the two commands that load project code.
 import { addon } from '../core/addon.mts';
-import type { EnvironmentOptions } from '../core/environment.mts';
-import type { JobFiles, JobOptions, Project, ProjectRun } from '../project/contracts.mts';
+import type { EnvironmentOptions, JobFiles, JobOptions, Project, ProjectRun } from '../project/contracts.mts';
 import type { OwnJobOptions } from '../project/job.mts';
 import { openProject } from '../project/open-project.mts';
 import { standingOutput } from './inspect.mts';

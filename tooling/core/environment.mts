@@ -1,12 +1,8 @@
 // Takes the snapshot of the environment that a project works with, and lends it to the host.
 import { createRequire, syncBuiltinESMExports } from 'node:module';
 import type { EnvironmentInput } from '#addon';
+import type { EnvironmentOptions } from '../project/contracts.mts';
 import { ReadyproofError } from './errors.mts';
-
-export interface EnvironmentOptions {
-  /** Read after the project's `.env`, each overriding those before it. The process's own variables override all. */
-  envFiles?: string[];
-}
 
 export interface Snapshot {
   variables: Record<string, string>;

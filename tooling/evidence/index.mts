@@ -1,8 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import type * as Addon from '#addon';
 import { addon, native, nativeAsync } from '../core/addon.mts';
-import { type EnvironmentOptions, environmentInput } from '../core/environment.mts';
+import { environmentInput } from '../core/environment.mts';
 import { jsonText } from '../core/json.mts';
+import type { EnvironmentOptions } from '../project/contracts.mts';
 import type * as Evidence from './contracts.mts';
 
 export type * from './contracts.mts';

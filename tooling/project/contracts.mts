@@ -21,6 +21,11 @@ export interface Project {
   redact(text: string): string;
 }
 
+export interface EnvironmentOptions {
+  /** Read after the project's `.env`, each overriding those before it. The process's own variables override all. */
+  envFiles?: string[];
+}
+
 export interface JobOptions {
   batch?: string;
   workers?: number;

@@ -1,7 +1,7 @@
 import { addon, native } from '../core/addon.mts';
-import { type EnvironmentOptions, environmentInput } from '../core/environment.mts';
+import { environmentInput } from '../core/environment.mts';
 import { jsonText } from '../core/json.mts';
-import type { JobOptions, Project } from './contracts.mts';
+import type { EnvironmentOptions, JobOptions, Project } from './contracts.mts';
 
 /** Reads the `readyproof.yaml` in `directory`, its catalog, its host's source and the environment. It runs none of them. */
 export function openProject(directory = '.', environment?: EnvironmentOptions): Project {
