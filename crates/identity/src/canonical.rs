@@ -1,25 +1,135 @@
 //! The RFC 8785 text of a value.
 
-use serde_json::Value;
+use std::{cell::RefCell, io, ops::Range};
+
+use serde::Serialize;
+use serde_json::ser::{CompactFormatter, Formatter};
 
 use crate::strict::MAX_EXACT_INTEGER;
 
-pub fn canonical(mut value: Value) -> serde_json::Result<String> {
-    if !is_plain(&value) {
-        return serde_json_canonicalizer::to_string(&value);
+pub fn canonical(value: &impl Serialize) -> serde_json::Result<String> {
+    match plain_canonical(value) {
+        Some(text) => Ok(text),
+        None => serde_json_canonicalizer::to_string(&serde_json::to_value(value)?),
     }
-    // Several times quicker, since the general form buffers and sorts each object again.
-    value.sort_all_objects();
-    serde_json::to_string(&value)
 }
 
-/// Sorted, compact JSON differs from RFC 8785 only in other numbers, and in the order of other keys.
-fn is_plain(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => number.as_i64().is_some_and(|whole| whole.unsigned_abs() <= MAX_EXACT_INTEGER),
-        Value::Array(items) => items.iter().all(is_plain),
-        Value::Object(fields) => fields.iter().all(|(key, value)| key.is_ascii() && is_plain(value)),
-        Value::Null | Value::Bool(_) | Value::String(_) => true,
+/// Sorted, compact JSON is RFC 8785 as long as its numbers are small integers and its keys plain ASCII.
+/// That covers nearly every value, and is several times quicker, since it builds no tree.
+fn plain_canonical(value: &impl Serialize) -> Option<String> {
+    let text = RefCell::default();
+    let formatter = Sorting { text: &text, members: Vec::new(), first_members: Vec::new(), spare: Vec::new() };
+    value.serialize(&mut serde_json::Serializer::with_formatter(SharedText(&text), formatter)).ok()?;
+    String::from_utf8(text.into_inner()).ok()
+}
+
+struct SharedText<'t>(&'t RefCell<Vec<u8>>);
+
+impl io::Write for SharedText<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().extend_from_slice(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Puts an object's members in order once they have been written. It errs on a value that is not plain.
+struct Sorting<'t> {
+    text: &'t RefCell<Vec<u8>>,
+    /// Those of all the objects that are open, outermost first.
+    members: Vec<Member>,
+    /// Where each open object's members start in `members`.
+    first_members: Vec<usize>,
+    spare: Vec<u8>,
+}
+
+/// Where in the text a `"key":value` stands, and its key without the quotes.
+struct Member {
+    whole: Range<usize>,
+    key: Range<usize>,
+}
+
+fn not_plain() -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+impl Sorting<'_> {
+    fn last_member(&mut self) -> &mut Member {
+        self.members.last_mut().expect("a key has begun")
+    }
+}
+
+impl Formatter for Sorting<'_> {
+    fn begin_object<W: ?Sized + io::Write>(&mut self, writer: &mut W) -> io::Result<()> {
+        self.first_members.push(self.members.len());
+        writer.write_all(b"{")
+    }
+
+    fn begin_object_key<W: ?Sized + io::Write>(&mut self, writer: &mut W, first: bool) -> io::Result<()> {
+        CompactFormatter.begin_object_key(writer, first)?;
+        let start = self.text.borrow().len();
+        self.members.push(Member { whole: start..start, key: start + 1..start + 1 });
+        Ok(())
+    }
+
+    fn end_object_key<W: ?Sized + io::Write>(&mut self, _: &mut W) -> io::Result<()> {
+        let text = self.text.borrow();
+        let key = &mut self.last_member().key;
+        key.end = text.len() - 1;
+        // An escape would sort by how it is written, and other characters sort by UTF-16.
+        if text[key.clone()].iter().all(|&byte| byte.is_ascii() && byte != b'\\') { Ok(()) } else { not_plain() }
+    }
+
+    fn end_object_value<W: ?Sized + io::Write>(&mut self, _: &mut W) -> io::Result<()> {
+        let end = self.text.borrow().len();
+        self.last_member().whole.end = end;
+        Ok(())
+    }
+
+    fn end_object<W: ?Sized + io::Write>(&mut self, _: &mut W) -> io::Result<()> {
+        let mut text = self.text.borrow_mut();
+        let first = self.first_members.pop().expect("an object has begun");
+        let members = &mut self.members[first..];
+        if let Some(start) = members.first().map(|member| member.whole.start) {
+            let key = |member: &Member| &text[member.key.clone()];
+            members.sort_unstable_by_key(key);
+            if members.windows(2).any(|pair| key(&pair[0]) == key(&pair[1])) {
+                return not_plain();
+            }
+            self.spare.clear();
+            for member in members {
+                self.spare.extend_from_slice(&text[member.whole.clone()]);
+                self.spare.push(b',');
+            }
+            self.spare.pop();
+            text[start..].copy_from_slice(&self.spare);
+        }
+        self.members.truncate(first);
+        text.push(b'}');
+        Ok(())
+    }
+
+    fn write_i64<W: ?Sized + io::Write>(&mut self, writer: &mut W, value: i64) -> io::Result<()> {
+        if value.unsigned_abs() <= MAX_EXACT_INTEGER { CompactFormatter.write_i64(writer, value) } else { not_plain() }
+    }
+
+    fn write_u64<W: ?Sized + io::Write>(&mut self, writer: &mut W, value: u64) -> io::Result<()> {
+        if value <= MAX_EXACT_INTEGER { CompactFormatter.write_u64(writer, value) } else { not_plain() }
+    }
+
+    fn write_f32<W: ?Sized + io::Write>(&mut self, _: &mut W, _: f32) -> io::Result<()> {
+        not_plain()
+    }
+
+    fn write_f64<W: ?Sized + io::Write>(&mut self, _: &mut W, _: f64) -> io::Result<()> {
+        not_plain()
+    }
+
+    fn write_raw_fragment<W: ?Sized + io::Write>(&mut self, _: &mut W, _: &str) -> io::Result<()> {
+        not_plain()
     }
 }
 
@@ -32,9 +142,22 @@ mod tests {
     #[test]
     fn plain_values_get_the_text_that_the_general_form_gives() {
         let text: String = ('\0'..='\u{2030}').chain(['\u{FFFF}', '😀']).collect();
-        let keys: Map<_, _> = ('\0'..='\u{7F}').rev().map(|key| (format!("{key}k"), json!(-(1_i64 << 53)))).collect();
-        let value = json!({ "b": [text, null, true, 0], "a": keys, "": {} });
-        assert!(is_plain(&value));
-        assert_eq!(canonical(value.clone()).unwrap(), serde_json_canonicalizer::to_string(&value).unwrap());
+        let plain_keys = (' '..='\u{7F}').rev().filter(|key| !['"', '\\'].contains(key));
+        let keys: Map<_, _> = plain_keys.map(|key| (format!("k{key}"), json!(-(1_i64 << 53)))).collect();
+        let value = json!({ "b": [text, null, { "z": { "y": 1, "x": [] }, "k ": true, "k": 0 }], "a": keys, "": {} });
+        assert_eq!(plain_canonical(&value), serde_json_canonicalizer::to_string(&value).ok());
+    }
+
+    #[test]
+    fn other_values_are_left_to_the_general_form() {
+        for (value, text) in [
+            (json!({ "b": 1.0, "a": 1e21 }), r#"{"a":1e+21,"b":1}"#),
+            (json!([(1_u64 << 53) + 1]), "[9007199254740992]"),
+            (json!({ "A": 1, "\n": 2 }), r#"{"\n":2,"A":1}"#),
+            (json!({ "\u{FFFF}": 1, "😀": 2 }), "{\"😀\":2,\"\u{FFFF}\":1}"),
+        ] {
+            assert_eq!(plain_canonical(&value), None);
+            assert_eq!(canonical(&value).unwrap(), text);
+        }
     }
 }

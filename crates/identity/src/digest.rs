@@ -16,9 +16,8 @@ impl Digest {
 
     /// Hashes `value` under a `version` tag, so that two layouts never share a digest.
     pub fn of_json(version: &str, value: &impl Serialize) -> Self {
-        let canonical = serde_json::to_value((version, value))
-            .and_then(crate::canonical::canonical)
-            .expect("hashed types have string keys and finite numbers");
+        let canonical =
+            crate::canonical::canonical(&(version, value)).expect("hashed types have string keys and finite numbers");
         Self::of_bytes(canonical.as_bytes())
     }
 }

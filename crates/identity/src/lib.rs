@@ -13,5 +13,5 @@ pub use strict::parse_strict;
 /// The RFC 8785 text of a JSON document.
 pub fn canonical_json(json: &str) -> Result<String, Misuse> {
     let value: serde_json::Value = parse("value", json)?;
-    canonical::canonical(value).map_err(|error| Misuse::invalid("value", error))
+    canonical::canonical(&value).map_err(|error| Misuse::invalid("value", error))
 }
