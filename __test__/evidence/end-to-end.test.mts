@@ -112,7 +112,12 @@ describe('behind the gate, an attempt is retried only if its outcome is known', 
   const SLOW_HOOK = 'hooks: { beforeEach: [{ id: h, function: slow, timeoutMs: 500 }] }';
   const HOST = `import { appendFileSync } from 'node:fs';
     export const probe = () => true;
-    export const slow = ({ packet }) => packet.steps[0] && (appendFileSync('effects', '\\n'), new Promise(() => {}));`;
+    export const slow = ({ packet }) => packet.steps[0] && (appendFileSync('effects', '\\n'), new Promise(() => {}));
+    export function impatient({ packet }) {
+      if (!packet.steps[0]) return;
+      appendFileSync('effects', '\\n');
+      throw new DOMException('', 'TimeoutError');
+    }`;
   async function runOnce(t, { script = '', frontmatter = '', timeoutMs }) {
     const project = await gatedProject(t, `echo >> effects; ${script}`);
     project.write('scenarios/a.md', scenarioFile(`executor: api\nretries: 1\n${frontmatter}`));
@@ -126,6 +131,7 @@ describe('behind the gate, an attempt is retried only if its outcome is known', 
     'the worker’s deadline': { script: 'sleep 600', timeoutMs: 1000 },
     'the steps’ deadline': { script: 'sleep 600', frontmatter: 'executionTimeoutMs: 1000' },
     'a hook’s deadline': { frontmatter: SLOW_HOOK },
+    'a hook’s own timeout': { frontmatter: 'hooks: { beforeEach: [{ id: h, function: impatient }] }' },
     'a worker that died': { script: 'kill -9 $$' },
   };
   for (const [name, fault] of Object.entries(UNKNOWN)) {

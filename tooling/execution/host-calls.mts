@@ -27,7 +27,7 @@ export type Call =
 
 /** `Reply` in the runner crate. */
 export type Reply =
-  | { reply: 'done' | 'threw' | 'malformed' }
+  | { reply: 'done' | 'threw' | 'threwTimeout' | 'malformed' }
   | { reply: 'noBrowser'; failure: string }
   | { reply: 'context'; contextId: string; fresh: boolean }
   | { reply: 'evidence'; mediaType: string; bytes: Buffer }

@@ -72,7 +72,19 @@ function verdictOf(reply: Reply): [json: string, evidence?: Buffer] {
   return [JSON.stringify(rest), bytes];
 }
 
+/** As `AbortSignal.timeout`, Playwright, sockets, `fetch` and our own pages give one. */
+function isTimeout(error: unknown): boolean {
+  try {
+    const { name, code, cause } = Object(error);
+    return [name, code, cause?.code].some((label) => typeof label === 'string' && /timed?_?out/i.test(label));
+  } catch {
+    // Reading what was thrown can throw in its turn.
+    return false;
+  }
+}
+
 function failureOf(call: Call, error: unknown): Reply {
+  if (call.call === 'hook' && isTimeout(error)) return { reply: 'threwTimeout' };
   const code = call.call === 'openContext' && error instanceof ReadyproofError ? error.code : undefined;
   return code === 'BROWSER_NOT_FOUND' || code === 'BROWSER_LAUNCH_FAILED'
     ? { reply: 'noBrowser', failure: code }

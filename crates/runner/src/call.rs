@@ -72,6 +72,7 @@ impl<'a> Caller<'a> {
             cause = self.interrupted() => cause,
             reply = &mut reply => return match reply {
                 Reply::Threw => Err(blame(CallFailure::Threw)),
+                Reply::ThrewTimeout => Err(blame(CallFailure::ThrewTimeout)),
                 Reply::Malformed => Err(blame(CallFailure::Malformed)),
                 Reply::Unmet(reason) => Err(blame(CallFailure::Unmet(reason))),
                 Reply::NoBrowser { failure } => Err(failure.into()),

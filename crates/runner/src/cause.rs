@@ -63,6 +63,8 @@ pub enum Cause {
 pub enum CallFailure {
     #[error("threw an error; {SEE_ERROR}")]
     Threw,
+    #[error("threw an error, a timeout of its own; {SEE_ERROR}")]
+    ThrewTimeout,
     #[error("did not finish within {0} ms; make it finish, or raise its timeout")]
     TimedOut(u32),
     #[error("returned something that its contract does not allow; check the value it returns")]
@@ -126,9 +128,9 @@ impl Cause {
         }
     }
 
-    /// A hook that missed its deadline cannot be stopped, so it may still have its effect.
+    /// What a hook had begun when time ran out may still have its effect.
     pub(crate) fn is_hook_timeout(&self) -> bool {
-        matches!(self, Self::Hook { failure: CallFailure::TimedOut(_), .. })
+        matches!(self, Self::Hook { failure: CallFailure::TimedOut(_) | CallFailure::ThrewTimeout, .. })
     }
 
     /// Only the worker can blame the application. Everything else is support.

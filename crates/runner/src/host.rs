@@ -104,6 +104,8 @@ pub enum Call<'a> {
 pub enum Reply {
     Done,
     Threw,
+    /// It threw because something that it waited for did not come in time.
+    ThrewTimeout,
     NoBrowser {
         failure: StartFailure,
     },
