@@ -102,6 +102,16 @@ describe('the environment', () => {
     assert.equal((await shared.cli('verify', '--env-file', '.env.test')).code, 0);
   });
 
+  test('nor in a script’s second job, when the host is not loaded again', async (t) => {
+    const host = `process.loadEnvFile(new URL('.env.test', import.meta.url));
+      export const probe = () => process.env.RP_DB === 'test' && process.env.RP_MORE === '1';`;
+    const project = aProject(t, {}, { '.env': 'RP_DB=dev\nRP_MORE=1', '.env.test': 'RP_DB=test', 'host.mjs': host });
+    await project.approve();
+    const opened = openProject(project.root);
+    assert.deepEqual([(await opened.verify()).exitCode, (await opened.verify()).exitCode], [0, 0]);
+    assert.equal(process.env.RP_MORE, undefined);
+  });
+
   test('a variable of `.env` that loads code or redirects requests ends the approval', async (t) => {
     const project = aProject(t, {}, { '.env': 'TOKEN=old' });
     await project.approve();

@@ -34,8 +34,7 @@ export function lendEnvironment(snapshot: Snapshot): () => void {
   const { env, before } = (lender ??= { env: process.env, before: {} });
   const differing = Object.keys(variables).filter((name) => env[name] !== variables[name]);
   for (const name of [...boundNames, ...differing]) {
-    if (!Object.hasOwn(before, name)) before[name] = env[name];
-    if (!Object.hasOwn(deferred, name)) assign(env, name, variables[name]);
+    if (!Object.hasOwn(deferred, name)) lend(name, variables[name]);
   }
   loans.add(snapshot);
   if (boundNames.length > 0) replaceEnv(guarded(env));
@@ -49,6 +48,14 @@ export function lendEnvironment(snapshot: Snapshot): () => void {
   };
 }
 
+/** Only what was lent is taken back. What the host set itself must stay, since Node will not load it again. */
+function lend(name: string, value: string | undefined): void {
+  // A host can finish loading after its job gave up on it.
+  if (!lender) return;
+  if (!Object.hasOwn(lender.before, name)) lender.before[name] = lender.env[name];
+  assign(lender.env, name, value);
+}
+
 function assign(env: NodeJS.ProcessEnv, name: string, value: string | undefined): void {
   if (value === undefined) delete env[name];
   else env[name] = value;
@@ -58,7 +65,7 @@ function assign(env: NodeJS.ProcessEnv, name: string, value: string | undefined)
 export function completeEnvironment({ variables, boundNames, deferred }: Snapshot): void {
   boundNames.forEach(requireApprovedValue);
   for (const [name, mustAgree] of Object.entries(deferred)) {
-    process.env[name] ??= variables[name];
+    if (process.env[name] === undefined) lend(name, variables[name]);
     if (mustAgree && process.env[name] !== variables[name]) {
       const problem = `the host has another \`${name}\` than .env, which probes and workers get`;
       throw new ReadyproofError('STALE_REVIEW', `${problem}; give the file that it loads to --env-file`);
