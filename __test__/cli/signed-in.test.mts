@@ -66,7 +66,7 @@ test('it passes on the pages that signed-in people get', async (t) => {
       'others are asked for Basic credentials': [READY, ACCOUNT, status(401, 'No', { 'www-authenticate': 'Basic' })],
       'others get a 404': [READY, ACCOUNT, status(404, 'No such page')],
       'it leads to a dashboard': [READY, redirectTo('/admin/auth/user/')],
-      'it draws itself from an API': [READY, ...Array(2).fill('<script src=/app.js></script>')],
+      'it draws itself from an API': [READY, ...Array(2).fill('<body><script src=/app.js></script>')],
       'it polls for ever': [READY, `${ACCOUNT}<script>setInterval(() => fetch('/ping'), 200)</script>`],
       'it has settings': [READY, `<h1>Settings</h1>${ACCOUNT}<h2>Two-factor</h2>${changePassword}${deleteAccount}`],
       'it offers to add a key': [READY, `${ACCOUNT}<form>Add an authenticator <input name=nickname></form>`],

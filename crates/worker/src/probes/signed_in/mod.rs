@@ -79,6 +79,8 @@ impl Search<'_> {
         let mut deadline = opened + self.patience() + self.probing.timeout;
         let limits = Limits { timers: MOMENT, requests: self.longest_watch() };
         let (mut showing, mut time_to_show) = (None, None);
+        // Half a page can show the account and not yet the form below it, which is no signing out.
+        let mut was_shown_when_loaded = false;
         loop {
             let look = visit.look(self.selector, self.patience()).await.map_err(not_loaded)?;
             let now = Instant::now();
@@ -87,12 +89,13 @@ impl Search<'_> {
             }
             match page::require_account(&look, &url, &self.account) {
                 Ok(()) => {
+                    was_shown_when_loaded |= !look.is_loading;
                     let time_to_show = *time_to_show.get_or_insert(now - opened);
                     if showing.get_or_insert(Settling::new(now)).has_settled(&look, limits, now) {
                         return Ok(SignedIn { url, time_to_show, settled: look });
                     }
                 }
-                Err(reason) if now >= deadline && time_to_show.is_some() => {
+                Err(reason) if now >= deadline && was_shown_when_loaded => {
                     return Err(format!("it showed the account only for a moment, and then {reason}"));
                 }
                 Err(reason) if now >= deadline || is_outage(look.status) => return Err(reason),
