@@ -1,6 +1,7 @@
 //! A message that has arrived, parsed and validated.
 
 use readyproof_hook_schema::{PROTOCOL_VERSION, Schema};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,10 +105,16 @@ pub fn notification(event: Value) -> Value {
 
 /// A backend's answer to `hooks/configuration`, or `None` if the bytes are no such request.
 pub fn configuration_response(bytes: &[u8], subscription: Value) -> Option<Value> {
-    let request: Value = serde_json::from_slice(bytes).ok()?;
-    if request["method"] != "hooks/configuration" || Schema::ConfigurationRequest.check(&request).is_err() {
+    #[derive(Deserialize)]
+    struct Named {
+        method: String,
+    }
+    // Nearly every message is an intercept, which its own handler parses, so no tree is built for it here.
+    if serde_json::from_slice::<Named>(bytes).ok()?.method != "hooks/configuration" {
         return None;
     }
+    let request: Value = serde_json::from_slice(bytes).ok()?;
+    Schema::ConfigurationRequest.check(&request).ok()?;
     let result = json!({ "protocolVersion": PROTOCOL_VERSION, "configuration": { "subscriptions": [subscription] } });
     Some(json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }))
 }

@@ -2,7 +2,7 @@
 //! nothing that happens later can send approved work to another server.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     env,
     path::{Path, PathBuf},
     sync::Arc,
@@ -44,11 +44,16 @@ pub type Variables = BTreeMap<String, String>;
 #[derive(Clone, Default)]
 pub struct Environment {
     variables: Arc<Variables>,
-    names_in_files: Arc<BTreeSet<String>>,
-    /// Those of them that the process does not have.
-    names_added: Arc<BTreeSet<String>>,
-    /// Those of them that only `.env` has.
-    names_by_default: Arc<BTreeSet<String>>,
+    /// For each variable that a file names, where its value came from.
+    sources: Arc<BTreeMap<String, Source>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    DefaultFile,
+    GivenFile,
+    /// A file names it too, but the process's own value wins.
+    Process,
 }
 
 /// What a snapshot is made from, beside the project's `.env`.
@@ -67,23 +72,19 @@ impl EnvironmentSources<'_> {
         let default_file = project.join(DEFAULT_FILE);
         // A Python virtual environment is often a folder of that name.
         let mut variables = if default_file.is_file() { self.read_file(&default_file)? } else { Variables::new() };
-        let mut names_by_default: BTreeSet<_> = variables.keys().cloned().collect();
+        let mut sources: BTreeMap<_, _> = variables.keys().map(|name| (name.clone(), Source::DefaultFile)).collect();
         for path in &self.files {
             let given = self.read_file(path)?;
-            names_by_default.retain(|name| !given.contains_key(name));
+            sources.extend(given.keys().map(|name| (name.clone(), Source::GivenFile)));
             variables.extend(given);
         }
-        let names_in_files: BTreeSet<_> = variables.keys().cloned().collect();
-        let is_added = |name: &String| !self.inherited.contains_key(name);
-        let names_added: BTreeSet<_> = names_in_files.iter().filter(|name| is_added(name)).cloned().collect();
-        names_by_default.retain(is_added);
-        variables.extend(self.inherited);
-        Ok(Environment {
-            variables: variables.into(),
-            names_in_files: names_in_files.into(),
-            names_added: names_added.into(),
-            names_by_default: names_by_default.into(),
-        })
+        for (name, value) in self.inherited {
+            if let Some(source) = sources.get_mut(&name) {
+                *source = Source::Process;
+            }
+            variables.insert(name, value);
+        }
+        Ok(Environment { variables: variables.into(), sources: sources.into() })
     }
 
     fn read_file(&self, path: &Path) -> Result<Variables, String> {
@@ -122,12 +123,13 @@ impl Environment {
 
     /// The variables that are here only because `.env` is read without being asked for.
     pub fn names_by_default(&self) -> impl Iterator<Item = &String> {
-        self.names_by_default.iter()
+        self.sources.iter().filter(|(_, source)| **source == Source::DefaultFile).map(|(name, _)| name)
     }
 
     /// The variables by which a file loads code or redirects requests. An approval must be bound to them.
     pub fn steering_names(&self) -> impl Iterator<Item = &String> {
-        self.names_added.iter().filter(|name| STEERING_NAMES.contains(&name.to_uppercase().as_str()))
+        let set_by_files = self.sources.iter().filter(|(_, source)| **source != Source::Process);
+        set_by_files.map(|(name, _)| name).filter(|name| STEERING_NAMES.contains(&name.to_uppercase().as_str()))
     }
 
     /// Hides the variables that are `handed_out`, those in files, and those whose names say that they
@@ -137,7 +139,7 @@ impl Environment {
         let (mut secrets, mut others) = (Vec::new(), Vec::new());
         for (name, value) in self.variables.iter() {
             let is_switch = ["true", "false", "0", "1"].contains(&value.as_str());
-            let is_from_file = self.names_in_files.contains(name) && !is_plain_setting(value);
+            let is_from_file = self.sources.contains_key(name) && !is_plain_setting(value);
             let is_private = (handed_out.contains(name) || is_from_file) && !public_values.contains(&value.as_str());
             if !is_switch && (is_private || is_secret_name(name)) {
                 secrets.push(value.clone());

@@ -94,6 +94,11 @@ impl Scenario {
         &self.test_id.value
     }
 
+    /// The ready-made ones.
+    pub fn probes(&self) -> impl Iterator<Item = &Probe> {
+        self.bindings.iter().filter_map(|binding| binding.probe.as_ref())
+    }
+
     pub fn batch(&self) -> &str {
         self.batch.as_deref().unwrap_or("default")
     }
@@ -139,7 +144,7 @@ impl ProjectFile {
     }
 
     fn probes(&self) -> impl Iterator<Item = &Probe> {
-        self.scenarios.iter().flat_map(|scenario| &scenario.bindings).filter_map(|binding| binding.probe.as_ref())
+        self.scenarios.iter().flat_map(Scenario::probes)
     }
 
     /// The options of the built-in runtime, with variables filled in.

@@ -72,8 +72,7 @@ impl Project {
         if let Some(program) = self.file.evidence.as_ref().and_then(|config| config.authority_program()) {
             given.insert(format!("the authority {program}"), None);
         }
-        let bindings = batch.scenarios.iter().flat_map(|scenario| &scenario.bindings);
-        for probe in bindings.filter_map(|binding| binding.probe.as_ref()) {
+        for probe in batch.scenarios.iter().flat_map(|scenario| scenario.probes()) {
             match probe.recipient() {
                 Recipient::Program(program) => drop(given.insert(format!("the probe {program}"), of_worker.clone())),
                 Recipient::Server { url, variables } => {

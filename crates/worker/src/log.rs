@@ -1,12 +1,14 @@
 //! The private log: the one place for errors and output that may hold secrets.
 
 use std::{
-    fs::{File, OpenOptions, Permissions},
+    fs::{File, Permissions},
     io::{self, Write},
-    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+    os::unix::fs::PermissionsExt,
     path::Path,
     sync::Arc,
 };
+
+use readyproof_process::open_private;
 
 /// The default discards what it is given.
 #[derive(Clone, Default)]
@@ -14,7 +16,7 @@ pub struct PrivateLog(Option<Arc<File>>);
 
 impl PrivateLog {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let file = OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;
+        let file = open_private(path)?;
         file.set_permissions(Permissions::from_mode(0o600))?;
         Ok(Self(Some(Arc::new(file))))
     }

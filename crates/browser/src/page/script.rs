@@ -147,7 +147,11 @@ impl Page {
     }
 }
 
-/// Arguments travel as JSON, so a selector or a text never becomes code.
 fn elements_call(function: &str, arguments: serde_json::Value) -> String {
-    format!("(() => {{ {ELEMENTS_SCRIPT}\nreturn {function}(...{arguments}); }})()")
+    script_call(&[ELEMENTS_SCRIPT], function, arguments)
+}
+
+/// Calls a function of our scripts. Arguments travel as JSON, so a selector or a text never becomes code.
+pub(super) fn script_call(scripts: &[&str], function: &str, arguments: serde_json::Value) -> String {
+    format!("(() => {{ {}\nreturn {function}(...{arguments}); }})()", scripts.join("\n"))
 }

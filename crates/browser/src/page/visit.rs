@@ -8,7 +8,10 @@ use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
-use super::{Address, Page, Tab, Try, script::ELEMENTS_SCRIPT};
+use super::{
+    Address, Page, Tab, Try,
+    script::{ELEMENTS_SCRIPT, script_call},
+};
 use crate::{
     error::{Error, Result},
     runtime::find_context,
@@ -126,10 +129,7 @@ impl Visit {
         let document = self.page.document().await?;
         // Asked before the page is read too, or an answer that comes meanwhile would count as drawn.
         let had_open_requests = self.traffic(Traffic::has_open_requests);
-        let call = format!(
-            "(() => {{ {ELEMENTS_SCRIPT}\n{SHOWN_SCRIPT}\n{LOOK_SCRIPT}\nreturn look({}); }})()",
-            json!(selector)
-        );
+        let call = script_call(&[ELEMENTS_SCRIPT, SHOWN_SCRIPT, LOOK_SCRIPT], "look", json!([selector]));
         let mut seen: Seen = self.page.value(&document, &call).await?;
         self.page.require_loaded(&self.tab.id)?;
         if self.page.context.read(|tabs| tabs.frame(&self.tab.id).is_some_and(|frame| frame.has_failed)) {
