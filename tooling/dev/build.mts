@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { catalogue } from '../../fixtures/ahp/catalogue.mts';
 import { lifecycle } from '../../fixtures/ahp/lifecycle.mts';
@@ -10,9 +11,8 @@ export function hostTarget(): string {
   return execFileSync('rustc', ['--print', 'host-tuple'], { encoding: 'utf8' }).trim();
 }
 
-/** Builds the addon and the package into `dist/`. Returns whether `index.d.ts` was out of date. */
-export function build({ release = false } = {}): boolean {
-  const [generated, committed] = [join(root, 'dist/index.d.ts'), join(root, 'index.d.ts')];
+/** Builds the addon and the package into `dist/`. Gives the generated files that were out of date. */
+export function build({ release = false } = {}): string[] {
   rmSync(join(root, 'dist'), { recursive: true, force: true });
   run('napi', [
     'build',
@@ -25,18 +25,34 @@ export function build({ release = false } = {}): boolean {
     '--locked',
   ]);
 
-  const declarations = readFileSync(generated, 'utf8');
-  const hasDrifted = declarations !== readFileSync(committed, 'utf8');
-  if (hasDrifted) writeFileSync(committed, declarations);
-  rmSync(generated);
-  renameSync(
-    join(root, 'dist/readyproof.node'),
-    join(root, `dist/readyproof.${process.platform}-${process.arch}.node`),
-  );
+  const addon = join(root, `dist/readyproof.${process.platform}-${process.arch}.node`);
+  renameSync(join(root, 'dist/readyproof.node'), addon);
+  const generated = new Map([['index.d.ts', readFileSync(join(root, 'dist/index.d.ts'), 'utf8')]]);
+  rmSync(join(root, 'dist/index.d.ts'));
+  // A release build leaves the generator out, and uses the committed contracts.
+  if (!release) for (const [path, text] of contractsOf(addon)) generated.set(path, text);
+  const outdated = [...generated].filter(([path, text]) => readCommitted(path) !== text);
+  for (const [path, text] of outdated) writeFileSync(join(root, path), text);
+
   run('tsc', ['--project', 'tooling/tsconfig.build.json']);
   writeHookFiles();
   chmodSync(join(root, 'dist/cli/main.mjs'), 0o755);
-  return hasDrifted;
+  return outdated.map(([path]) => path);
+}
+
+/** The TypeScript form of the Rust types, as paths with their formatted text. */
+function contractsOf(addon: string): [string, string][] {
+  const contracts: Record<string, string> = createRequire(import.meta.url)(addon).typescriptContracts();
+  return Object.entries(contracts).map(([name, declarations]) => {
+    const path = `tooling/generated/${name}.mts`;
+    const input = `// Generated from the Rust types by \`npm run build\`. Do not edit.\n${declarations}`;
+    const formatter = join(root, 'node_modules/.bin/oxfmt');
+    return [path, execFileSync(formatter, [`--stdin-filepath=${path}`], { cwd: root, input, encoding: 'utf8' })];
+  });
+}
+
+function readCommitted(path: string): string | undefined {
+  return existsSync(join(root, path)) ? readFileSync(join(root, path), 'utf8') : undefined;
 }
 
 /** Our scenarios, and the licence of the schemas that the addon embeds. */

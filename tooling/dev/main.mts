@@ -13,7 +13,7 @@ const [task] = positionals;
 const isOwnInstall =
   ['install', 'ci'].includes(process.env.npm_command ?? '') && resolve(process.env.INIT_CWD ?? '') === resolve(root);
 if (task === 'prepare' && (isOwnInstall || process.env.READYPROOF_PACK_AS_BUILT)) process.exit();
-const hasDrifted = build({ release: values.release || task === 'prepare' });
+const outdated = build({ release: values.release || task === 'prepare' });
 
 if (task === 'start') {
   await ensureBrowser();
@@ -21,8 +21,8 @@ if (task === 'start') {
 }
 
 if (task === 'test') {
-  if (hasDrifted) {
-    console.error('index.d.ts was out of date. It has been generated again; commit it.');
+  if (outdated.length > 0) {
+    console.error(`These were out of date, and have been generated again; commit them: ${outdated.join(', ')}`);
     process.exit(1);
   }
   await ensureBrowser();

@@ -5,7 +5,8 @@ use std::{path::Path, sync::Arc};
 use napi::{Result, threadsafe_function::ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use parking_lot::Mutex;
-use readyproof_ledger::{GateServer, Ledger, Waiting};
+use readyproof_evidence_ledger::{Ledger, Waiting};
+use readyproof_project::GateServer;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -14,7 +15,7 @@ use crate::{answer, hooks::ended, host::Callback, process::EnvironmentInput, thr
 /// For the operations that need no project.
 #[napi(catch_unwind)]
 pub fn evidence_offline(operation: String) -> Result<String> {
-    answer(readyproof_ledger::perform_offline(&operation))
+    answer(readyproof_evidence_ledger::perform_offline(&operation))
 }
 
 #[napi]

@@ -5,7 +5,7 @@ use std::path::Path;
 use napi::{Error, Result, bindgen_prelude::Buffer, threadsafe_function::ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use parking_lot::Mutex;
-use readyproof_hook_net::{Server, UploadServer};
+use readyproof_protocol_net::{Server, UploadServer};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
@@ -22,7 +22,7 @@ pub(crate) async fn ended<T>(task: &Mutex<Option<JoinHandle<T>>>) -> Result<T> {
 }
 
 #[napi]
-pub struct HookServer(Server, Mutex<Option<JoinHandle<readyproof_hook_net::Result<()>>>>);
+pub struct HookServer(Server, Mutex<Option<JoinHandle<readyproof_protocol_net::Result<()>>>>);
 
 #[napi]
 impl HookServer {
@@ -86,22 +86,22 @@ impl UploadReceiver {
 /// Gives the file's JSON. Its errors never quote it, since a configuration holds credentials.
 #[napi(catch_unwind)]
 pub fn read_json_file(path: String) -> Result<String> {
-    readyproof_hook_net::read_json_file::<Value>(Path::new(&path)).map(|config| config.to_string()).map_err(failed)
+    readyproof_protocol_net::read_json_file::<Value>(Path::new(&path)).map(|config| config.to_string()).map_err(failed)
 }
 
 #[napi(catch_unwind)]
 pub async fn run_hook_client(config: String) -> Result<String> {
-    readyproof_hook_net::run_client(&config).await.map(|report| report.to_string()).map_err(failed)
+    readyproof_protocol_net::run_client(&config).await.map(|report| report.to_string()).map_err(failed)
 }
 
 /// Gives the JSON of the violations.
 #[napi(catch_unwind)]
 pub fn verify_hook_report(evidence: String) -> Result<String> {
-    Ok(to_json(&readyproof_hook_verify::verify(&readyproof_identity::parse("evidence", &evidence).map_err(thrown)?)))
+    Ok(to_json(&readyproof_protocol_verify::verify(&readyproof_json::parse("evidence", &evidence).map_err(thrown)?)))
 }
 
 #[napi(catch_unwind, ts_args_type = "options: string, progress: (line: string) => void")]
 pub async fn run_conformance(options: String, progress: Callback<String, ()>) -> Result<String> {
     let progress = |line| _ = progress.call(line, ThreadsafeFunctionCallMode::NonBlocking);
-    readyproof_hook_conformance::run(&options, &progress).await.map(|result| to_json(&result)).map_err(failed)
+    readyproof_protocol_conformance::run(&options, &progress).await.map(|result| to_json(&result)).map_err(failed)
 }

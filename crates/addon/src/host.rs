@@ -16,7 +16,7 @@ use napi::{
     threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode::NonBlocking},
 };
 use parking_lot::Mutex;
-use readyproof_process::Environment;
+use readyproof_exec::Environment;
 use readyproof_redact::Redactor;
 use readyproof_runner::{Call, ContextWatch, Host, PendingCall, Reply};
 

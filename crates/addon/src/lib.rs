@@ -4,6 +4,8 @@
 //! `{}`, mend lone surrogates and pick up inherited properties.
 
 pub mod browser;
+#[cfg(debug_assertions)]
+pub mod contracts;
 pub mod evidence;
 pub mod hooks;
 mod host;
@@ -19,7 +21,7 @@ use serde::Serialize;
 /// The RFC 8785 text of a JSON document.
 #[napi(catch_unwind)]
 pub fn canonical_json(json: String) -> Result<String> {
-    readyproof_identity::canonical_json(&json).map_err(thrown)
+    readyproof_json::canonical_json(&json).map_err(thrown)
 }
 
 /// Resolves with the JSON of a `Catalog`.

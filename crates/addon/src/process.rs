@@ -4,7 +4,7 @@ use std::{collections::HashMap, path::PathBuf, time::Duration};
 
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
-use readyproof_process::{EnvironmentSources, LastWords};
+use readyproof_exec::{EnvironmentSources, LastWords};
 
 #[napi(object, object_to_js = false)]
 pub struct EnvironmentInput<'env> {
@@ -28,13 +28,13 @@ impl EnvironmentInput<'_> {
 }
 
 #[napi]
-pub struct Launcher(readyproof_process::Launcher);
+pub struct Launcher(readyproof_exec::Launcher);
 
 #[napi]
 impl Launcher {
     #[napi(factory, catch_unwind)]
     pub fn find() -> Self {
-        Self(readyproof_process::Launcher::find())
+        Self(readyproof_exec::Launcher::find())
     }
 
     #[napi(catch_unwind)]
@@ -44,7 +44,7 @@ impl Launcher {
 }
 
 #[napi]
-pub struct Watchdog(Option<readyproof_process::Watchdog>);
+pub struct Watchdog(Option<readyproof_exec::Watchdog>);
 
 #[napi]
 impl Watchdog {
@@ -52,7 +52,7 @@ impl Watchdog {
     #[napi(constructor, catch_unwind)]
     pub fn new(after_ms: u32, stdout: String, stderr: String, exit_code: i32) -> Self {
         let last_words = LastWords { stdout, stderr, exit_code };
-        Self(Some(readyproof_process::Watchdog::start(Duration::from_millis(after_ms.into()), last_words)))
+        Self(Some(readyproof_exec::Watchdog::start(Duration::from_millis(after_ms.into()), last_words)))
     }
 
     #[napi(catch_unwind)]

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use napi::{Error, Result};
 use napi_derive::napi;
-use readyproof_identity::parse;
-use readyproof_process::Environment;
-use readyproof_worker::{CommandWorker, PrivateLog};
+use readyproof_exec::{Environment, PrivateLog};
+use readyproof_json::parse;
+use readyproof_worker::CommandWorker;
 use tokio_util::sync::CancellationToken;
 
 use crate::{thrown, to_json};
@@ -29,8 +29,10 @@ impl WorkerAttempt {
     pub async fn execute(&self, packet: String, log: Option<String>) -> Result<String> {
         let packet = parse("packet", &packet).map_err(thrown)?;
         let log = log.map_or(Ok(PrivateLog::default()), |path| PrivateLog::open(path.as_ref())).map_err(Error::from)?;
-        let access = self.worker.access(&Environment::of_process(), Path::new(""));
-        Ok(to_json(&self.worker.execute(&packet, &access, &log, &self.stop).await))
+        let environment = Environment::of_process();
+        let access = self.worker.access(&environment, Path::new(""));
+        let redactor = environment.redactor(self.worker.variables(), &[]);
+        Ok(to_json(&self.worker.execute(&packet, &access, &redactor, &log, &self.stop).await))
     }
 
     #[napi(catch_unwind)]

@@ -1,7 +1,7 @@
 //! Records a person's decision.
 
 use jiff::Timestamp;
-use readyproof_identity::parse;
+use readyproof_json::parse;
 
 use crate::{
     Project,

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use readyproof_catalog::ValidCatalog;
-use readyproof_identity::{Digest, Misuse, MisuseCode};
+use readyproof_json::{Digest, Misuse, MisuseCode};
 use readyproof_readiness::{Observation, Review};
 use serde_json::{Value, json};
 

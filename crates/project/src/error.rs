@@ -1,7 +1,7 @@
 use std::{fmt::Display, io, path::Path};
 
 use readyproof_catalog::LoadError;
-use readyproof_identity::Misuse;
+use readyproof_json::Misuse;
 use serde::Serialize;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -38,8 +38,8 @@ impl From<Misuse> for Error {
     }
 }
 
-impl From<readyproof_ledger::Error> for Error {
-    fn from(error: readyproof_ledger::Error) -> Self {
+impl From<readyproof_evidence_ledger::Error> for Error {
+    fn from(error: readyproof_evidence_ledger::Error) -> Self {
         Self::new(error.code, error.message)
     }
 }

@@ -7,14 +7,12 @@ use std::{
 };
 
 use jiff::{SignedDuration, Span, SpanRelativeTo};
-use readyproof_catalog::{
-    is_blank,
-    text::{LineError, parse_yaml, read_text},
-};
-use readyproof_process::Environment;
+use readyproof_catalog::is_blank;
+use readyproof_exec::Environment;
+use readyproof_files::{LineError, expand, parse_yaml, read_text, variables_in};
 use readyproof_readiness::{BindingKind, CustomIntegration, HookReference};
 use readyproof_runner::Capabilities;
-use readyproof_worker::{CommandWorker, Probe, Recipient, expand, variables_in};
+use readyproof_worker::{CommandWorker, Probe, Recipient};
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 use url::Url;
@@ -43,7 +41,7 @@ pub struct ProjectFile {
     pub browser: Option<Spanned<BrowserSettings>>,
     pub runtime: Option<Spanned<CustomRuntime>>,
     pub worker: Option<CommandWorker>,
-    pub evidence: Option<readyproof_ledger::Config>,
+    pub evidence: Option<readyproof_evidence_ledger::Config>,
     pub scenarios: Vec<Scenario>,
 }
 

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use readyproof_identity::Digest;
+use readyproof_json::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -8,9 +8,9 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
-use readyproof_evidence::{Denial, Kind, Label, RUN_SCENARIO, Task};
-use readyproof_identity::Digest;
-use readyproof_ledger::{Action, Config, Draft, Filed, Ledger, Outcome, State, Waiting};
+use readyproof_evidence_ledger::{Action, Config, Draft, Filed, Ledger, Outcome, State, Waiting};
+use readyproof_evidence_model::{Denial, Kind, Label, RUN_SCENARIO, Task};
+use readyproof_json::Digest;
 use readyproof_runner::{RunReport, TaskPacket};
 use serde_json::{Value, json};
 

@@ -3,8 +3,9 @@
 use std::{collections::HashMap, future::ready, sync::Arc, time::Instant};
 
 use futures::{FutureExt, future::BoxFuture};
+use readyproof_exec::Access;
 use readyproof_runner::{Call, ContextWatch, EvidenceRecord, Host, PendingCall, Reply, TaskPacket};
-use readyproof_worker::{Access, Aim, Packet, Probe};
+use readyproof_worker::{Aim, Packet, Probe};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -27,7 +28,7 @@ impl<'a> ProjectHost<'a> {
     pub fn new(job: &'a Job, imported: &'a Imported<'a>, results: &'a Results, gate: Option<&'a GatedRun>) -> Self {
         let Project { file, root, environment, .. } = &*job.project;
         let access = match &file.worker {
-            Some(worker) => worker.access(environment, root).redacted_by(job.project.redactor().clone()),
+            Some(worker) => worker.access(environment, root),
             None => Access::of_coordinator(environment, root.clone()),
         };
         let probes = file.scenarios.iter().flat_map(|scenario| {
@@ -56,8 +57,9 @@ impl<'a> ProjectHost<'a> {
         let task = match *call {
             Call::Execute { packet } => {
                 let (worker, packet) = (self.job.project.file.worker.clone()?, Packet::from(packet));
+                let redactor = self.job.project.redactor().clone();
                 tokio::spawn(async move {
-                    let outcome = worker.execute(&packet, &access, &log, &stop).await;
+                    let outcome = worker.execute(&packet, &access, &redactor, &log, &stop).await;
                     Reply::Outcome {
                         status: outcome.status,
                         is_unknown: outcome.is_unknown,

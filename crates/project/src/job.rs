@@ -8,10 +8,10 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use readyproof_identity::{Digest, parse};
-use readyproof_ledger::Waiting;
+use readyproof_evidence_ledger::Waiting;
+use readyproof_exec::PrivateLog;
+use readyproof_json::{Digest, parse};
 use readyproof_runner::{Cancellation, Host, Support, Workers};
-use readyproof_worker::PrivateLog;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

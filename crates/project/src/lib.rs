@@ -8,6 +8,7 @@ mod batch;
 mod error;
 mod file;
 mod fingerprint;
+mod gate_backend;
 mod gated;
 mod host;
 mod host_source;
@@ -24,5 +25,6 @@ mod status;
 mod verify;
 
 pub use error::Error;
+pub use gate_backend::GateServer;
 pub use job::{Imported, Job};
 pub use project::Project;

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use readyproof_catalog::{HookAction, Plan, PlannedTest};
+use readyproof_files::expand;
 use readyproof_redact::{Redactor, is_secret_name};
-use readyproof_worker::{Recipient, expand};
+use readyproof_worker::Recipient;
 use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;

@@ -8,8 +8,8 @@ use std::{
 
 use readyproof_browser::ChromiumRuntime;
 use readyproof_catalog::ValidCatalog;
-use readyproof_ledger::{Config, Ledger, Waiting};
-use readyproof_process::{Environment, EnvironmentSources};
+use readyproof_evidence_ledger::{Config, Ledger, Waiting};
+use readyproof_exec::{Environment, EnvironmentSources};
 use readyproof_redact::Redactor;
 use serde_json::{Value, json};
 

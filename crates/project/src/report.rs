@@ -7,7 +7,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use readyproof_ledger::Waiting;
+use readyproof_evidence_ledger::Waiting;
 use readyproof_readiness::{ScenarioReview, Status};
 use serde_json::{Value, json};
 

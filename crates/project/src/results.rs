@@ -13,8 +13,8 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
-use readyproof_identity::Digest;
-use readyproof_process::{create_private_folder, open_private};
+use readyproof_files::{create_private_folder, open_private};
+use readyproof_json::Digest;
 use readyproof_report::{Case, CaseStatus};
 use readyproof_runner::EvidenceRecord;
 use serde::{Deserialize, Serialize};

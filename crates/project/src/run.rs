@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
-use readyproof_identity::parse;
+use readyproof_json::parse;
 use readyproof_readiness::{ScenarioReview, Status};
 use readyproof_report::{Case, CaseStatus, junit};
 use readyproof_runner::{RunReport, TestReport, execute_plan, new_id};

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use readyproof_catalog::text::read_text;
-use readyproof_process::{Readers, write_whole};
+use readyproof_files::{Readers, read_text, write_whole};
 use readyproof_readiness::{Observation, Review};
 use serde::{Deserialize, Serialize};
 

@@ -6,9 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use readyproof_identity::Digest;
-pub use readyproof_process::StateFolder;
-use readyproof_process::{Readers, open_private, write_whole};
+pub use readyproof_files::StateFolder;
+use readyproof_files::{Readers, open_private, write_whole};
+use readyproof_json::Digest;
 
 use crate::error::{Error, Result};
 

@@ -7,13 +7,12 @@ mod resolve;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs::File,
     io::ErrorKind,
     path::Path,
 };
 
-use readyproof_identity::Digest;
-use readyproof_process::read_at_most;
+use readyproof_files::read_at_most;
+use readyproof_json::Digest;
 
 use self::{module::Module, resolve::Resolvers};
 use crate::error::{Error, Result};
@@ -56,7 +55,7 @@ impl HostSource {
             if source.files.len() == MAX_FILES {
                 return Err(over_limit());
             }
-            let read = File::open(&real_path).and_then(|file| read_at_most(file, MAX_MEBIBYTES));
+            let read = read_at_most(&real_path, MAX_MEBIBYTES);
             let (bytes, _) = read.map_err(|error| match error.kind() {
                 ErrorKind::FileTooLarge => over_limit(),
                 _ => unreadable(error),

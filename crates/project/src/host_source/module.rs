@@ -7,7 +7,7 @@ use oxc_ast::ast::{Declaration, Expression, Statement, VariableDeclarationKind};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 use oxc_syntax::module_record::ExportExportName;
-use readyproof_catalog::text::LineError;
+use readyproof_files::LineError;
 
 use super::dynamic::DynamicUse;
 

@@ -1,0 +1,7 @@
+//! The types of `readyproof/evidence`.
+
+use ts_rs::TypeVisitor;
+
+pub fn types(declarations: &mut impl TypeVisitor) {
+    declarations.visit::<readyproof_json::MisuseCode>();
+}

@@ -1,0 +1,7 @@
+//! The types of pages and the bridge.
+
+use ts_rs::TypeVisitor;
+
+pub fn types(declarations: &mut impl TypeVisitor) {
+    declarations.visit::<readyproof_json::MisuseCode>();
+}

@@ -1,0 +1,20 @@
+//! This process and the programs that it runs: one snapshot of the environment, what a command is
+//! given of it, child processes that cannot outlive us, their private log, and their confinement.
+
+mod access;
+mod command;
+mod confine;
+mod environment;
+mod launcher;
+mod log;
+mod supervised;
+mod watchdog;
+
+pub use access::Access;
+pub use command::{Finished, Invocation, MAX_OUTPUT_BYTES, find_program};
+pub use confine::{Confinement, Traffic};
+pub use environment::{Environment, EnvironmentSources, Variables};
+pub use launcher::Launcher;
+pub use log::PrivateLog;
+pub use supervised::{Reaped, Supervised, TempDir, private_folder};
+pub use watchdog::{LastWords, Watchdog};

@@ -1,0 +1,47 @@
+//! A project's `.readyproof` folder.
+
+use std::{
+    fs::{self, Permissions},
+    io,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+
+use crate::write::{Readers, create_private_folder, write_whole};
+
+const IGNORE_RULES: &str = "# Only the scratchpad is fit to commit. Logs and screenshots can hold secrets.\n*\n!.gitignore\n!scratchpad.json\n";
+
+pub struct StateFolder(PathBuf);
+
+impl StateFolder {
+    pub fn new(root: &Path) -> Self {
+        Self(root.join(".readyproof"))
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.join(name)
+    }
+
+    /// A path whose folder exists, that git ignores, and that no other user can reach.
+    pub fn writable(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
+        let (ignore, path) = (self.path(".gitignore"), self.path(name));
+        create_private_folder(path.parent().unwrap_or(&self.0))?;
+        // A checkout makes the folder with open permissions. Only its owner can mend them, and what
+        // anyone else writes in it is private all the same.
+        fs::set_permissions(&self.0, Permissions::from_mode(0o700)).ok();
+        if !ignore.exists() {
+            write_whole(&ignore, IGNORE_RULES.as_bytes(), Readers::Anyone)?;
+        }
+        Ok(path)
+    }
+
+    pub fn private_log(&self, command: &str) -> io::Result<PathBuf> {
+        self.writable(format!(
+            "logs/{}-{command}-{}.log",
+            Timestamp::now().strftime("%Y%m%dT%H%M%S"),
+            std::process::id()
+        ))
+    }
+}

@@ -1,0 +1,115 @@
+//! The Chromium process and its flags.
+//!
+//! It would leave by itself when its pipe closes, but not if it hangs, so it is supervised.
+
+use std::{io, os::unix::net::UnixStream as StdUnixStream, path::Path, process::Stdio, time::Duration};
+
+use command_fds::{CommandFdExt, FdMapping};
+use readyproof_exec::{Supervised, private_folder};
+use tokio::{
+    io::AsyncReadExt,
+    net::UnixStream,
+    process::{ChildStderr, Command},
+    task::JoinHandle,
+};
+
+const FLAGS: &[&str] = &[
+    "--headless",
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--window-size=1280,720",
+    "--hide-scrollbars",
+    "--mute-audio",
+    "--disable-gpu",
+    "--disable-dev-shm-usage",
+    "--disable-breakpad",
+    "--disable-extensions",
+    "--disable-component-extensions-with-background-pages",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    // Parallel attempts and popups must not be slowed, blocked or restored from a cache.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-popup-blocking",
+    "--disable-back-forward-cache",
+    "--allow-pre-commit-input",
+    // The browser's own traffic has no context, and so no `origins`: it goes nowhere.
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--proxy-server=http://127.0.0.1:0",
+    // UDP would go around a context's proxy. The headless shell and the full browser differ in the name.
+    "--disable-quic",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+
+const DISABLED_FEATURES: &[&str] = &[
+    "AutofillServerCommunication",
+    "HttpsUpgrades",
+    "MediaRouter",
+    "OptimizationHints",
+    "PaintHolding",
+    "SpareRendererForSitePerProcess",
+    "Translate",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxPopup",
+];
+
+const STARTUP_LOG_BYTES: u64 = 4096;
+
+pub struct Process {
+    chromium: Supervised,
+    startup_log: JoinHandle<String>,
+}
+
+impl Process {
+    /// Also returns our end of the debugging pipe.
+    pub fn spawn(executable: &Path) -> io::Result<(Self, UnixStream)> {
+        let profile = private_folder()?;
+        let (ours, theirs) = StdUnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        let pipe = UnixStream::from_std(ours)?;
+
+        let mut command = Command::new(executable);
+        command
+            .args(FLAGS)
+            .arg(format!("--disable-features={}", DISABLED_FEATURES.join(",")))
+            .arg(format!("--user-data-dir={}", profile.path().display()))
+            // Chromium refuses to start its sandbox as root.
+            .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
+            .env("TMPDIR", profile.path())
+            // A crash dump holds a page's memory, so it must not outlast the profile.
+            .env("BREAKPAD_DUMP_LOCATION", profile.path())
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .fd_mappings(vec![
+                FdMapping { parent_fd: theirs.try_clone()?.into(), child_fd: 3 },
+                FdMapping { parent_fd: theirs.into(), child_fd: 4 },
+            ])
+            .map_err(io::Error::other)?;
+        let mut chromium = Supervised::spawn(command, profile)?;
+        let startup_log = tokio::spawn(first_output(chromium.child.stderr.take()));
+        Ok((Self { chromium, startup_log }, pipe))
+    }
+
+    /// Returns the start of what Chromium printed. Pages print there too, so it may only be shown
+    /// for a browser that never opened one.
+    pub async fn end(self) -> String {
+        self.chromium.end().await;
+        let log = tokio::time::timeout(Duration::from_secs(1), self.startup_log).await;
+        log.ok().and_then(Result::ok).unwrap_or_default()
+    }
+}
+
+async fn first_output(stderr: Option<ChildStderr>) -> String {
+    let mut bytes = Vec::new();
+    if let Some(mut stderr) = stderr {
+        (&mut stderr).take(STARTUP_LOG_BYTES).read_to_end(&mut bytes).await.ok();
+        tokio::spawn(async move { tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await });
+    }
+    String::from_utf8_lossy(&bytes).trim().into()
+}
