@@ -19,13 +19,19 @@ const USER_AGENT: &str = concat!("readyproof/", env!("CARGO_PKG_VERSION"));
 pub fn application_client(url: &str) -> Result<Client, String> {
     let mut builder = builder_for(url).user_agent(USER_AGENT);
     // Browsers take every name under `localhost` for this machine (RFC 6761). The system's resolver may not.
-    if let Some(host) = Url::parse(url).ok().as_ref().and_then(Url::domain)
+    if let Ok(url) = Url::parse(url)
+        && let Some(host) = url.domain()
         && host.trim_end_matches('.').ends_with(".localhost")
     {
         let loopback = [SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), SocketAddr::from((Ipv6Addr::LOCALHOST, 0))];
         builder = builder.resolve_to_addrs(host, &loopback);
     }
     build(builder)
+}
+
+/// Whether a status says only that the server could not answer, and nothing about what was asked.
+pub fn is_outage(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500..)
 }
 
 pub struct BodyText {
@@ -51,7 +57,7 @@ pub async fn read_text_start(mut response: Response, max_bytes: usize) -> reqwes
     Ok(BodyText { text: Response::from(kept).text().await?, is_whole })
 }
 
-/// In our own words, since the error quotes the URL.
+/// Why a request got no answer. The error's own message is not used, since it quotes the URL.
 pub fn why_unanswered(error: &reqwest::Error) -> &'static str {
     if error.is_dns() {
         return "the server's name is not known; check its spelling";
@@ -80,6 +86,7 @@ fn why_distrusted(problem: &CertificateError) -> &'static str {
     }
 }
 
+/// The first error of type `T` in the chain of causes.
 fn cause_of<'e, T: Error + 'static>(error: &'e (dyn Error + 'static)) -> Option<&'e T> {
     if let Some(found) = error.downcast_ref() {
         return Some(found);
