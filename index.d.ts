@@ -93,8 +93,8 @@ export declare class WorkerAttempt {
   stop(): void
 }
 
-/** Resolves with a screenshot's bytes, or with the JSON of a DevTools `RemoteObject`. */
-export declare function callPage(address: string, verb: string): Promise<string | Buffer>
+/** Resolves with a screenshot's bytes, or with the JSON of a `PageOutput`. */
+export declare function callPage(address: string, call: string): Promise<string | Buffer>
 
 /** The RFC 8785 text of a JSON document. */
 export declare function canonicalJson(json: string): string

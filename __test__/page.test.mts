@@ -152,9 +152,11 @@ test('a wait fails at its deadline, naming the selector and never the text', asy
 test('evaluates, answers dialogs and takes screenshots', async (t) => {
   const { page } = await pageShowing(t, `<button onclick="this.textContent = confirm('Sure?')">Ask</button>`);
   const values = await Promise.all(
-    ['Promise.resolve({ a: [1, null] })', 'undefined', 'NaN', '"\\ud800"'].map((code) => page.evaluate(code)),
+    ['Promise.resolve({ a: [1, null] })', 'null', 'undefined', 'NaN', '12n', '"\\ud800"'].map((code) =>
+      page.evaluate(code),
+    ),
   );
-  assert.deepEqual(values, [{ a: [1, null] }, undefined, NaN, '\ud800']);
+  assert.deepEqual(values, [{ a: [1, null] }, null, undefined, NaN, 12n, '\ud800']);
   await assert.rejects(page.evaluate('missing()'), { code: 'PAGE_FAILED', message: /missing is not defined/ });
   await assert.rejects(page.evaluate('() => false'), { code: 'INVALID_REQUEST' });
   await page.click('button');

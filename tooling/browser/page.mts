@@ -2,6 +2,9 @@ import { addon, nativeAsync } from '../core/addon.mts';
 import { invalidRequest } from '../core/errors.mts';
 import { jsonText } from '../core/json.mts';
 import type { Session } from '../execution/contracts.mts';
+import type { Cookie, HttpRequest, PageAddress, PageCall, PageOutput, PageResponse } from '../generated/page.mts';
+
+export type { Cookie, PageResponse };
 
 export interface WaitOptions {
   /** This call's deadline, in place of the runtime's `pageTimeoutMs`. */
@@ -47,36 +50,7 @@ export interface Page extends Frame {
   request(url: string, init?: PageRequest & WaitOptions): Promise<PageResponse>;
 }
 
-export interface Cookie {
-  name: string;
-  value: string;
-  domain: string;
-  path: string;
-  /** Seconds since the epoch, or -1 for a session cookie. */
-  expires: number;
-  httpOnly: boolean;
-  secure: boolean;
-}
-
-export interface PageRequest {
-  method?: string;
-  headers?: Record<string, string>;
-  body?: string;
-}
-
-export interface PageResponse {
-  status: number;
-  /** Where the redirects ended, which for a signed-out session is often the login page. */
-  url: string;
-  headers: Record<string, string>;
-  body: string;
-}
-
-interface Address {
-  contextId: string;
-  tab?: string;
-  frames: string[];
-}
+export type PageRequest = Omit<HttpRequest, 'url'>;
 
 /** The page of a session that `chromiumRuntime` opened. Once its context has closed, every call rejects. */
 export function sessionPage(session: Session): Page {
@@ -84,18 +58,18 @@ export function sessionPage(session: Session): Page {
   return pageAt({ contextId: session.contextId, frames: [] });
 }
 
-function pageAt(address: Address): Page {
+function pageAt(address: PageAddress): Page {
   return {
     ...frameAt(address),
     goto: (url, options) => call(address, { goto: { url } }, options),
-    screenshot: () => call(address, { screenshot: {} }),
-    popup: async (options) => pageAt({ ...address, tab: await call(address, { popup: {} }, options) }),
-    cookies: () => call(address, { cookies: {} }),
+    screenshot: () => call(address, 'screenshot'),
+    popup: async (options) => pageAt({ ...address, tab: await call(address, 'popup', options) }),
+    cookies: () => call(address, 'cookies'),
     request: (url, { timeoutMs, ...init } = {}) => call(address, { request: { ...init, url } }, { timeoutMs }),
   };
 }
 
-function frameAt(address: Address): Frame {
+function frameAt(address: PageAddress): Frame {
   return {
     fill: (selector, text, options) => call(address, { fill: { selector, text } }, options),
     click: (selector, options) => call(address, { click: { selector } }, options),
@@ -105,26 +79,26 @@ function frameAt(address: Address): Frame {
     text: (selector, options) => call(address, { text: { selector } }, options),
     waitForText: (text, options) =>
       call(address, { waitForText: { selector: options?.selector ?? 'body', text } }, options),
-    url: () => call(address, { url: {} }),
+    url: () => call(address, 'url'),
     waitForUrl: (pattern, options) => call(address, { waitForUrl: { pattern } }, options),
     evaluate: (expression, options) => call(address, { evaluate: { expression } }, options),
     frame: (selector) => frameAt({ ...address, frames: [...address.frames, selector] }),
   };
 }
 
-async function call<T>(address: Address, verb: object, options?: WaitOptions): Promise<T> {
-  const addressJson = jsonText('page', { ...address, timeoutMs: options?.timeoutMs });
-  const output = await nativeAsync(() => addon.callPage(addressJson, jsonText('page', verb)));
-  return (typeof output === 'string' ? remoteValue(JSON.parse(output)) : output) as T;
+async function call<T>(address: PageAddress, pageCall: PageCall, options?: WaitOptions): Promise<T> {
+  const addressJson = jsonText('page', { ...address, timeoutMs: options?.timeoutMs } satisfies PageAddress);
+  const output = await nativeAsync(() => addon.callPage(addressJson, jsonText('page', pageCall)));
+  return (typeof output === 'string' ? valueOf(JSON.parse(output)) : output) as T;
 }
 
-function remoteValue({
-  value,
-  unserializableValue: literal,
-}: {
-  value?: unknown;
-  unserializableValue?: string;
-}): unknown {
-  if (literal === undefined) return value;
-  return literal.endsWith('n') ? BigInt(literal.slice(0, -1)) : Number(literal);
+function valueOf(output: PageOutput): unknown {
+  switch (output.kind) {
+    case 'undefined':
+      return undefined;
+    case 'json':
+      return output.value;
+    case 'number':
+      return output.literal.endsWith('n') ? BigInt(output.literal.slice(0, -1)) : Number(output.literal);
+  }
 }

@@ -1,31 +1,17 @@
-// Offers the bridge's verbs as MCP tools. It forwards; the bridge decides what is allowed.
+// Offers the bridge's tools over MCP. It forwards; the bridge decides what is allowed.
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
+import { type CallToolResult, fromJsonSchema, type jsonSchemaValidator, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { z } from 'zod';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
 import { ReadyproofError } from '../core/errors.mts';
+import { BRIDGE_TOOLS } from '../generated/bridge-tools.mts';
 
-const target = z.string().describe('A reference from the last snapshot, such as `ref=12`, or a CSS selector');
+const ajv = new AjvJsonSchemaValidator();
 
-const TOOLS: Record<string, [description: string, input: z.ZodRawShape]> = {
-  navigate: ['Go to a URL, absolute or relative to the current page.', { url: z.string() }],
-  snapshot: ["Read the page's accessibility tree, with a reference for each control.", {}],
-  click: ['Click an element.', { target }],
-  fill: ["Replace a field's text, or choose an option of a list.", { target, text: z.string() }],
-  press: ['Press a key, such as `Enter`, in an element.', { target, key: z.string() }],
-  read_text: ['Read the text of an element, or of the whole page.', { target: target.optional() }],
-  screenshot: ['See the page as an image.', {}],
-  report: [
-    'Report the outcome, once: a verdict for every expectation, or that you could not carry out the steps.',
-    {
-      verdicts: z
-        .array(z.object({ expectation: z.int().min(1).describe('Its number, from 1'), passed: z.boolean() }))
-        .optional(),
-      blocked: z.boolean().optional(),
-      summary: z.string().optional(),
-    },
-  ],
+/** Compiles a schema when its tool is first called. Compiling them all would delay the first answer. */
+const lazyValidator: jsonSchemaValidator = {
+  getValidator: (schema) => (input) => ajv.getValidator<never>(schema)(input),
 };
 
 export function mcp(): void {
@@ -37,13 +23,31 @@ export function mcp(): void {
   }
   serveStdio(() => {
     const server = new McpServer({ name: 'readyproof', version: '1' });
-    for (const [verb, [description, input]] of Object.entries(TOOLS)) {
-      server.registerTool(verb, { description, inputSchema: z.object(input) }, (args) =>
-        forward(path, { token, verb, arguments: args }),
+    for (const { name, description, inputSchema } of BRIDGE_TOOLS) {
+      server.registerTool(name, { description, inputSchema: fromJsonSchema(inputSchema, lazyValidator) }, (args) =>
+        forward(path, { token, verb: name, arguments: declaredPart(args, inputSchema) }),
       );
     }
     return server;
   });
+}
+
+interface Schema {
+  type: string;
+  properties?: Record<string, Schema>;
+  items?: Schema;
+}
+
+/** Drops the arguments that a model made up, which the bridge would refuse. `value` fits `schema`. */
+function declaredPart(value: unknown, { properties, items }: Schema): unknown {
+  if (items) return (value as unknown[]).map((item) => declaredPart(item, items));
+  if (!properties) return value;
+  const declared: Record<string, unknown> = {};
+  for (const [name, schema] of Object.entries(properties)) {
+    const given = (value as Record<string, unknown>)[name];
+    if (given !== undefined) declared[name] = declaredPart(given, schema);
+  }
+  return declared;
 }
 
 async function forward(path: string, request: object): Promise<CallToolResult> {

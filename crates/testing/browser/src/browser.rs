@@ -1,6 +1,6 @@
 //! One running browser, watched until it exits, hangs or is closed.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{path::Path, pin::pin, sync::Arc, time::Duration};
 
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use serde::de::IgnoredAny;
@@ -8,46 +8,48 @@ use tokio::{sync::SetOnce, time};
 
 use crate::{
     connection::Connection,
-    error::{Error, Result},
-    events::{self, Router},
+    context::{Context, ContextSettings},
+    error::{Error, ErrorCode, Result},
     process::Process,
+    router::{self, Router},
 };
 
 const LAUNCH_TIMEOUT: Duration = Duration::from_secs(20);
 const HEARTBEAT: Duration = Duration::from_secs(1);
-const MISSED_HEARTBEATS: u32 = 5;
+const MAX_MISSED_HEARTBEATS: u32 = 5;
 
+/// Dropping it ends the browser.
 pub struct Browser {
     pub connection: Arc<Connection>,
-    pub router: Arc<Router>,
+    router: Arc<Router>,
     ended: Arc<SetOnce<()>>,
 }
 
 impl Browser {
     pub async fn launch(executable: &Path) -> Result<Self> {
-        let failed = |detail: String| {
-            Error::new("BROWSER_LAUNCH_FAILED", format!("{} did not start: {detail}", executable.display()))
+        let failed = |detail: &str| {
+            Error::new(ErrorCode::BrowserLaunchFailed, format!("{} did not start: {detail}", executable.display()))
         };
-        let (process, pipe) = Process::spawn(executable).map_err(|error| failed(error.to_string()))?;
+        let (process, pipe) = Process::spawn(executable).map_err(|error| failed(&error.to_string()))?;
         let router = Arc::new(Router::default());
         let connection = Connection::open(pipe, {
             let router = Arc::clone(&router);
             move |connection, event| router.route(connection, event)
         });
         let browser = Self { connection, router, ended: Arc::default() };
-        let attached = time::timeout(LAUNCH_TIMEOUT, browser.connection.call(None, events::auto_attach())).await;
+        let attached = time::timeout(LAUNCH_TIMEOUT, browser.connection.call(None, router::auto_attach())).await;
         if !matches!(attached, Ok(Ok(_))) {
             let log = process.end().await;
-            return Err(failed(if log.is_empty() { "it gave no answer and printed nothing".into() } else { log }));
+            return Err(failed(if log.is_empty() { "it gave no answer and printed nothing" } else { &log }));
         }
-
-        let (connection, ended) = (Arc::clone(&browser.connection), Arc::clone(&browser.ended));
-        tokio::spawn(async move {
-            tokio::select! { () = connection.lost() => {}, () = hung(&connection) => connection.close() }
-            process.end().await;
-            ended.set(()).ok();
-        });
+        tokio::spawn(supervise(process, Arc::clone(&browser.connection), Arc::clone(&browser.ended)));
         Ok(browser)
+    }
+
+    pub async fn open_context(&self, settings: ContextSettings) -> Result<Arc<Context>> {
+        let context = Arc::new(Context::open(Arc::clone(&self.connection), settings).await?);
+        self.router.add(&context);
+        Ok(context)
     }
 
     /// Resolves once the processes and the profile are gone.
@@ -63,16 +65,32 @@ impl Drop for Browser {
     }
 }
 
-async fn hung(connection: &Connection) {
-    'alive: loop {
-        time::sleep(HEARTBEAT).await;
-        let mut answer = std::pin::pin!(connection.call_as::<IgnoredAny>(None, GetVersionParams {}));
-        // Counted in beats, so that a machine waking from sleep is not taken for a hang.
-        for _ in 0..MISSED_HEARTBEATS {
-            if time::timeout(HEARTBEAT, &mut answer).await.is_ok() {
-                continue 'alive;
-            }
-        }
-        return;
+/// Ends the process once its connection closes or it stops answering.
+async fn supervise(process: Process, connection: Arc<Connection>, ended: Arc<SetOnce<()>>) {
+    tokio::select! {
+        () = connection.lost() => {}
+        () = until_hung(&connection) => connection.close(),
     }
+    process.end().await;
+    ended.set(()).ok();
+}
+
+async fn until_hung(connection: &Connection) {
+    loop {
+        time::sleep(HEARTBEAT).await;
+        if !answers_in_time(connection).await {
+            return;
+        }
+    }
+}
+
+async fn answers_in_time(connection: &Connection) -> bool {
+    let mut answer = pin!(connection.call_as::<IgnoredAny>(None, GetVersionParams {}));
+    // Several short waits, since one long wait would take a machine waking from sleep for a hang.
+    for _ in 0..MAX_MISSED_HEARTBEATS {
+        if time::timeout(HEARTBEAT, &mut answer).await.is_ok() {
+            return true;
+        }
+    }
+    false
 }

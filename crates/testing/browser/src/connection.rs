@@ -4,7 +4,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use chromiumoxide::Command;
+use chromiumoxide::{Command, types::MethodId};
 use parking_lot::Mutex;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{json, value::RawValue};
@@ -14,11 +14,19 @@ use tokio::{
     sync::{SetOnce, mpsc, oneshot},
 };
 
+/// Why a call has no result. Every failure is sorted into one of these here, and callers match on that.
 #[derive(Debug)]
 pub enum CallError {
-    Lost,
-    /// Chromium answered with an error, or the call's target went away.
-    Refused(String),
+    BrowserLost,
+    /// The call's page or frame detached or crashed before it answered.
+    SessionEnded,
+    /// Chromium answered with an error. Its wording changes between versions, so it is only ever shown.
+    Refused {
+        explanation: String,
+    },
+    UnreadableReply {
+        method: MethodId,
+    },
 }
 
 pub struct Event<'a> {
@@ -55,7 +63,7 @@ struct Waiter {
 struct Message<'a> {
     id: Option<i32>,
     result: Option<Box<RawValue>>,
-    error: Option<Refusal>,
+    error: Option<ErrorReply>,
     session_id: Option<&'a str>,
     method: Option<&'a str>,
     #[serde(borrow)]
@@ -63,7 +71,7 @@ struct Message<'a> {
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct ErrorReply {
     message: String,
 }
 
@@ -83,11 +91,17 @@ impl Connection {
                 }
             };
             let write = async {
-                while let Some(bytes) = queue.recv().await
-                    && writer.write_all(&bytes).await.is_ok()
-                {}
+                while let Some(bytes) = queue.recv().await {
+                    if writer.write_all(&bytes).await.is_err() {
+                        break;
+                    }
+                }
             };
-            tokio::select! { () = read => {}, () = write => {}, () = shared.lost() => {} }
+            tokio::select! {
+                () = read => {}
+                () = write => {}
+                () = shared.lost() => {}
+            }
             shared.close();
         });
         connection
@@ -108,13 +122,13 @@ impl Connection {
         self.send(session, &command, Some(Waiter { session: session.map(String::from), reply }));
         let result = tokio::select! {
             biased;
-            result = replied => result.map_err(|_| CallError::Refused("the page went away".into()))??,
-            () = self.lost() => return Err(CallError::Lost),
+            result = replied => result.map_err(|_| CallError::SessionEnded)??,
+            () = self.lost() => return Err(CallError::BrowserLost),
         };
-        serde_json::from_str(result.get())
-            .map_err(|_| CallError::Refused(format!("an unreadable reply to {}", command.identifier())))
+        serde_json::from_str(result.get()).map_err(|_| CallError::UnreadableReply { method: command.identifier() })
     }
 
+    /// Sends a command without waiting for its result.
     pub fn notify(&self, session: Option<&str>, command: impl Command) {
         self.send(session, &command, None);
     }
@@ -144,7 +158,9 @@ impl Connection {
         let mut calls = self.calls.lock();
         calls.last_id = calls.last_id.checked_add(1).unwrap_or(1);
         let id = calls.last_id;
-        calls.waiting.extend(waiter.map(|waiter| (id, waiter)));
+        if let Some(waiter) = waiter {
+            calls.waiting.insert(id, waiter);
+        }
         message["id"] = id.into();
         self.outgoing.send(format!("{message}\0").into_bytes()).ok();
     }
@@ -153,9 +169,15 @@ impl Connection {
         let Ok(message) = serde_json::from_slice::<Message>(bytes) else { return };
         if let (Some(method), Some(params)) = (message.method, message.params) {
             on_event(self, &Event { session: message.session_id, method, params });
-        } else if let Some(waiter) = message.id.and_then(|id| self.calls.lock().waiting.remove(&id)) {
-            let refusal = || CallError::Refused(message.error.map(|error| error.message).unwrap_or_default());
-            waiter.reply.send(message.result.ok_or_else(refusal)).ok();
+            return;
         }
+        let Some(id) = message.id else { return };
+        let Some(waiter) = self.calls.lock().waiting.remove(&id) else { return };
+        let reply = match (message.result, message.error) {
+            (Some(result), _) => Ok(result),
+            (None, Some(error)) => Err(CallError::Refused { explanation: error.message }),
+            (None, None) => Err(CallError::Refused { explanation: String::new() }),
+        };
+        waiter.reply.send(reply).ok();
     }
 }

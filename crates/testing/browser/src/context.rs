@@ -12,24 +12,28 @@ use parking_lot::Mutex;
 use readyproof_runner::{ContextFault, ContextWatch};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, OnceCell, SetOnce};
+use ts_rs::TS;
 use url::Url;
 
 use crate::{
-    browser::Browser,
     connection::{CallError, Connection},
     error::{Error, Result},
-    events::TargetInfo,
     origins::Origins,
     refusal::{RefusedOrigins, RefusingProxy},
-    tabs::Tabs,
+    tabs::{Tabs, TargetInfo},
 };
+
+#[derive(Clone)]
+pub struct ContextSettings {
+    pub origins: Origins,
+    pub page_timeout: Duration,
+}
 
 pub struct Context {
     pub id: String,
-    pub origins: Origins,
-    pub page_timeout: Duration,
+    pub settings: ContextSettings,
     pub refused: RefusedOrigins,
-    pub browser: Arc<Browser>,
+    pub connection: Arc<Connection>,
     /// Wakes calls that wait on the tabs' state.
     pub changed: Notify,
     pub closed: SetOnce<()>,
@@ -37,48 +41,48 @@ pub struct Context {
     pub main_tab: OnceCell<String>,
     /// One for each origin that requests have gone to.
     pub request_tabs: Mutex<HashMap<Url, Arc<OnceCell<String>>>>,
-    /// Held while we open a tab, which until it is adopted looks like a popup.
+    /// Held while we open a tab. Chromium reports ours like any other, so for a moment it looks like a popup.
     opening_tab: tokio::sync::Mutex<()>,
     tabs: Mutex<Tabs>,
     fault: SetOnce<ContextFault>,
     _proxy: RefusingProxy,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Cookie {
-    name: String,
-    value: String,
-    domain: String,
-    path: String,
-    expires: f64,
-    http_only: bool,
-    secure: bool,
+    pub name: String,
+    pub value: String,
+    pub domain: String,
+    pub path: String,
+    /// Seconds since the epoch, or -1 for a session cookie.
+    pub expires: f64,
+    pub http_only: bool,
+    pub secure: bool,
 }
 
 impl Context {
-    pub async fn open(browser: Arc<Browser>, origins: Origins, page_timeout: Duration) -> Result<Arc<Self>> {
+    pub async fn open(connection: Arc<Connection>, settings: ContextSettings) -> Result<Self> {
         let refused = RefusedOrigins::default();
         let proxy = RefusingProxy::start(refused.clone())
             .await
-            .map_err(|error| Error::page(format!("cannot listen on loopback: {error}")))?;
+            .map_err(|error| Error::page_failed(format!("cannot listen on loopback: {error}")))?;
         let create = target::CreateBrowserContextParams {
             proxy_server: Some(format!("http://{}", proxy.address)),
-            proxy_bypass_list: Some(origins.bypass_list()),
+            proxy_bypass_list: Some(settings.origins.bypass_list()),
             ..Default::default()
         };
-        let id = browser.connection.call(None, create).await?.browser_context_id;
+        let id = connection.call(None, create).await?.browser_context_id;
         let no_downloads = SetDownloadBehaviorParams {
             browser_context_id: Some(id.clone()),
             ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny)
         };
-        browser.connection.notify(None, no_downloads);
-        let context = Arc::new(Self {
+        connection.notify(None, no_downloads);
+        Ok(Self {
             id: id.into(),
-            origins,
-            page_timeout,
+            settings,
             refused,
-            browser,
+            connection,
             changed: Notify::new(),
             closed: SetOnce::new(),
             main_tab: OnceCell::new(),
@@ -87,9 +91,7 @@ impl Context {
             tabs: Mutex::default(),
             fault: SetOnce::new(),
             _proxy: proxy,
-        });
-        context.browser.router.add(&context);
-        Ok(context)
+        })
     }
 
     /// Asks the browser whether the context has no cookie and no page or worker to write storage.
@@ -99,7 +101,7 @@ impl Context {
         struct Targets {
             target_infos: Vec<TargetInfo>,
         }
-        let targets: Targets = self.connection().call_as(None, target::GetTargetsParams::default()).await?;
+        let targets: Targets = self.connection.call_as(None, target::GetTargetsParams::default()).await?;
         let has_target = targets.target_infos.iter().any(|info| info.browser_context_id.as_ref() == Some(&self.id));
         Ok(!has_target && self.cookies().await?.is_empty())
     }
@@ -110,7 +112,7 @@ impl Context {
             cookies: Vec<Cookie>,
         }
         let command = storage::GetCookiesParams { browser_context_id: Some(self.protocol_id()) };
-        Ok(self.connection().call_as::<Cookies>(None, command).await?.cookies)
+        Ok(self.connection.call_as::<Cookies>(None, command).await?.cookies)
     }
 
     pub async fn open_tab(&self) -> Result<String> {
@@ -119,53 +121,50 @@ impl Context {
             browser_context_id: Some(self.protocol_id()),
             ..target::CreateTargetParams::new("about:blank")
         };
-        let id = String::from(self.connection().call(None, create).await?.target_id);
+        let id = String::from(self.connection.call(None, create).await?.target_id);
         let session = loop {
             let changed = self.changed.notified();
-            match self.read(|tabs| tabs.frame(&id)?.session.clone()) {
+            match self.read_tabs(|tabs| tabs.session_of(&id)) {
                 Some(session) => break session,
                 None => changed.await,
             }
         };
-        self.update(|tabs| tabs.adopt(&id));
-        // The full browser's renderer crashes if it is sent away before it has been prepared.
-        self.connection().call(Some(&session), RunIfWaitingForDebuggerParams {}).await?;
+        self.update_tabs(|tabs| tabs.mark_as_ours(&id));
+        // Wait until the tab is prepared: the full browser's renderer crashes if it navigates before then.
+        self.connection.call(Some(&session), RunIfWaitingForDebuggerParams {}).await?;
         Ok(id)
     }
 
     pub async fn claim_popup(&self) -> Option<String> {
-        let _none_of_ours = self.opening_tab.lock().await;
+        let _while_no_tab_is_opening = self.opening_tab.lock().await;
         self.tabs.lock().claim_popup()
     }
 
     pub async fn newest_popup(&self) -> Option<String> {
-        let _none_of_ours = self.opening_tab.lock().await;
+        let _while_no_tab_is_opening = self.opening_tab.lock().await;
         self.tabs.lock().popups.last().cloned()
     }
 
     pub async fn close(&self) -> Result<()> {
         self.closed.set(()).ok();
-        match self.connection().call(None, target::DisposeBrowserContextParams::new(self.protocol_id())).await {
+        match self.connection.call(None, target::DisposeBrowserContextParams::new(self.protocol_id())).await {
             // The context went with its browser, which the watch reports.
-            Ok(_) | Err(CallError::Lost) => Ok(()),
+            Ok(_) | Err(CallError::BrowserLost) => Ok(()),
             Err(error) => Err(error.into()),
         }
     }
 
-    pub fn connection(&self) -> &Connection {
-        &self.browser.connection
-    }
-
-    pub fn read<T>(&self, read: impl FnOnce(&Tabs) -> T) -> T {
+    pub fn read_tabs<T>(&self, read: impl FnOnce(&Tabs) -> T) -> T {
         read(&self.tabs.lock())
     }
 
-    pub fn update<T>(&self, update: impl FnOnce(&mut Tabs) -> T) -> T {
+    pub fn update_tabs<T>(&self, update: impl FnOnce(&mut Tabs) -> T) -> T {
         let result = update(&mut self.tabs.lock());
         self.changed.notify_waiters();
         result
     }
 
+    /// Only the first fault is kept.
     pub fn record_fault(&self, fault: ContextFault) {
         self.fault.set(fault).ok();
     }
@@ -188,14 +187,18 @@ impl ContextWatch for Context {
             tokio::select! {
                 biased;
                 fault = self.fault.wait() => fault.clone(),
-                () = self.connection().lost() => ContextFault::BrowserLost,
+                () = self.connection.lost() => ContextFault::BrowserLost,
             }
         }
         .boxed()
     }
 
     fn fault(&self) -> Option<ContextFault> {
-        self.fault.get().cloned().or(self.connection().is_lost().then_some(ContextFault::BrowserLost))
+        match self.fault.get() {
+            Some(fault) => Some(fault.clone()),
+            None if self.connection.is_lost() => Some(ContextFault::BrowserLost),
+            None => None,
+        }
     }
 
     fn refused_origins(&self) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use readyproof_runner::ContextFault;
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::connection::CallError;
 
@@ -10,45 +11,65 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, Serialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
-    pub code: &'static str,
+    pub code: ErrorCode,
     pub message: String,
 }
 
+/// Why the browser did not start, or a call on a page did not succeed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[ts(rename = "BrowserErrorCode")]
+pub enum ErrorCode {
+    InvalidRequest,
+    BrowserNotFound,
+    BrowserLaunchFailed,
+    BrowserLost,
+    ContextClosed,
+    NavigationRefused,
+    RequestRefused,
+    PageClosed,
+    PageCrashed,
+    PageFailed,
+    PageTimeout,
+}
+
 impl Error {
-    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
+    pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
-        Self::new("INVALID_REQUEST", message)
+        Self::new(ErrorCode::InvalidRequest, message)
     }
 
-    pub(crate) fn page(message: impl Into<String>) -> Self {
-        Self::new("PAGE_FAILED", message)
+    pub(crate) fn page_failed(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::PageFailed, message)
     }
 
     pub(crate) fn context_closed() -> Self {
-        Self::new("CONTEXT_CLOSED", "this session's context has closed, or `chromiumRuntime` did not open it")
+        Self::new(ErrorCode::ContextClosed, "this session's context has closed, or `chromiumRuntime` did not open it")
     }
 }
 
 impl From<ContextFault> for Error {
     fn from(fault: ContextFault) -> Self {
-        Self::new(fault.code(), fault.to_string())
+        let code = match fault {
+            ContextFault::NavigationRefused(_) => ErrorCode::NavigationRefused,
+            ContextFault::BrowserLost => ErrorCode::BrowserLost,
+            ContextFault::PageCrashed => ErrorCode::PageCrashed,
+        };
+        Self::new(code, fault.to_string())
     }
 }
 
 impl From<CallError> for Error {
     fn from(error: CallError) -> Self {
-        match error {
-            CallError::Lost => ContextFault::BrowserLost.into(),
-            CallError::Refused(message) => Self::page(format!("Chromium answered: {message}")),
-        }
-    }
-}
-
-impl From<readyproof_json::Misuse> for Error {
-    fn from(misuse: readyproof_json::Misuse) -> Self {
-        Self::invalid(misuse.message)
+        let answer = match error {
+            CallError::BrowserLost => return ContextFault::BrowserLost.into(),
+            CallError::SessionEnded => "the page went away".into(),
+            CallError::Refused { explanation } => explanation,
+            CallError::UnreadableReply { method } => format!("an unreadable reply to {method}"),
+        };
+        Self::page_failed(format!("Chromium answered: {answer}"))
     }
 }

@@ -1,8 +1,8 @@
 //! Finds the browser: by option, then by environment variable, then on PATH.
 
-use std::{env, ffi::OsString, path::PathBuf};
+use std::{env, ffi::OsStr, path::PathBuf};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 const VARIABLE: &str = "READYPROOF_CHROMIUM";
 
@@ -18,15 +18,24 @@ const NAMES: [&str; 7] = [
 ];
 
 /// A browser that is named but absent is an error; another one is never used in its place.
-pub fn find_chromium(option: Option<&str>) -> Result<PathBuf> {
-    let not_found = |message| Error::new("BROWSER_NOT_FOUND", message);
-    let from_option = option.map(|path| ("`executablePath`", OsString::from(path)));
-    let from_variable = || env::var_os(VARIABLE).filter(|path| !path.is_empty()).map(|path| (VARIABLE, path));
-    match from_option.or_else(from_variable) {
-        Some((source, path)) => which::which(&path)
-            .map_err(|_| not_found(format!("{source} names {}, which is not an executable file", path.display()))),
-        None => NAMES.iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
-            not_found(format!("no Chromium is on PATH; install one, or name it in `executablePath` or {VARIABLE}"))
-        }),
+pub fn find_chromium(executable_path: Option<&str>) -> Result<PathBuf> {
+    if let Some(path) = executable_path {
+        return find_named(path.as_ref(), "`executablePath`");
     }
+    if let Some(path) = env::var_os(VARIABLE)
+        && !path.is_empty()
+    {
+        return find_named(&path, VARIABLE);
+    }
+    NAMES.iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
+        let message = format!("no Chromium is on PATH; install one, or name it in `executablePath` or {VARIABLE}");
+        Error::new(ErrorCode::BrowserNotFound, message)
+    })
+}
+
+fn find_named(path: &OsStr, setting: &str) -> Result<PathBuf> {
+    which::which(path).map_err(|_| {
+        let message = format!("{setting} names {}, which is not an executable file", path.display());
+        Error::new(ErrorCode::BrowserNotFound, message)
+    })
 }

@@ -7,18 +7,23 @@ mod browser;
 mod connection;
 mod context;
 mod error;
-mod events;
 mod executable;
+mod open_contexts;
 mod origins;
 mod page;
 mod process;
 mod refusal;
+mod router;
 mod runtime;
 mod tabs;
 mod traffic;
 
-pub use error::Error;
+pub use context::Cookie;
+pub use error::{Error, ErrorCode};
 pub use executable::find_chromium;
-pub use page::{Content, Form, Look, Output, Visit, call_page};
-pub use runtime::{ChromiumRuntime, OpenedContext, close_context, open_context_like, watch_context};
-pub use traffic::is_outage;
+pub use open_contexts::{OpenedContext, close_context, open_context_like, watch_context};
+pub use page::{
+    Content, Form, FormField, HttpRequest, HttpResponse, Look, Page, PageAddress, ScriptValue, TabChoice, Visit,
+    screenshot,
+};
+pub use runtime::{ChromiumOptions, ChromiumRuntime};

@@ -78,19 +78,22 @@ impl Process {
             .args(FLAGS)
             .arg(format!("--disable-features={}", DISABLED_FEATURES.join(",")))
             .arg(format!("--user-data-dir={}", profile.path().display()))
-            // Chromium refuses to start its sandbox as root.
-            .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
             .env("TMPDIR", profile.path())
             // A crash dump holds a page's memory, so it must not outlast the profile.
             .env("BREAKPAD_DUMP_LOCATION", profile.path())
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
+            // Chromium reads commands from descriptor 3, and writes replies to 4.
             .fd_mappings(vec![
                 FdMapping { parent_fd: theirs.try_clone()?.into(), child_fd: 3 },
                 FdMapping { parent_fd: theirs.into(), child_fd: 4 },
             ])
             .map_err(io::Error::other)?;
+        // Chromium refuses to start its sandbox as root.
+        if rustix::process::geteuid().is_root() {
+            command.arg("--no-sandbox");
+        }
         let mut chromium = Supervised::spawn(command, profile)?;
         let startup_log = tokio::spawn(first_output(chromium.child.stderr.take()));
         Ok((Self { chromium, startup_log }, pipe))
@@ -100,8 +103,10 @@ impl Process {
     /// for a browser that never opened one.
     pub async fn end(self) -> String {
         self.chromium.end().await;
-        let log = tokio::time::timeout(Duration::from_secs(1), self.startup_log).await;
-        log.ok().and_then(Result::ok).unwrap_or_default()
+        match tokio::time::timeout(Duration::from_secs(1), self.startup_log).await {
+            Ok(Ok(log)) => log,
+            _ => String::new(),
+        }
     }
 }
 
@@ -109,6 +114,7 @@ async fn first_output(stderr: Option<ChildStderr>) -> String {
     let mut bytes = Vec::new();
     if let Some(mut stderr) = stderr {
         (&mut stderr).take(STARTUP_LOG_BYTES).read_to_end(&mut bytes).await.ok();
+        // Keep reading, or Chromium would block once the pipe is full.
         tokio::spawn(async move { tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await });
     }
     String::from_utf8_lossy(&bytes).trim().into()

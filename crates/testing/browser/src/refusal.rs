@@ -29,6 +29,7 @@ const TLS_HANDSHAKE: u8 = 0x16;
 
 static OWN_PORTS: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
 
+/// Whether one of these proxies listens on the port.
 pub fn is_own_port(port: u16) -> bool {
     OWN_PORTS.lock().contains(&port)
 }
@@ -69,9 +70,9 @@ impl RefusingProxy {
             loop {
                 match listener.accept().await {
                     Ok((stream, _)) => {
-                        drop(tokio::spawn(time::timeout(CONNECTION_TIMEOUT, serve(stream, refused.clone()))))
+                        tokio::spawn(time::timeout(CONNECTION_TIMEOUT, serve(stream, refused.clone())));
                     }
-                    // The port stays ours: whoever took it next would be the context's proxy.
+                    // Keep listening. If the port were freed, whoever took it would become the context's proxy.
                     Err(_) => time::sleep(Duration::from_millis(100)).await,
                 }
             }
@@ -87,24 +88,25 @@ impl Drop for RefusingProxy {
 }
 
 async fn serve(stream: TcpStream, refused: RefusedOrigins) {
-    let service = service_fn(|request: Request<Incoming>| {
-        std::future::ready(if request.method() == Method::CONNECT {
-            tokio::spawn(time::timeout(CONNECTION_TIMEOUT, refuse_tunnel(request, refused.clone())));
-            Ok(Response::new(String::new()))
-        } else {
-            refused.add_url(&request.uri().to_string());
-            // Any response, even an error status, would load as that origin's own.
-            Err(io::Error::from(io::ErrorKind::ConnectionAborted))
-        })
-    });
+    let service = service_fn(|request| std::future::ready(refuse(request, &refused)));
     http1::Builder::new().serve_connection(TokioIo::new(stream), service).with_upgrades().await.ok();
 }
 
+fn refuse(request: Request<Incoming>, refused: &RefusedOrigins) -> io::Result<Response<String>> {
+    if request.method() == Method::CONNECT {
+        tokio::spawn(time::timeout(CONNECTION_TIMEOUT, refuse_tunnel(request, refused.clone())));
+        return Ok(Response::new(String::new()));
+    }
+    refused.add_url(&request.uri().to_string());
+    // Hang up, since any response, even an error status, would load as that origin's own.
+    Err(io::ErrorKind::ConnectionAborted.into())
+}
+
 /// A tunnel names only a host and port. Its first byte tells HTTPS from a plain WebSocket.
-async fn refuse_tunnel(request: Request<Incoming>, refused: RefusedOrigins) -> Option<()> {
+async fn refuse_tunnel(request: Request<Incoming>, refused: RefusedOrigins) {
     let authority = request.uri().to_string();
-    let mut tunnel = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
-    let scheme = if tunnel.read_u8().await.ok()? == TLS_HANDSHAKE { "https" } else { "http" };
+    let Ok(tunnel) = hyper::upgrade::on(request).await else { return };
+    let Ok(first_byte) = TokioIo::new(tunnel).read_u8().await else { return };
+    let scheme = if first_byte == TLS_HANDSHAKE { "https" } else { "http" };
     refused.add_url(&format!("{scheme}://{authority}"));
-    Some(())
 }

@@ -8,7 +8,11 @@ use std::{
 use serde::Deserialize;
 use url::Url;
 
-use crate::{connection::Event, origins::Origins, traffic::Traffic};
+use crate::{
+    connection::Event,
+    origins::{Origins, is_web},
+    traffic::Traffic,
+};
 
 /// A page can ask for a navigation that never starts, such as to a `mailto:` link.
 const REQUEST_EXPIRY: Duration = Duration::from_secs(1);
@@ -20,7 +24,7 @@ pub struct Tabs {
     frames: HashMap<String, Frame>,
     /// When a page last opened a window that has yet to show anything.
     popup_requested: Option<Instant>,
-    pub crashed: bool,
+    pub has_crashed: bool,
     /// By session, for the tabs that a visit watches.
     pub traffic: HashMap<String, Traffic>,
 }
@@ -29,13 +33,13 @@ pub struct Tabs {
 pub struct Frame {
     /// Tabs have a session of their own, as do frames that run in another process.
     pub session: Option<String>,
-    /// Where its scripts run. Known only once the `Runtime` domain is enabled.
-    pub world: Option<String>,
+    /// The execution context in which its scripts run. Known only once the `Runtime` domain is enabled.
+    pub script_context: Option<String>,
     /// The refused origin whose error page the tab is showing.
     pub refused: Option<String>,
-    /// Whether it is showing the error page of a navigation that failed.
-    pub has_failed: bool,
+    has_failed: bool,
     is_tab: bool,
+    /// A popup is handed out only once.
     is_claimed: bool,
     navigation: Option<Navigation>,
 }
@@ -45,6 +49,27 @@ enum Navigation {
     Started { loader_id: String },
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetInfo {
+    pub target_id: String,
+    #[serde(rename = "type")]
+    pub kind: TargetKind,
+    pub browser_context_id: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+pub enum TargetKind {
+    #[serde(rename = "page")]
+    Tab,
+    /// A frame that runs in a process of its own.
+    #[serde(rename = "iframe")]
+    Frame,
+    #[serde(other)]
+    Other,
+}
+
+/// The fields in use, of every `Page` event that names a frame.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct FrameEvent {
@@ -75,20 +100,20 @@ struct Committed {
 }
 
 #[derive(Deserialize)]
-struct WorldCreated {
-    context: World,
+struct ScriptContextCreated {
+    context: ScriptContext,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct World {
+struct ScriptContext {
     unique_id: String,
-    aux_data: WorldOwner,
+    aux_data: ScriptContextOwner,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct WorldOwner {
+struct ScriptContextOwner {
     frame_id: String,
     is_default: bool,
 }
@@ -102,16 +127,31 @@ impl Tabs {
         self.frames.values().any(|frame| frame.session.as_deref() == Some(session))
     }
 
-    pub fn adopt(&mut self, id: &str) {
+    pub fn session_of(&self, id: &str) -> Option<String> {
+        self.frames.get(id)?.session.clone()
+    }
+
+    /// Whether the frame shows the error page of a navigation that failed.
+    pub fn has_failed(&self, id: &str) -> bool {
+        self.frames.get(id).is_some_and(|frame| frame.has_failed)
+    }
+
+    /// We opened this tab, so it is no popup.
+    pub fn mark_as_ours(&mut self, id: &str) {
         self.popups.retain(|tab| tab != id);
     }
 
     /// The oldest popup that has not been handed out.
     pub fn claim_popup(&mut self) -> Option<String> {
-        let is_unclaimed = |id: &&String| self.frames.get(*id).is_some_and(|frame| !frame.is_claimed);
-        let id = self.popups.iter().find(is_unclaimed)?.clone();
-        self.frames.get_mut(&id)?.is_claimed = true;
-        Some(id)
+        for id in &self.popups {
+            if let Some(frame) = self.frames.get_mut(id)
+                && !frame.is_claimed
+            {
+                frame.is_claimed = true;
+                return Some(id.clone());
+            }
+        }
+        None
     }
 
     pub fn is_navigating(&self, id: &str) -> bool {
@@ -127,16 +167,18 @@ impl Tabs {
             || self.popups.iter().any(|id| self.is_navigating(id))
     }
 
-    pub fn attach(&mut self, id: String, session: &str, is_tab: bool) {
+    pub fn attach(&mut self, target: TargetInfo, session: &str) {
+        let is_tab = target.kind == TargetKind::Tab;
         if is_tab {
-            self.popups.push(id.clone());
+            self.popups.push(target.target_id.clone());
         }
-        self.frames.insert(id, Frame { session: Some(session.into()), is_tab, ..Frame::default() });
+        self.frames.insert(target.target_id, Frame { session: Some(session.into()), is_tab, ..Frame::default() });
     }
 
     pub fn detach(&mut self, session: &str) {
         for (id, frame) in &mut self.frames {
-            if frame.session.take_if(|own| own == session).is_some() {
+            if frame.session.as_deref() == Some(session) {
+                frame.session = None;
                 frame.navigation = None;
                 self.popups.retain(|tab| tab != id);
             }
@@ -144,38 +186,46 @@ impl Tabs {
     }
 
     /// Returns the origin if the event shows that a tab's navigation was refused.
+    ///
+    /// A navigation is judged as soon as a page asks for it, since the attempt may be over before
+    /// the error page arrives.
     pub fn observe(&mut self, event: &Event, origins: &Origins) -> Option<String> {
         match event.method {
-            "Page.frameNavigated" => return self.commit(event.params::<Navigated>()?.frame, origins),
-            "Runtime.executionContextCreated" => {
-                let World { unique_id, aux_data } = event.params::<WorldCreated>()?.context;
-                if aux_data.is_default {
-                    self.frames.entry(aux_data.frame_id).or_default().world = Some(unique_id);
-                }
-            }
-            // An intent is judged at once: the attempt may be over before its error page arrives.
+            "Page.frameNavigated" => self.commit(event.params::<Navigated>()?.frame, origins),
             "Page.windowOpen" => {
                 let url = web_url(&event.params::<WindowOpened>()?.url)?;
                 self.popup_requested = Some(Instant::now());
-                return origins.check(&url).err();
+                origins.check(&url).err()
             }
-            method if method.starts_with("Network.") => self.traffic.get_mut(event.session?)?.observe(event, origins),
+            "Page.frameRequestedNavigation" => self.request_navigation(event.params()?, origins),
+            "Runtime.executionContextCreated" => {
+                let ScriptContext { unique_id, aux_data: owner } = event.params::<ScriptContextCreated>()?.context;
+                if owner.is_default {
+                    self.frames.entry(owner.frame_id).or_default().script_context = Some(unique_id);
+                }
+                None
+            }
+            method if method.starts_with("Network.") => {
+                self.traffic.get_mut(event.session?)?.observe(event, origins);
+                None
+            }
             method if method.starts_with("Page.") => {
-                let event: FrameEvent = event.params()?;
-                let is_intent = method == "Page.frameRequestedNavigation"
-                    && self.frames.get(&event.frame_id).is_some_and(|frame| frame.is_tab);
-                let refused = event
-                    .url
-                    .as_deref()
-                    .filter(|_| is_intent)
-                    .and_then(web_url)
-                    .and_then(|url| origins.check(&url).err());
-                self.track_navigation(method, event);
-                return refused;
+                self.track_navigation(method, event.params()?);
+                None
             }
-            _ => {}
+            _ => None,
         }
-        None
+    }
+
+    fn request_navigation(&mut self, event: FrameEvent, origins: &Origins) -> Option<String> {
+        let frame = self.frames.entry(event.frame_id).or_default();
+        if !frame.has_started_navigating() && event.disposition.as_deref() == Some("currentTab") {
+            frame.navigation = Some(Navigation::Requested(Instant::now()));
+        }
+        if !frame.is_tab {
+            return None;
+        }
+        origins.check(&web_url(&event.url?)?).err()
     }
 
     fn commit(&mut self, committed: Committed, origins: &Origins) -> Option<String> {
@@ -185,13 +235,19 @@ impl Tabs {
         let frame = self.frames.entry(committed.id).or_default();
         frame.has_failed = committed.unreachable_url.is_some();
         // A later navigation can have started before this one's commit is reported.
-        frame.navigation.take_if(|navigation| match navigation {
-            Navigation::Requested(_) => true,
-            Navigation::Started { loader_id } => *loader_id == committed.loader_id,
-        });
-        // A frame is embedded content, so like a subrequest it is only listed.
-        let unreachable = committed.unreachable_url.filter(|_| frame.is_tab);
-        frame.refused = unreachable.and_then(|url| Url::parse(&url).ok()).and_then(|url| origins.check(&url).err());
+        let has_later_navigation =
+            matches!(&frame.navigation, Some(Navigation::Started { loader_id }) if *loader_id != committed.loader_id);
+        if !has_later_navigation {
+            frame.navigation = None;
+        }
+        frame.refused = None;
+        // A frame is embedded content, so its refusal is only listed, like that of a subrequest.
+        if frame.is_tab
+            && let Some(url) = committed.unreachable_url
+            && let Ok(url) = Url::parse(&url)
+        {
+            frame.refused = origins.check(&url).err();
+        }
         frame.refused.clone()
     }
 
@@ -201,25 +257,27 @@ impl Tabs {
             self.frames.remove(&event.frame_id);
             return;
         }
-        let navigation = &mut self.frames.entry(event.frame_id).or_default().navigation;
-        let has_started = matches!(navigation, Some(Navigation::Started { .. }));
+        let frame = self.frames.entry(event.frame_id).or_default();
         let keeps_document = matches!(event.navigation_type.as_deref(), Some("sameDocument" | "historySameDocument"));
-        match (method, event.loader_id) {
-            ("Page.frameRequestedNavigation", _)
-                if !has_started && event.disposition.as_deref() == Some("currentTab") =>
-            {
-                *navigation = Some(Navigation::Requested(Instant::now()));
+        match method {
+            "Page.frameStartedNavigating" if !keeps_document => {
+                if let Some(loader_id) = event.loader_id {
+                    frame.navigation = Some(Navigation::Started { loader_id });
+                }
             }
-            ("Page.frameStartedNavigating", Some(loader_id)) if !keeps_document => {
-                *navigation = Some(Navigation::Started { loader_id });
-            }
-            ("Page.navigatedWithinDocument", _) if !has_started => *navigation = None,
-            ("Page.frameStoppedLoading", _) if has_started => *navigation = None,
+            "Page.navigatedWithinDocument" if !frame.has_started_navigating() => frame.navigation = None,
+            "Page.frameStoppedLoading" if frame.has_started_navigating() => frame.navigation = None,
             _ => {}
         }
     }
 }
 
+impl Frame {
+    fn has_started_navigating(&self) -> bool {
+        matches!(self.navigation, Some(Navigation::Started { .. }))
+    }
+}
+
 fn web_url(text: &str) -> Option<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    Url::parse(text).ok().filter(is_web)
 }

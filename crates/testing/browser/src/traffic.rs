@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use readyproof_http::is_outage;
 use serde::{Deserialize, de::IgnoredAny};
 use url::{Position, Url};
 
@@ -14,9 +15,11 @@ pub struct Traffic {
     document_request: String,
     error_status: Option<u16>,
     may_change_unasked: bool,
-    /// Each one's origin and path, by its id.
+    /// The origin and path of each request for a script or data, by the request's id.
     requests: HashMap<String, String>,
+    /// By id.
     open_requests: HashSet<String>,
+    /// By origin and path, so that two visits can be compared.
     failed_requests: HashSet<String>,
 }
 
@@ -51,11 +54,6 @@ struct Response {
     headers: HashMap<String, IgnoredAny>,
 }
 
-/// A status that says that the server could not answer, and nothing about what was asked.
-pub fn is_outage(status: u16) -> bool {
-    matches!(status, 408 | 429 | 500..)
-}
-
 impl Traffic {
     pub fn of_tab(tab_id: &str) -> Self {
         Self { tab_id: tab_id.into(), ..Self::default() }
@@ -85,14 +83,10 @@ impl Traffic {
             "Network.requestWillBeSent" => self.start(details, origins),
             "Network.responseReceived" | "Network.responseReceivedExtraInfo" => self.answer(details),
             "Network.webSocketCreated" => self.may_change_unasked = true,
-            "Network.loadingFinished" => drop(self.open_requests.remove(&details.request_id)),
-            "Network.loadingFailed" => {
-                let is_by_browser =
-                    details.canceled || details.cors_error_status.is_some() || details.blocked_reason.is_some();
-                if self.open_requests.remove(&details.request_id) && !is_by_browser {
-                    self.failed_requests.extend(self.requests.get(&details.request_id).cloned());
-                }
+            "Network.loadingFinished" => {
+                self.open_requests.remove(&details.request_id);
             }
+            "Network.loadingFailed" => self.fail(details),
             _ => {}
         }
     }
@@ -119,6 +113,18 @@ impl Traffic {
                 self.requests.remove(&details.request_id);
                 self.open_requests.remove(&details.request_id);
             }
+        }
+    }
+
+    fn fail(&mut self, details: NetworkEvent) {
+        let was_open = self.open_requests.remove(&details.request_id);
+        let was_stopped_by_browser =
+            details.canceled || details.cors_error_status.is_some() || details.blocked_reason.is_some();
+        if was_open
+            && !was_stopped_by_browser
+            && let Some(path) = self.requests.get(&details.request_id)
+        {
+            self.failed_requests.insert(path.clone());
         }
     }
 

@@ -7,6 +7,7 @@ mod packet;
 mod probes;
 mod worker;
 
+pub use bridge::bridge_tools;
 pub use packet::Packet;
 pub use probes::{Aim, Probe, Recipient};
 pub use worker::{CommandWorker, Outcome};

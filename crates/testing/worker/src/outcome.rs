@@ -3,15 +3,19 @@
 use std::fmt;
 
 use readyproof_runner::{Status, Verdict};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Visitor};
 
-#[derive(Clone, PartialEq, Deserialize)]
+// Agents read the doc comments of this type and its fields, as the description of the `report` tool.
+/// Report the outcome, once: a verdict for every expectation, or that you could not carry out the steps.
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a report")]
 pub struct Claim {
     #[serde(default)]
     verdicts: Vec<NumberedVerdict>,
     #[serde(default)]
     pub blocked: bool,
+    #[schemars(with = "Option<String>")]
     pub summary: Option<Summary>,
 }
 
@@ -39,10 +43,11 @@ impl<'de> Deserialize<'de> for Summary {
     }
 }
 
-#[derive(Clone, PartialEq, Deserialize)]
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a verdict")]
 struct NumberedVerdict {
-    /// From 1.
+    /// Its number, from 1
+    #[schemars(range(min = 1))]
     expectation: usize,
     passed: bool,
 }

@@ -3,11 +3,12 @@
 const done = (value = null) => ({ done: value });
 const waiting = (need) => ({ waiting: need });
 const unfit = (problem) => ({ unfit: problem });
-const squeezed = (text) => text.replace(/\s+/g, ' ').trim();
+const withSingleSpaces = (text) => text.replace(/\s+/g, ' ').trim();
 
 // `ref=12` names an element that a snapshot marked.
 const referenceIn = (selector) => Number(/^ref=(\d+)$/.exec(selector)?.[1]);
 
+// The root itself, and every open shadow root below it.
 function* roots(root) {
   yield root;
   for (const element of root.querySelectorAll('*')) if (element.shadowRoot) yield* roots(element.shadowRoot);
@@ -15,15 +16,18 @@ function* roots(root) {
 
 function* matches(selector) {
   const reference = referenceIn(selector);
+  const hasReference = (element) => element[Symbol.for('readyproof.ref')] === reference;
   for (const root of roots(document)) {
-    if (!reference) yield* root.querySelectorAll(selector);
-    else
-      yield* [...root.querySelectorAll('*')].filter((element) => element[Symbol.for('readyproof.ref')] === reference);
+    if (reference) yield* [...root.querySelectorAll('*')].filter(hasReference);
+    else yield* root.querySelectorAll(selector);
   }
 }
 
+const hasMatch = (selector) => !matches(selector).next().done;
+
 const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host ?? null;
 
+// The element and its ancestors as they are drawn, innermost first.
 function* lineage(element) {
   for (let each = element; each; each = parentOf(each)) yield each;
 }
@@ -37,12 +41,14 @@ function isRendered(element) {
 // Rendered, but transparent, collapsed or off the page, as decoy fields and unshown banners are.
 function isConcealed(element) {
   const conceals = (each) => {
-    const [{ opacity, overflow, display }, box] = [getComputedStyle(each), each.getBoundingClientRect()];
+    const { opacity, overflow, display } = getComputedStyle(each);
+    const box = each.getBoundingClientRect();
     const clips = overflow !== 'visible' && display !== 'contents' && !each.matches('html, body, option, optgroup');
     return opacity === '0' || (clips && (box.width === 0 || box.height === 0));
   };
   const box = element.getBoundingClientRect();
-  return (box.width > 0 && box.right + scrollX < -innerWidth) || [...lineage(element)].some(conceals);
+  const isFarOffThePage = box.width > 0 && box.right + scrollX < -innerWidth;
+  return isFarOffThePage || [...lineage(element)].some(conceals);
 }
 
 // Styled checkboxes hide the input and show its label. A title is shown without being rendered.
@@ -50,15 +56,17 @@ const shownLabel = (element) =>
   element.matches('[type=checkbox], [type=radio]') && [...element.labels].find(isRendered);
 const isShown = (element) => element.matches('title') || (isRendered(element) && !isConcealed(element));
 
+const findShown = (selector) => [...matches(selector)].find(isShown);
+
 // A control that appears only on hover is concealed, yet can be used.
-function find(selector, mustBeShown = false) {
+function findUsable(selector) {
   const all = [...matches(selector)];
-  return all.find(isShown) ?? (mustBeShown ? null : all.find((each) => isRendered(each) || shownLabel(each))) ?? null;
+  return all.find(isShown) ?? all.find((each) => isRendered(each) || shownLabel(each));
 }
 
 // What counts is the innermost element that holds the text, since `innerText` includes concealed ones.
 function shows(element, text) {
-  const holds = (each) => squeezed(textOf(each)).includes(text);
+  const holds = (each) => withSingleSpaces(textOf(each)).includes(text);
   const shadows = [...roots(element)].slice(1).concat(element.shadowRoot ? [...roots(element.shadowRoot)] : []);
   const visit = (each) => {
     const holders = [...each.children].filter((child) => isRendered(child) && holds(child));
@@ -75,20 +83,19 @@ function answer(selector, query) {
     return unfit('is not a valid CSS selector');
   }
   if (query.name === 'hasText') {
-    const isThere = [...matches(selector)].some((element) => shows(element, squeezed(query.text)));
+    const isThere = [...matches(selector)].some((element) => shows(element, withSingleSpaces(query.text)));
     return isThere ? done() : waiting('show the expected text');
   }
-  const element = find(selector, query.name === 'text');
-  if (referenceIn(selector) && matches(selector).next().done)
-    return unfit('is no longer on the page; take a new snapshot');
-  if (!element) return waiting(matches(selector).next().done ? 'appear' : 'be visible');
-  return queries[query.name](element, query);
+  const element = query.name === 'text' ? findShown(selector) : findUsable(selector);
+  if (element) return queries[query.name](element, query);
+  if (hasMatch(selector)) return waiting('be visible');
+  return referenceIn(selector) ? unfit('is no longer on the page; take a new snapshot') : waiting('appear');
 }
 
 const textOf = (element) => element.innerText ?? element.textContent;
 const isDisabled = (element) => element.matches(':disabled') || element.closest('[aria-disabled=true]') !== null;
 
-function announce(element) {
+function dispatchChange(element) {
   for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
 }
 
@@ -124,7 +131,8 @@ const GUARD = Symbol.for('readyproof.guard');
 
 function guard(targets, types) {
   window[GUARD]?.listening.abort();
-  const state = (window[GUARD] = { targets, last: types.at(-1), reached: [], listening: new AbortController() });
+  const state = { targets, last: types.at(-1), reached: [], listening: new AbortController() };
+  window[GUARD] = state;
   function inspect(event) {
     if (!event.isTrusted || state.reached.includes(state.last)) return;
     const isOnTarget = event.composedPath().some((node) => targets.includes(node));
@@ -149,7 +157,8 @@ function landed() {
     return reached.length > 0;
   }
   // A menu that opens on the press covers or removes its button before there can be a click.
-  return reached.includes(last) || (reached.length > 0 && !(targets[0].isConnected && reachablePoint(targets[0])));
+  const isStillReachable = () => targets[0].isConnected && reachablePoint(targets[0]);
+  return reached.includes(last) || (reached.length > 0 && !isStillReachable());
 }
 
 function reachablePoint(element) {
@@ -183,13 +192,8 @@ const queries = {
       return 'done' in chosen ? done(false) : chosen;
     }
     const type = element.matches('input') && element.type;
-    if (
-      ![...TYPED_INPUTS, ...PICKED_INPUTS].includes(type) &&
-      !element.matches('textarea') &&
-      !element.isContentEditable
-    ) {
-      return unfit('does not take text');
-    }
+    const isTextInput = TYPED_INPUTS.includes(type) || PICKED_INPUTS.includes(type);
+    if (!isTextInput && !element.matches('textarea') && !element.isContentEditable) return unfit('does not take text');
     const focused = focus(element);
     if (focused.waiting) return focused;
     if (element.readOnly) return waiting('be editable');
@@ -197,7 +201,7 @@ const queries = {
       // The prototype's setter goes around frameworks that would otherwise ignore the events.
       Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value').set.call(element, text);
       if (element.value !== text) return unfit(`does not accept that text as a ${type}`);
-      announce(element);
+      dispatchChange(element);
       return done(false);
     }
     if (element.select) element.select();
@@ -213,7 +217,7 @@ const queries = {
     const chosen = offered.find((each) => each.value === option) ?? offered.find((each) => each.label === option);
     if (!chosen) return waiting('offer the option');
     element.selectedIndex = chosen.index;
-    announce(element);
+    dispatchChange(element);
     return done();
   },
 
@@ -229,7 +233,8 @@ const queries = {
 
   pointInParent(frame, { point }) {
     const translated = () => {
-      const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+      const box = frame.getBoundingClientRect();
+      const style = getComputedStyle(frame);
       const scale = box.width / frame.offsetWidth;
       const x = box.x + (frame.clientLeft + parseFloat(style.paddingLeft) + point.x) * scale;
       return { x, y: box.y + (frame.clientTop + parseFloat(style.paddingTop) + point.y) * scale };

@@ -2,154 +2,125 @@
 
 use chromiumoxide::{
     Command,
-    cdp::browser_protocol::input::{
-        DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType,
-        InsertTextParams, MouseButton,
-    },
-    keys::{KeyDefinition, get_key_definition},
+    cdp::browser_protocol::input::{DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams, MouseButton},
 };
-use serde::de::DeserializeOwned;
 
 use super::{
-    Page, Setback, Try,
-    frames::Document,
-    script::{Point, Query},
+    call::{Call, Try, TryError},
+    document::{Document, Embedding},
+    elements::{Point, Query},
+    keys::KeyPress,
 };
-use crate::{
-    connection::CallError,
-    error::{Error, Result},
-};
+use crate::{connection::CallError, error::Result};
 
-/// In the order of the protocol's modifier bits.
-const MODIFIERS: [&str; 4] = ["Alt+", "Control+", "Meta+", "Shift+"];
-const SHIFT: i64 = 8;
-
-impl Page {
-    pub(super) async fn click(&self, selector: &str) -> Result<()> {
-        let clicked = self.until(|| async {
-            let (document, Point { x, y }) = self.click_point(selector).await?;
-            let button = |kind| DispatchMouseEventParams {
-                button: Some(MouseButton::Left),
-                click_count: Some(1),
-                ..DispatchMouseEventParams::new(kind, x, y)
-            };
-            let hover = DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y);
-            // Not awaited: Chromium holds a move back until the next frame, unless a press follows it.
-            self.context.connection().notify(Some(&document.session), hover);
-            self.stroke(
-                &document,
-                button(DispatchMouseEventType::MousePressed),
-                button(DispatchMouseEventType::MouseReleased),
-            )
-            .await?;
-            self.confirm_landed(&document, selector).await.map(|()| document)
-        });
-        self.settle(&clicked.await?).await
+impl Call<'_> {
+    pub async fn click(&self, selector: &str) -> Result<()> {
+        let document = self.retry(|| self.try_click(selector)).await?;
+        self.wait_for_effects_of_input(&document).await
     }
 
-    pub(super) async fn fill(&self, selector: &str, text: &str) -> Result<()> {
-        self.until(|| async {
-            let document = self.document().await?;
-            match (self.ask(&document, selector, Query::PrepareFill { text }).await?, text) {
-                (false, _) => Ok(()),
-                (true, "") => Ok(self.type_key(&document, key_chord("Delete")?).await?),
-                (true, _) => {
-                    self.context.connection().call(Some(&document.session), InsertTextParams::new(text)).await?;
-                    self.confirm_landed(&document, selector).await
-                }
-            }
-        })
-        .await
+    pub async fn fill(&self, selector: &str, text: &str) -> Result<()> {
+        self.retry(|| self.try_fill(selector, text)).await
     }
 
-    pub(super) async fn press(&self, selector: &str, key: &str) -> Result<()> {
-        let chord = key_chord(key)?;
-        let (document, ()) = self.prepare(selector, Query::Focus).await?;
-        self.type_key(&document, chord).await?;
-        self.settle(&document).await
+    pub async fn press(&self, selector: &str, key: &str) -> Result<()> {
+        let key = KeyPress::parse(key)?;
+        let document = self.apply(selector, Query::Focus).await?;
+        self.press_and_release(&document, key.down(), key.up()).await?;
+        self.wait_for_effects_of_input(&document).await
     }
 
-    pub(super) async fn select(&self, selector: &str, option: &str) -> Result<()> {
-        let (document, ()) = self.prepare(selector, Query::Select { option }).await?;
-        self.settle(&document).await
+    pub async fn select(&self, selector: &str, option: &str) -> Result<()> {
+        let document = self.apply(selector, Query::Select { option }).await?;
+        self.wait_for_effects_of_input(&document).await
     }
 
-    pub(super) async fn check(&self, selector: &str, checked: bool) -> Result<()> {
-        if self.query::<bool>(selector, Query::IsChecked).await? == checked {
+    pub async fn set_checked(&self, selector: &str, wanted: bool) -> Result<()> {
+        let was_checked: bool = self.ask_until_answered(selector, Query::IsChecked).await?;
+        if was_checked == wanted {
             return Ok(());
         }
         self.click(selector).await?;
-        self.until(|| async {
+        self.retry(|| async {
             let is_checked: bool = self.ask(&self.document().await?, selector, Query::IsChecked).await?;
-            let awaited = || Setback::NotYet(Some(format!("`{selector}` to change when clicked")));
-            (is_checked == checked).then_some(()).ok_or_else(awaited)
+            if is_checked != wanted {
+                return Err(TryError::WaitingFor(format!("`{selector}` to change when clicked")));
+            }
+            Ok(())
         })
         .await
     }
 
-    async fn prepare<T: DeserializeOwned>(&self, selector: &str, query: Query<'_>) -> Result<(Document, T)> {
-        self.until(|| async {
+    /// Gives the document that was clicked in.
+    async fn try_click(&self, selector: &str) -> Try<Document> {
+        let document = self.document().await?;
+        let Point { x, y } = self.click_point(&document, selector).await?;
+        let hover = DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y);
+        // Not awaited: Chromium holds a move back until the next frame, unless a press follows it.
+        self.context.connection.notify(Some(&document.session), hover);
+        let left_button = |kind| DispatchMouseEventParams {
+            button: Some(MouseButton::Left),
+            click_count: Some(1),
+            ..DispatchMouseEventParams::new(kind, x, y)
+        };
+        let press = left_button(DispatchMouseEventType::MousePressed);
+        let release = left_button(DispatchMouseEventType::MouseReleased);
+        self.press_and_release(&document, press, release).await?;
+        self.confirm_landed(&document, selector).await?;
+        Ok(document)
+    }
+
+    async fn try_fill(&self, selector: &str, text: &str) -> Try<()> {
+        let document = self.document().await?;
+        // A list or a date picker is filled by the query itself. In any other field, it selects the old text.
+        let needs_typing: bool = self.ask(&document, selector, Query::PrepareFill { text }).await?;
+        if !needs_typing {
+            return Ok(());
+        }
+        if text.is_empty() {
+            let delete = KeyPress::parse("Delete")?;
+            return Ok(self.press_and_release(&document, delete.down(), delete.up()).await?);
+        }
+        self.context.connection.call(Some(&document.session), InsertTextParams::new(text)).await?;
+        self.confirm_landed(&document, selector).await
+    }
+
+    /// Repeats a query that acts on its element until it has done so. Gives the element's document.
+    async fn apply(&self, selector: &str, query: Query<'_>) -> Result<Document> {
+        self.retry(|| async {
             let document = self.document().await?;
-            let answer = self.ask(&document, selector, query).await?;
-            Ok((document, answer))
+            self.ask::<()>(&document, selector, query).await?;
+            Ok(document)
         })
         .await
     }
 
     /// The point is in the viewport of the document's session, where the click is sent. It is
     /// checked against every embedding document too, since any of them can cover the frame.
-    async fn click_point(&self, selector: &str) -> Try<(Document, Point)> {
-        let document = self.document().await?;
-        let mut point = self.ask(&document, selector, Query::ClickPoint).await?;
+    async fn click_point(&self, document: &Document, selector: &str) -> Try<Point> {
+        let mut point = self.ask(document, selector, Query::ClickPoint).await?;
         let mut session_point = point;
-        let mut inner = &document;
-        while let Some((parent, frame_selector)) = inner.parent.as_deref() {
+        let mut inner = document;
+        while let Some(Embedding { parent, selector: frame_selector }) = inner.embedding.as_deref() {
             point = self.ask(parent, frame_selector, Query::PointInParent { point }).await?;
             if parent.session == document.session {
                 session_point = point;
             }
             inner = parent;
         }
-        Ok((document, session_point))
+        Ok(session_point)
     }
 
-    async fn type_key(&self, document: &Document, (modifiers, key): (i64, &KeyDefinition)) -> Result<()> {
-        let event = |kind| DispatchKeyEventParams {
-            modifiers: Some(modifiers),
-            key: Some(key.key.into()),
-            code: Some(key.code.into()),
-            windows_virtual_key_code: Some(key.key_code),
-            ..DispatchKeyEventParams::new(kind)
-        };
-        let text = key.text.or((key.key.len() == 1).then_some(key.key)).filter(|_| modifiers & !SHIFT == 0);
-        let down = match text {
-            Some(text) => DispatchKeyEventParams { text: Some(text.into()), ..event(DispatchKeyEventType::KeyDown) },
-            None => event(DispatchKeyEventType::RawKeyDown),
-        };
-        self.stroke(document, down, event(DispatchKeyEventType::KeyUp)).await
-    }
-
-    async fn stroke<C: Command>(&self, document: &Document, down: C, up: C) -> Result<()> {
-        for event in [down, up] {
-            match self.context.connection().call(Some(&document.session), event).await {
+    async fn press_and_release<C: Command>(&self, document: &Document, press: C, release: C) -> Result<()> {
+        for event in [press, release] {
+            match self.context.connection.call(Some(&document.session), event).await {
+                Ok(_) => {}
+                Err(error @ CallError::BrowserLost) => return Err(error.into()),
                 // The input did its work: a sign-in popup or frame removes itself.
-                Err(CallError::Refused(_)) if !self.context.read(|tabs| tabs.has_session(&document.session)) => break,
-                result => result?,
-            };
+                Err(_) if !self.context.read_tabs(|tabs| tabs.has_session(&document.session)) => break,
+                Err(error) => return Err(error.into()),
+            }
         }
         Ok(())
     }
-}
-
-/// Reads `Enter`, `a` or `Control+Shift+Tab` into modifier bits and a key.
-fn key_chord(mut chord: &str) -> Result<(i64, &'static KeyDefinition)> {
-    let mut modifiers = 0;
-    while let Some((bit, rest)) = (0..).zip(MODIFIERS).find_map(|(bit, name)| Some((bit, chord.strip_prefix(name)?))) {
-        modifiers |= 1 << bit;
-        chord = rest;
-    }
-    let key = get_key_definition(if chord == "Space" { " " } else { chord }).ok_or_else(|| {
-        Error::invalid("unknown key; name one key, such as `Enter` or `Control+a`, and use `fill` for text")
-    })?;
-    Ok((modifiers, key))
 }

@@ -16,10 +16,15 @@ function shownText(element) {
 function surroundingsOf(element) {
   const page = scrollableArea(viewport(), document.scrollingElement ?? document.documentElement);
   let surroundings = { opacity: 1, inFlow: page, absolute: page, fixed: viewport() };
-  for (const ancestor of [...lineage(element)].slice(1).reverse()) surroundings &&= inside(ancestor, surroundings);
+  const outermostFirst = [...lineage(element)].slice(1).reverse();
+  for (const ancestor of outermostFirst) {
+    surroundings = inside(ancestor, surroundings);
+    if (!surroundings) return null;
+  }
   return surroundings;
 }
 
+// The surroundings that an element gives its children, or null if it hides them.
 function inside(element, outer) {
   const style = getComputedStyle(element);
   if (style.display === 'contents') return outer;
@@ -54,10 +59,8 @@ const isLegible = ({ left, top, right, bottom }) => right - left >= MIN_PIXELS &
 
 // All that scrolling can bring into `area`.
 function scrollableArea(area, scroller) {
-  const [spareWidth, spareHeight] = [
-    scroller.scrollWidth - scroller.clientWidth,
-    scroller.scrollHeight - scroller.clientHeight,
-  ];
+  const spareWidth = scroller.scrollWidth - scroller.clientWidth;
+  const spareHeight = scroller.scrollHeight - scroller.clientHeight;
   // Right-to-left text and reversed flex boxes scroll backwards from their start.
   const { direction, flexDirection } = getComputedStyle(scroller);
   const left = area.left - scroller.scrollLeft - (direction === 'rtl' ? spareWidth : 0);
@@ -73,7 +76,8 @@ function clipped(area, element, { display, overflowX, overflowY }) {
   if (!isLegible(box)) return box;
   const scrolled = scrollableArea(box, element);
   const limitOf = (overflow) => ({ visible: area, auto: scrolled, scroll: scrolled })[overflow] ?? box;
-  const [{ left, right }, { top, bottom }] = [limitOf(overflowX), limitOf(overflowY)];
+  const { left, right } = limitOf(overflowX);
+  const { top, bottom } = limitOf(overflowY);
   return { left, top, right, bottom };
 }
 
@@ -123,6 +127,7 @@ function alphaOf(colour) {
   return Number(alpha);
 }
 
+// Whether the text stands out from what is behind it.
 function hasInk(parent, style, opacity, centre) {
   if (style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return true;
   const colour = parent instanceof SVGElement ? style.fill : style.webkitTextFillColor;

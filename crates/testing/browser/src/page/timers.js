@@ -2,7 +2,8 @@
 (() => {
   const now = performance.now.bind(performance);
   // When each is due, by its id. Frames are numbered apart from timers.
-  const [timers, frames] = [new Map(), new Map()];
+  const timers = new Map();
+  const frames = new Map();
 
   function countSetting(name, pending) {
     function apply(set, self, [callback, ...rest]) {
@@ -38,9 +39,9 @@
   window[Symbol.for('readyproof.timers')] = {
     untilNext() {
       const due = [...timers.values(), ...frames.values()];
-      return due.length === 0
-        ? null
-        : Math.max(0, Math.round(due.reduce((one, other) => Math.min(one, other)) - now()));
+      if (due.length === 0) return null;
+      const earliest = due.reduce((one, other) => Math.min(one, other));
+      return Math.max(0, Math.round(earliest - now()));
     },
   };
 })();

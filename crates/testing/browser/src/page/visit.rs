@@ -9,12 +9,15 @@ use serde_json::json;
 use url::Url;
 
 use super::{
-    Address, Page, Tab, Try,
-    script::{ELEMENTS_SCRIPT, script_call},
+    address::{PageAddress, TabChoice},
+    call::{Call, Tab, Try},
+    elements::ELEMENTS_SCRIPT,
+    script::script_call,
 };
 use crate::{
+    context::Context,
     error::{Error, Result},
-    runtime::find_context,
+    open_contexts::find_context,
     traffic::Traffic,
 };
 
@@ -24,7 +27,8 @@ const TIMERS_SCRIPT: &str = include_str!("timers.js");
 
 /// Dropping it stops the watching, and leaves the tab where it is.
 pub struct Visit {
-    page: Page,
+    context: Arc<Context>,
+    address: PageAddress,
     tab: Tab,
     timers_script: page::ScriptIdentifier,
 }
@@ -40,7 +44,7 @@ pub struct Look {
     pub next_change: Option<Duration>,
     /// It waits for a script or for data.
     pub has_open_requests: bool,
-    /// The origins and paths of those that got a 429, a 5xx or no answer. A path can hold a secret.
+    /// The origins and paths of the requests that got a 429, a 5xx or no answer. A path can hold a secret.
     pub failed_requests: HashSet<String>,
 }
 
@@ -59,14 +63,15 @@ pub struct Content {
 #[derive(Deserialize)]
 pub struct Form {
     pub text: String,
+    /// Their labels, one to a line.
     pub buttons: String,
-    /// Those that take typed text.
-    pub fields: Vec<Field>,
+    /// Only those that take typed text.
+    pub fields: Vec<FormField>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Field {
+pub struct FormField {
     pub is_password: bool,
     pub takes_one_character: bool,
     pub takes_few_digits: bool,
@@ -78,45 +83,42 @@ impl Visit {
     /// It watches the tab that a worker's tools would act on.
     pub async fn begin(context_id: &str) -> Result<Self> {
         let context = find_context(context_id)?;
-        let address = Address {
-            context_id: context_id.into(),
-            tab: None,
-            follows_popups: true,
-            frames: Vec::new(),
-            timeout_ms: None,
+        let front = PageAddress::new(context_id, TabChoice::Front);
+        let call = Call::new(&context, &front);
+        let start_watching = async {
+            let tab = call.tab().await?;
+            let session = Some(tab.session.as_str());
+            context.update_tabs(|tabs| tabs.traffic.insert(tab.session.clone(), Traffic::of_tab(&tab.id)));
+            context.connection.notify(session, network::EnableParams::default());
+            let add_timers = page::AddScriptToEvaluateOnNewDocumentParams::new(TIMERS_SCRIPT);
+            let timers_script = context.connection.call(session, add_timers).await?.identifier;
+            // The visit stays with this tab, even if the page opens a popup.
+            let address = PageAddress::new(context_id, TabChoice::Id(tab.id.clone()));
+            Ok(Self { context: Arc::clone(&context), address, tab, timers_script })
         };
-        let mut page = Page::new(Arc::clone(&context), address);
-        let watching = async {
-            let tab = page.tab().await?;
-            let (connection, session) = (context.connection(), Some(tab.session.as_str()));
-            context.update(|tabs| tabs.traffic.insert(tab.session.clone(), Traffic::of_tab(&tab.id)));
-            connection.notify(session, network::EnableParams::default());
-            let added = connection.call(session, page::AddScriptToEvaluateOnNewDocumentParams::new(TIMERS_SCRIPT));
-            Ok((added.await?.identifier, tab))
-        };
-        let (timers_script, tab) = page.within(context.page_timeout, watching).await?;
-        (page.address.tab, page.address.follows_popups) = (Some(tab.id.clone()), false);
-        Ok(Self { page, tab, timers_script })
+        call.within_deadline(start_watching).await
     }
 
     /// Gives the absolute form of `url`. An answer with an error status is no error here.
     pub async fn open(&self, url: &str, timeout: Duration) -> Result<Url> {
+        let call = Call::new(&self.context, &self.address);
         let opening = async {
-            let url = self.page.allowed(url).await?;
-            match self.page.navigate(&self.tab, &url).await {
+            let url = call.allowed_url(url).await?;
+            match call.navigate(&self.tab, &url).await {
                 Err(error) if self.traffic(Traffic::error_status).is_none() => Err(error),
                 _ => Ok(url),
             }
         };
-        self.page.within(timeout, opening).await
+        call.within(timeout, opening).await
     }
 
     /// It waits for a navigation that is under way.
     pub async fn look(&self, selector: Option<&str>, timeout: Duration) -> Result<Look> {
-        self.page.within(timeout, self.page.until(|| self.look_once(selector))).await
+        let call = Call::new(&self.context, &self.address);
+        call.within(timeout, call.retry(|| self.look_once(&call, selector))).await
     }
 
-    async fn look_once(&self, selector: Option<&str>) -> Try<Look> {
+    async fn look_once(&self, call: &Call<'_>, selector: Option<&str>) -> Try<Look> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Seen {
@@ -126,13 +128,13 @@ impl Visit {
             next_change_ms: Option<u64>,
             content: Content,
         }
-        let document = self.page.document().await?;
-        // Asked before the page is read too, or an answer that comes meanwhile would count as drawn.
+        let document = call.document().await?;
+        // Check before the page is read as well as after. An answer that comes in between is not in what was read.
         let had_open_requests = self.traffic(Traffic::has_open_requests);
-        let call = script_call(&[ELEMENTS_SCRIPT, SHOWN_SCRIPT, LOOK_SCRIPT], "look", json!([selector]));
-        let mut seen: Seen = self.page.value(&document, &call).await?;
-        self.page.require_loaded(&self.tab.id)?;
-        if self.page.context.read(|tabs| tabs.frame(&self.tab.id).is_some_and(|frame| frame.has_failed)) {
+        let expression = script_call(&[ELEMENTS_SCRIPT, SHOWN_SCRIPT, LOOK_SCRIPT], "look", json!([selector]));
+        let mut seen: Seen = call.value_of(&document, &expression).await?;
+        call.require_arrived(&self.tab.id)?;
+        if self.context.read_tabs(|tabs| tabs.has_failed(&self.tab.id)) {
             seen.status = self.traffic(Traffic::error_status);
             seen.content = Content::default();
             seen.next_change_ms = None;
@@ -140,7 +142,7 @@ impl Visit {
         if self.traffic(Traffic::may_change_unasked) {
             seen.next_change_ms = Some(0);
         }
-        let not_loaded = || Error::page("the page did not load");
+        let not_loaded = || Error::page_failed("the page did not load");
         Ok(Look {
             url: Url::parse(&seen.url).map_err(|_| not_loaded())?,
             status: seen.status.ok_or_else(not_loaded)?,
@@ -153,16 +155,16 @@ impl Visit {
     }
 
     fn traffic<T: Default>(&self, read: impl FnOnce(&Traffic) -> T) -> T {
-        self.page.context.read(|tabs| tabs.traffic.get(&self.tab.session).map(read).unwrap_or_default())
+        self.context.read_tabs(|tabs| tabs.traffic.get(&self.tab.session).map(read).unwrap_or_default())
     }
 }
 
 impl Drop for Visit {
     fn drop(&mut self) {
-        let (context, session) = (&self.page.context, Some(self.tab.session.as_str()));
+        let session = Some(self.tab.session.as_str());
         let script = page::RemoveScriptToEvaluateOnNewDocumentParams::new(self.timers_script.clone());
-        context.connection().notify(session, script);
-        context.connection().notify(session, network::DisableParams {});
-        context.update(|tabs| tabs.traffic.remove(&self.tab.session));
+        self.context.connection.notify(session, script);
+        self.context.connection.notify(session, network::DisableParams {});
+        self.context.update_tabs(|tabs| tabs.traffic.remove(&self.tab.session));
     }
 }

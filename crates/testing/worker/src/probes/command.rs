@@ -6,12 +6,12 @@ use readyproof_exec::{Invocation, MAX_OUTPUT_BYTES, private_folder};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Finding, Miss, Probing,
-    words::{has_whole, lack_of, without_last_word},
+    probing::{Finding, Probing, Repeat, TryError},
+    words::{has_whole, why_not_found, without_last_word},
 };
 use crate::bridge::Bridge;
 
-/// A shell gives these for a program that it could not start, or that a signal ended.
+/// A shell gives this exit code, or a higher one, for a program that it could not start, or that a signal ended.
 const FIRST_SHELL_FAILURE: i32 = 126;
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -28,19 +28,29 @@ pub struct CommandCheck {
 
 impl CommandCheck {
     pub(super) async fn observe(&self, probing: &Probing<'_>) -> Result<(), String> {
-        let expected = self.contains.as_deref().map(|text| probing.expected(text)).transpose()?;
-        probing.poll(!self.once, || self.run_once(expected.as_deref(), probing)).await
+        let expected = self.contains.as_deref().map(|text| probing.expected_text(text)).transpose()?;
+        let repeat = if self.once { Repeat::Never } else { Repeat::UntilDeadline };
+        probing
+            .poll(repeat, || async { self.run_once(expected.as_deref(), probing).await.map_err(TryError::Final) })
+            .await
     }
 
-    async fn run_once(&self, expected: Option<&str>, probing: &Probing<'_>) -> Result<Finding, Miss> {
+    async fn run_once(&self, expected: Option<&str>, probing: &Probing<'_>) -> Result<Finding, String> {
         let folder = private_folder().map_err(|error| format!("cannot make a folder for it: {error}"))?;
         let mut access = probing.access.clone();
         let _bridge = Bridge::open(folder.path(), probing.packet, &mut access)?;
         let stdin = format!("{}\n", serde_json::json!(probing.packet));
-        let (log, label) = (probing.log, probing.label.clone());
-        let invocation = Invocation { argv: &self.run, access: &access, stdin, folder, log, label, confinement: None };
+        let invocation = Invocation {
+            argv: &self.run,
+            access: &access,
+            stdin,
+            folder,
+            log: probing.log,
+            label: probing.label.clone(),
+            confinement: None,
+        };
         // At the deadline this future is dropped, which ends the command's process group.
-        let finished = invocation.run(pending::<()>(), || ()).await?.ok_or_else(|| "it was stopped".to_owned())?;
+        let finished = invocation.run(pending::<()>(), || ()).await?.ok_or("it was stopped")?;
 
         let code = finished.status.code();
         if code != Some(self.exit_code) {
@@ -48,12 +58,14 @@ impl CommandCheck {
             // Where the answer is in the output, another exit code is a crash and not an answer.
             let is_answer = expected.is_none() || code == Some(0) || self.exit_code != 0;
             let has_run = code.is_some_and(|code| code < FIRST_SHELL_FAILURE);
-            return Ok(if is_answer && has_run { Finding::DoesNotHold(reason) } else { Finding::Nothing(reason) });
+            return Ok(if is_answer && has_run { Finding::DoesNotHold(reason) } else { Finding::Inconclusive(reason) });
         }
         let is_whole = (finished.stdout.len() as u64) < MAX_OUTPUT_BYTES;
         let output = if is_whole { &finished.stdout } else { without_last_word(&finished.stdout) };
         Ok(match expected {
-            Some(wanted) if !has_whole(output, wanted) => Finding::DoesNotHold(lack_of(wanted, output, "its output")),
+            Some(wanted) if !has_whole(output, wanted) => {
+                Finding::DoesNotHold(why_not_found(wanted, output, "its output"))
+            }
             _ => Finding::Holds,
         })
     }

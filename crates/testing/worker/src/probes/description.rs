@@ -4,7 +4,7 @@ use std::fmt;
 
 use readyproof_files::variables_in;
 
-use super::{Check, Probe};
+use super::probe::{Check, Probe};
 
 /// Who is given a probe's variables.
 pub enum Recipient<'p> {
@@ -20,9 +20,14 @@ impl Probe {
             Check::Command(check) => Recipient::Program(check.run.first().map_or("", String::as_str)),
             Check::SignedIn(check) => Recipient::Server { url: &check.url, variables: variables_in(&check.url) },
             Check::Http(check) => {
-                let body = check.json.as_ref().map(ToString::to_string);
-                let sent = [&check.url].into_iter().chain(check.headers.values()).chain(&body);
-                Recipient::Server { url: &check.url, variables: sent.flat_map(|text| variables_in(text)).collect() }
+                let mut variables = variables_in(&check.url);
+                for value in check.headers.values() {
+                    variables.extend(variables_in(value));
+                }
+                if let Some(body) = &check.json {
+                    variables.extend(variables_in(&body.to_string()));
+                }
+                Recipient::Server { url: &check.url, variables }
             }
         }
     }

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use readyproof_browser::is_outage;
 use readyproof_exec::Access;
-use readyproof_http::{application_client, read_text_start, why_unanswered};
+use readyproof_http::{application_client, is_outage, read_text_start, why_unanswered};
 use reqwest::{Client, Method, Request, header::CONTENT_TYPE};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Finding, Miss, Probing,
-    words::{has_whole, lack_of, without_last_word},
+    probing::{Finding, Probing, Repeat, TryError},
+    words::{has_whole, why_not_found, without_last_word},
 };
 
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -34,17 +33,17 @@ impl HttpCheck {
     pub(super) async fn observe(&self, probing: &Probing<'_>) -> Result<(), String> {
         let (client, request) = self.request(&probing.access)?.build_split();
         let request = request.map_err(|_| "its URL or one of its headers is not valid")?;
-        let expected = self.contains.as_deref().map(|text| probing.expected(text)).transpose()?;
+        let expected = self.contains.as_deref().map(|text| probing.expected_text(text)).transpose()?;
         // Sending a POST again would repeat its effect.
-        let is_repeatable = request.method().is_idempotent();
-        probing.poll(is_repeatable, || self.send(&client, &request, expected.as_deref(), probing)).await
+        let repeat = if request.method().is_idempotent() { Repeat::UntilDeadline } else { Repeat::Never };
+        probing.poll(repeat, || self.send(&client, &request, expected.as_deref(), probing)).await
     }
 
     pub fn method(&self) -> String {
         self.method.as_deref().unwrap_or("GET").to_uppercase()
     }
 
-    /// A POST may be a search.
+    /// A POST is not counted, since it may be a search.
     pub(super) fn changes_data(&self) -> bool {
         ["PUT", "PATCH", "DELETE"].contains(&self.method().as_str())
     }
@@ -55,8 +54,8 @@ impl HttpCheck {
         request: &Request,
         expected: Option<&str>,
         probing: &Probing<'_>,
-    ) -> Result<Finding, Miss> {
-        let request = request.try_clone().ok_or_else(|| "its request cannot be sent".to_owned())?;
+    ) -> Result<Finding, TryError> {
+        let request = request.try_clone().ok_or_else(|| TryError::Final("its request cannot be sent".into()))?;
         let answer = async {
             let response = client.execute(request).await?;
             Ok((response.status(), read_text_start(response, MAX_BODY_BYTES).await?))
@@ -69,15 +68,15 @@ impl HttpCheck {
         let reason = match (self.status, expected) {
             (Some(wanted), _) if status != wanted => format!("the status was {}, not {wanted}", status.as_u16()),
             (None, _) if !status.is_success() => format!("the status was {}", status.as_u16()),
-            (_, Some(wanted)) if !has_whole(text, wanted) => lack_of(wanted, text, "the body"),
+            (_, Some(wanted)) if !has_whole(text, wanted) => why_not_found(wanted, text, "the body"),
             _ => return Ok(Finding::Holds),
         };
         let start: String = text.chars().take(LOGGED_BODY_CHARACTERS).collect();
-        probing.log.write(&probing.label, &format!("{status} {start}"));
-        // Being turned away says no more about the data than an outage does.
+        probing.log_privately(&format!("{status} {start}"));
+        // A 401 or a 403, like an outage, does not show whether the data is there.
         let is_turned_away = matches!(status.as_u16(), 401 | 403);
         Ok(if is_outage(status.as_u16()) || is_turned_away {
-            Finding::Nothing(reason)
+            Finding::Inconclusive(reason)
         } else {
             Finding::DoesNotHold(reason)
         })
@@ -86,7 +85,8 @@ impl HttpCheck {
     fn request(&self, access: &Access) -> Result<reqwest::RequestBuilder, String> {
         let method = Method::from_bytes(self.method().as_bytes()).map_err(|_| "its method is not valid")?;
         let url = access.expand_url(&self.url)?;
-        // A redirect to a login page must not count as 200, and the coordinator's proxy is not the worker's.
+        // This client follows no redirect, so a login page cannot count as a 200. It also ignores our own proxy
+        // settings, which the worker would not have.
         let mut request = application_client(&url)?.request(method, url);
         for (name, value) in &self.headers {
             request = request.header(name, access.expand_text(value)?);
@@ -101,11 +101,11 @@ impl HttpCheck {
     }
 }
 
-fn unanswered(error: &reqwest::Error, probing: &Probing) -> Result<Finding, Miss> {
-    probing.log.write(&probing.label, &format!("{error:?}"));
+fn unanswered(error: &reqwest::Error, probing: &Probing) -> Result<Finding, TryError> {
+    probing.log_privately(&format!("{error:?}"));
     let reason = why_unanswered(error).to_owned();
     // A request that never left has had no effect, so even a POST may be tried again.
-    if error.is_connect() { Err(Miss::Retry(reason)) } else { Ok(Finding::Nothing(reason)) }
+    if error.is_connect() { Err(TryError::Retry(reason)) } else { Ok(Finding::Inconclusive(reason)) }
 }
 
 fn expand_json(value: &Value, access: &Access) -> Result<Value, String> {

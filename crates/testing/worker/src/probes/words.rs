@@ -6,25 +6,26 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 pub fn has_whole(text: &str, wanted: &str) -> bool {
-    // Where the wanted text ends in a quote or a space, it brings its own boundary.
-    let (needs_start, needs_end) = (wanted.starts_with(char::is_alphanumeric), wanted.ends_with(char::is_alphanumeric));
+    // Where the wanted text starts or ends with a quote or a space, it brings its own boundary.
+    let needs_boundary_before = wanted.starts_with(char::is_alphanumeric);
+    let needs_boundary_after = wanted.ends_with(char::is_alphanumeric);
     let mut from = 0;
     while let Some(offset) = text[from..].find(wanted) {
-        let (start, end) = (from + offset, from + offset + wanted.len());
-        let before = &text[..start];
-        let runs_in =
-            (continues_word(before.chars().rev()) && !ends_in_escape(before)) || splits_number(before, &text[start..]);
-        let runs_on = continues_word(text[end..].chars()) || splits_number(&text[..end], &text[end..]);
-        if !(needs_start && runs_in || needs_end && runs_on) {
+        let start = from + offset;
+        let end = start + wanted.len();
+        let starts_well = !needs_boundary_before || word_can_start_at(text, start);
+        let ends_well = !needs_boundary_after || word_can_end_at(text, end);
+        if starts_well && ends_well {
             return true;
         }
+        // Matches can overlap, so move on by one character only.
         from = start + wanted.chars().next().map_or(1, char::len_utf8);
     }
     false
 }
 
 /// Says why `wanted` was not found in `subject`, such as "the body".
-pub fn lack_of(wanted: &str, text: &str, subject: &str) -> String {
+pub fn why_not_found(wanted: &str, text: &str, subject: &str) -> String {
     if text.contains(wanted) {
         format!("{subject} had the expected text only as part of a longer word")
     } else {
@@ -37,7 +38,18 @@ pub fn without_last_word(text: &str) -> &str {
     text.trim_end_matches(|character: char| character.is_alphanumeric() || "_-@.+,\u{FFFD}".contains(character))
 }
 
-/// `beyond` leads away from the word.
+fn word_can_start_at(text: &str, position: usize) -> bool {
+    let (before, after) = text.split_at(position);
+    let follows_word = continues_word(before.chars().rev()) && !ends_in_escape(before);
+    !follows_word && !splits_number(before, after)
+}
+
+fn word_can_end_at(text: &str, position: usize) -> bool {
+    let (before, after) = text.split_at(position);
+    !continues_word(after.chars()) && !splits_number(before, after)
+}
+
+/// `beyond` is the characters next to a match, nearest first.
 fn continues_word(mut beyond: impl Iterator<Item = char>) -> bool {
     // Scripts that are written without spaces, or that attach endings to names, have no boundary to look for.
     static WORD_CHARACTER: LazyLock<Regex> = LazyLock::new(|| {
@@ -45,6 +57,7 @@ fn continues_word(mut beyond: impl Iterator<Item = char>) -> bool {
         Regex::new(&format!(r"[\w--[{unspaced}]]")).expect("our own pattern is valid")
     });
     let mut next = beyond.next();
+    // These join two parts of a word, as in `ada.admin`, but can also end a sentence.
     if matches!(next, Some('.' | '+')) {
         next = beyond.next();
     }
@@ -57,9 +70,11 @@ fn continues_word(mut beyond: impl Iterator<Item = char>) -> bool {
 
 /// The last letter of JSON's `\n`, or of a terminal's colour code, belongs to no word.
 fn ends_in_escape(text: &str) -> bool {
-    let colour_code = text.strip_suffix('m').map(|code| code.trim_end_matches(|part| matches!(part, '0'..='9' | ';')));
-    ["\\n", "\\r", "\\t"].iter().any(|escape| text.ends_with(escape))
-        || colour_code.is_some_and(|code| code.ends_with("\x1b["))
+    if ["\\n", "\\r", "\\t"].iter().any(|escape| text.ends_with(escape)) {
+        return true;
+    }
+    let Some(code) = text.strip_suffix('m') else { return false };
+    code.trim_end_matches(|part| matches!(part, '0'..='9' | ';')).ends_with("\x1b[")
 }
 
 /// Whether the two meet at the comma of a number such as `1,000`.
@@ -110,6 +125,20 @@ mod tests {
         {
             assert!(!has_whole(text, wanted), "{wanted} in {text}");
         }
-        assert!(!has_whole(without_last_word("count 1"), "count 1"));
+    }
+
+    #[test]
+    fn a_text_that_was_cut_off_loses_its_last_word() {
+        for (text, kept) in [("count 1", "count "), ("count 1,", "count "), ("to ada@ex.", "to "), ("caf\u{FFFD}", "")]
+        {
+            assert_eq!(without_last_word(text), kept);
+        }
+        assert_eq!(without_last_word("count 1\n"), "count 1\n");
+    }
+
+    #[test]
+    fn the_reason_tells_a_longer_word_from_a_missing_one() {
+        assert!(why_not_found("count 1", "count 10", "the body").ends_with("part of a longer word"));
+        assert_eq!(why_not_found("count 1", "count 2", "the body"), "the body lacked the expected text");
     }
 }

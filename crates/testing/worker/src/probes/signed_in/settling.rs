@@ -5,9 +5,8 @@ use std::time::Duration;
 use readyproof_browser::Look;
 use tokio::time::Instant;
 
-/// How long a page with nothing planned must stay so. It covers what we cannot see coming, such as
-/// a read from storage.
-const QUIET: Duration = Duration::from_millis(250);
+/// How long a page must stay idle. This allows for work that we cannot see, such as a read from storage.
+const IDLE_TIME: Duration = Duration::from_millis(250);
 
 pub struct Settling {
     began: Instant,
@@ -37,6 +36,7 @@ impl Settling {
             self.idle_since = None;
             return false;
         }
-        now - *self.idle_since.get_or_insert(now) >= QUIET
+        let idle_since = *self.idle_since.get_or_insert(now);
+        now - idle_since >= IDLE_TIME
     }
 }

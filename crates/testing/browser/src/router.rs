@@ -16,6 +16,7 @@ use serde::Deserialize;
 use crate::{
     connection::{Connection, Event},
     context::Context,
+    tabs::{TargetInfo, TargetKind},
 };
 
 #[derive(Default)]
@@ -36,14 +37,6 @@ struct Attached {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct TargetInfo {
-    pub target_id: String,
-    pub r#type: String,
-    pub browser_context_id: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Detached {
     session_id: String,
 }
@@ -56,7 +49,12 @@ struct Paused {
 
 /// New targets wait until they are prepared, so that their first navigation is seen.
 pub fn auto_attach() -> target::SetAutoAttachParams {
-    target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) }
+    target::SetAutoAttachParams {
+        auto_attach: true,
+        wait_for_debugger_on_start: true,
+        flatten: Some(true),
+        filter: None,
+    }
 }
 
 impl Router {
@@ -71,71 +69,71 @@ impl Router {
             "Target.attachedToTarget" => self.attach(connection, event),
             "Target.detachedFromTarget" => self.detach(connection, event),
             _ => self.forward(connection, event),
-        };
+        }
     }
 
     fn find(&self, id: Option<&str>) -> Option<Arc<Context>> {
         self.routes.lock().get(id?)?.upgrade()
     }
 
-    fn attach(&self, connection: &Connection, event: &Event) -> Option<()> {
-        let Attached { session_id, target_info } = event.params()?;
+    fn attach(&self, connection: &Connection, event: &Event) {
+        let Some(Attached { session_id, target_info }) = event.params() else { return };
         let session = Some(session_id.as_str());
-        let is_tab = target_info.r#type == "page";
-        let context = self.find(target_info.browser_context_id.as_deref());
-        let Some(context) = context.filter(|_| is_tab || target_info.r#type == "iframe") else {
-            // Workers need nothing from us: the context's proxy covers them.
-            connection.notify(session, RunIfWaitingForDebuggerParams {});
-            return None;
-        };
-        self.routes.lock().insert(session_id.clone(), Arc::downgrade(&context));
-        context.update(|tabs| tabs.attach(target_info.target_id, &session_id, is_tab));
-        connection.notify(session, page::EnableParams::default());
-        connection.notify(session, auto_attach());
-        if is_tab {
-            connection.notify(session, emulation::SetFocusEmulationEnabledParams::new(true));
+        let kind = target_info.kind;
+        // Workers need nothing from us: the context's proxy covers them.
+        if kind != TargetKind::Other
+            && let Some(context) = self.find(target_info.browser_context_id.as_deref())
+        {
+            self.routes.lock().insert(session_id.clone(), Arc::downgrade(&context));
+            context.update_tabs(|tabs| tabs.attach(target_info, &session_id));
+            connection.notify(session, page::EnableParams::default());
+            connection.notify(session, auto_attach());
+            if kind == TargetKind::Tab {
+                connection.notify(session, emulation::SetFocusEmulationEnabledParams { enabled: true });
+            }
         }
         connection.notify(session, RunIfWaitingForDebuggerParams {});
-        Some(())
     }
 
-    fn detach(&self, connection: &Connection, event: &Event) -> Option<()> {
-        let Detached { session_id } = event.params()?;
-        let context = self.routes.lock().remove(&session_id);
-        if let Some(context) = context.and_then(|context| context.upgrade()) {
-            context.update(|tabs| tabs.detach(&session_id));
+    fn detach(&self, connection: &Connection, event: &Event) {
+        let Some(Detached { session_id }) = event.params() else { return };
+        let route = self.routes.lock().remove(&session_id);
+        if let Some(context) = route.as_ref().and_then(Weak::upgrade) {
+            context.update_tabs(|tabs| tabs.detach(&session_id));
         }
         connection.abandon_session(&session_id);
-        Some(())
     }
 
-    fn forward(&self, connection: &Connection, event: &Event) -> Option<()> {
-        let context = self.find(event.session)?;
+    fn forward(&self, connection: &Connection, event: &Event) {
+        let Some(session) = event.session else { return };
+        let Some(context) = self.find(Some(session)) else { return };
         match event.method {
             // An open dialog would stall every call to its page.
             "Page.javascriptDialogOpening" => {
-                connection.notify(event.session, page::HandleJavaScriptDialogParams::new(true))
+                let accept = page::HandleJavaScriptDialogParams { accept: true, prompt_text: None };
+                connection.notify(Some(session), accept);
             }
             // Only the request tab intercepts, and only its own blank document.
             "Fetch.requestPaused" => {
+                let Some(Paused { request_id }) = event.params() else { return };
                 let blank = fetch::FulfillRequestParams {
                     response_headers: Some(vec![fetch::HeaderEntry::new("Content-Type", "text/html")]),
                     body: Some(String::new().into()),
-                    ..fetch::FulfillRequestParams::new(event.params::<Paused>()?.request_id, 200)
+                    ..fetch::FulfillRequestParams::new(request_id, 200)
                 };
-                connection.notify(event.session, blank);
+                connection.notify(Some(session), blank);
             }
             "Inspector.targetCrashed" => {
                 context.record_fault(ContextFault::PageCrashed);
-                context.update(|tabs| tabs.crashed = true);
-                connection.abandon_session(event.session?);
+                context.update_tabs(|tabs| tabs.has_crashed = true);
+                connection.abandon_session(session);
             }
             _ => {
-                if let Some(origin) = context.update(|tabs| tabs.observe(event, &context.origins)) {
+                let refused = context.update_tabs(|tabs| tabs.observe(event, &context.settings.origins));
+                if let Some(origin) = refused {
                     context.refuse_navigation(origin);
                 }
             }
         }
-        Some(())
     }
 }

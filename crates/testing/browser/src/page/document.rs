@@ -1,0 +1,27 @@
+//! A document in which scripts can run: a tab's own, or that of a frame inside it.
+
+use super::call::Tab;
+
+#[derive(Clone)]
+pub(super) struct Document {
+    pub frame_id: String,
+    pub session: String,
+    /// Needed for a frame that shares its parent's session.
+    pub script_context: Option<String>,
+    /// `None` for a tab's own document.
+    pub embedding: Option<Box<Embedding>>,
+}
+
+/// Where a frame stands.
+#[derive(Clone)]
+pub(super) struct Embedding {
+    pub parent: Document,
+    /// Of the `<iframe>` in `parent`.
+    pub selector: String,
+}
+
+impl Document {
+    pub fn of_tab(tab: Tab) -> Self {
+        Self { frame_id: tab.id, session: tab.session, script_context: None, embedding: None }
+    }
+}

@@ -1,0 +1,105 @@
+//! Describes a type as an MCP tool, so that what an agent is told cannot drift from what is accepted.
+
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::step::Step;
+
+const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub input_schema: Schema,
+}
+
+impl Tool {
+    /// A tool for each kind of step, in the order of the vocabulary.
+    pub fn for_steps() -> Vec<Self> {
+        let schema = schema_of::<Step>();
+        let variants = schema.get("oneOf").and_then(Value::as_array).expect("an enum's schema lists its variants");
+        let mut tools = Vec::new();
+        for variant in variants {
+            let name = variant["required"][0].as_str().expect("a step is a map with one key");
+            let arguments = Schema::try_from(variant["properties"][name].clone()).expect("its value has a schema");
+            tools.push(Self::new(name, &variant["description"], arguments));
+        }
+        tools
+    }
+
+    /// A tool that takes the fields of `T`, and is described by the doc comment of `T`.
+    pub fn taking<T: JsonSchema>(name: &str) -> Self {
+        let mut arguments = schema_of::<T>();
+        let description = arguments.remove("description").unwrap_or_default();
+        Self::new(name, &description, arguments)
+    }
+
+    fn new(name: &str, description: &Value, mut input_schema: Schema) -> Self {
+        input_schema.insert("$schema".into(), DIALECT.into());
+        // Some model providers refuse an object's schema that has no `properties`.
+        input_schema.ensure_object().entry("properties").or_insert(Value::Object(Default::default()));
+        let description = description.as_str().expect("every tool has a doc comment");
+        Self { name: name.into(), description: description.into(), input_schema }
+    }
+}
+
+fn schema_of<T: JsonSchema>() -> Schema {
+    let mut settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(simplify));
+    settings.inline_subschemas = true;
+    settings.into_generator().into_root_schema_for::<T>()
+}
+
+/// Keeps to the plain part of JSON Schema, which every agent understands.
+fn simplify(schema: &mut Schema) {
+    // Models add arguments of their own. `readyproof mcp` drops those, so the schema does not forbid them.
+    schema.remove("additionalProperties");
+    for rust_detail in ["title", "format", "default"] {
+        schema.remove(rust_detail);
+    }
+    // An optional argument is left out, and is never null.
+    if let Some(types) = schema.get_mut("type")
+        && types[1] == "null"
+    {
+        *types = types[0].take();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn tool(name: &str) -> Value {
+        json!(Tool::for_steps().iter().find(|tool| tool.name == name).expect(name))
+    }
+
+    #[test]
+    fn a_tool_has_its_steps_name_description_and_arguments() {
+        let target = json!({
+            "type": "string",
+            "description": "A reference from the last snapshot, such as `ref=12`, or a CSS selector",
+        });
+        assert_eq!(
+            tool("fill"),
+            json!({
+                "name": "fill",
+                "description": "Replace a field's text, or choose an option of a list.",
+                "inputSchema": {
+                    "$schema": DIALECT,
+                    "type": "object",
+                    "properties": { "target": target, "text": { "type": "string" } },
+                    "required": ["target", "text"],
+                },
+            })
+        );
+        assert_eq!(
+            tool("read_text")["inputSchema"],
+            json!({ "$schema": DIALECT, "type": "object", "properties": { "target": target } })
+        );
+        assert_eq!(tool("snapshot")["inputSchema"], json!({ "$schema": DIALECT, "type": "object", "properties": {} }));
+    }
+}
