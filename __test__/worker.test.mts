@@ -217,6 +217,18 @@ test('the bridge has a fixed set of verbs, and its snapshots mask passwords', as
   assert.equal((await finish()).status, 'failed');
 });
 
+test('a tool drops arguments that it does not have, and a summary loses only its half character', async (t) => {
+  const app = await site(t, { '/': '<p>Hello</p>' });
+  const { tool, finish } = await attemptAt(t, browser(t), app.url);
+  await assert.rejects(tool('click', {}), /Invalid arguments for tool click.*target/);
+  await assert.rejects(tool('read_text', { target: null }), /Invalid arguments/);
+  assert.equal(await tool('read_text', { target: 'p', why: 'to see' }), 'Hello');
+  const explained = verdicts(true, true).map((verdict) => ({ ...verdict, why: 'seen' }));
+  await tool('report', { verdicts: explained, summary: 'Fine \ud83d' });
+  const { status, summary } = await finish();
+  assert.deepEqual([status, summary], ['passed', 'Fine ']);
+});
+
 test('a credential opens its own attempt only, and dies with it', async (t) => {
   const app = await site(t, { '/': (request) => `<p>${request.url}</p>` });
   const runtime = browser(t);

@@ -1,8 +1,9 @@
-//! The Chromium runtime and its pages.
+//! The Chromium runtime.
 
-use napi::{Either, Result, bindgen_prelude::Buffer};
+use napi::Result;
 use napi_derive::napi;
-use readyproof_browser::{ChromiumRuntime, Output};
+use readyproof_browser::ChromiumRuntime;
+use readyproof_json::parse;
 
 use crate::thrown;
 
@@ -19,13 +20,13 @@ pub struct Chromium(ChromiumRuntime);
 impl Chromium {
     #[napi(constructor, catch_unwind)]
     pub fn new(options: String) -> Result<Self> {
-        ChromiumRuntime::new(&options).map(Self).map_err(thrown)
+        parse("options", &options).and_then(ChromiumRuntime::new).map(Self).map_err(thrown)
     }
 
     /// The JSON of the runtime's `id` and `capabilities`.
     #[napi(getter, catch_unwind)]
     pub fn declaration(&self) -> String {
-        self.0.declaration().to_string()
+        serde_json::json!({ "id": self.0.id(), "capabilities": self.0.capabilities() }).to_string()
     }
 
     #[napi(catch_unwind)]
@@ -43,15 +44,6 @@ impl Chromium {
 #[napi(catch_unwind)]
 pub async fn close_context(context_id: String) -> Result<()> {
     readyproof_browser::close_context(&context_id).await.map_err(thrown)
-}
-
-/// Resolves with a screenshot's bytes, or with the JSON of a DevTools `RemoteObject`.
-#[napi(catch_unwind)]
-pub async fn call_page(address: String, verb: String) -> Result<Either<String, Buffer>> {
-    Ok(match readyproof_browser::call_page(&address, &verb).await.map_err(thrown)? {
-        Output::Value(json) => Either::A(json),
-        Output::Bytes(bytes) => Either::B(bytes.into()),
-    })
 }
 
 #[napi(catch_unwind)]

@@ -9,6 +9,7 @@ pub mod contracts;
 pub mod evidence;
 pub mod hooks;
 mod host;
+pub mod page;
 pub mod process;
 pub mod project;
 pub mod run;

@@ -79,9 +79,10 @@ impl Project {
                     Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem)
                 };
                 let options = file.browser_options(&root, &environment).map_err(invalid)?;
-                let chromium =
-                    ChromiumRuntime::new(&json!(options).to_string()).map_err(|error| invalid(error.message))?;
-                (Some(options), chromium.declaration())
+                let chromium = readyproof_json::parse("options", &json!(options).to_string())
+                    .and_then(ChromiumRuntime::new)
+                    .map_err(|error| invalid(error.message))?;
+                (Some(options), json!({ "id": chromium.id(), "capabilities": chromium.capabilities() }))
             }
         };
         let read = |name: &String| (name.clone(), environment.get(name).map(String::from));

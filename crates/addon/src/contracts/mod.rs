@@ -18,6 +18,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 #[napi(catch_unwind, skip_typescript)]
 pub fn typescript_contracts() -> HashMap<&'static str, String> {
     HashMap::from([
+        ("bridge-tools", page::bridge_tools()),
         ("evidence", declare(evidence::types)),
         ("hooks", declare(hooks::types)),
         ("page", declare(page::types)),
