@@ -5,26 +5,21 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use readyproof_files::read_text;
+use readyproof_files::{LineError, read_text};
 
 use super::{
-    LineError, LoadError,
     body::{self, Body},
-    frontmatter::{self, Frontmatter},
+    error::LoadError,
+    frontmatter::{self, Frontmatter, Split},
+    role::Role,
 };
 
 const MAX_FILE_MEBIBYTES: u64 = 1;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    Catalog,
-    Section,
-    Test,
-}
-
 pub(super) struct Document {
     pub frontmatter: Frontmatter,
     pub body: Body,
+    /// Its path from the root, without `.md`.
     pub default_id: String,
     pub source: Source,
 }
@@ -69,14 +64,17 @@ impl Document {
     }
 
     fn fill(&mut self, text: &str, role: Role) -> Result<(), LineError> {
-        let (yaml, markdown) = frontmatter::split(text)?;
-        (self.frontmatter, self.source.key_lines) = frontmatter::parse(yaml, role)?;
+        let Split { yaml, markdown } = frontmatter::split(text)?;
+        self.frontmatter = frontmatter::parse(yaml)?;
+        self.source.key_lines = frontmatter::key_lines(yaml, role)?;
+        frontmatter::refuse_text_cut_by_comment(yaml)?;
         self.body = Body::parse(&markdown, role)?;
         if self.body.cases.len() > 1 {
             return self.check_shared_frontmatter();
         }
-        let title = &mut self.frontmatter.description.title;
-        *title = title.take().or(self.body.title.take());
+        if self.frontmatter.description.title.is_none() {
+            self.frontmatter.description.title = self.body.title.take();
+        }
         Ok(())
     }
 
@@ -87,8 +85,9 @@ impl Document {
         }
         // Measured as parsed, since YAML's aliases make it larger than its text.
         let size = format!("{:?}", self.frontmatter).len();
-        match self.body.cases.get(body::MAX_SHARED_BYTES / size) {
-            Some(case) => Err(body::too_much_shared(case.line)),
+        let cases_that_fit = body::MAX_SHARED_BYTES / size;
+        match self.body.cases.get(cases_that_fit) {
+            Some(first_over) => Err(body::too_much_shared(first_over.line)),
             None => Ok(()),
         }
     }

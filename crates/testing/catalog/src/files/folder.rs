@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Document, LoadError, Role};
+use super::{document::Document, error::LoadError, role::Role};
 use crate::validate::MAX_SECTION_DEPTH;
 
 const INDEX_FILE: &str = "_index.md";
@@ -20,7 +20,7 @@ pub(super) struct Folder {
 
 impl Folder {
     pub fn read(root: &Path) -> Result<Self, LoadError> {
-        Self::read_below(root, "", &[]).map(|folder| folder.unwrap_or_else(|| Self::empty(root, "")))
+        Ok(Self::read_below(root, "", &[])?.unwrap_or_else(|| Self::empty(root, "")))
     }
 
     fn empty(path: &Path, name: &str) -> Self {
@@ -40,12 +40,13 @@ impl Folder {
         }
         let ancestors = [ancestors, &[real_path]].concat();
 
-        let mut entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(unreadable)?;
+        let mut entries = fs::read_dir(path).map_err(unreadable)?.collect::<Result<Vec<_>, _>>().map_err(unreadable)?;
         entries.sort_by_cached_key(fs::DirEntry::file_name);
         let mut folder = Self::empty(path, name);
         let mut has_index = false;
         for entry in entries {
-            let (entry_path, file_name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let entry_path = entry.path();
+            let file_name = entry.file_name().to_string_lossy().into_owned();
             let entry_name = if name.is_empty() { file_name.clone() } else { format!("{name}/{file_name}") };
             let lower_case = file_name.to_lowercase();
             if lower_case.starts_with('.') || lower_case == "readme.md" || lower_case == "node_modules" {
@@ -54,9 +55,10 @@ impl Folder {
             if entry_path.is_dir() {
                 folder.folders.extend(Self::read_below(&entry_path, &entry_name, &ancestors)?);
             } else if lower_case == INDEX_FILE {
-                if std::mem::replace(&mut has_index, true) {
+                if has_index {
                     return Err(LoadError::new(&entry_path, 1, "this folder has two `_index.md` files; keep one"));
                 }
+                has_index = true;
                 let role = if name.is_empty() { Role::Catalog } else { Role::Section };
                 folder.index = Document::read(&entry_path, &entry_name, name, role)?;
             } else if lower_case.ends_with(".md") {
@@ -66,7 +68,10 @@ impl Folder {
         }
         folder.tests.sort_by(execution_order);
         folder.folders.sort_by(|left, right| execution_order(&left.index, &right.index));
-        Ok((has_index || !folder.tests.is_empty() || !folder.folders.is_empty()).then_some(folder))
+        if !has_index && folder.tests.is_empty() && folder.folders.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(folder))
     }
 }
 

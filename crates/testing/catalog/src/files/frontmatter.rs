@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use readyproof_files::parse_yaml;
+use readyproof_files::{LineError, parse_yaml};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_saphyr::Spanned;
 
-use super::{LineError, Role};
+use super::role::Role;
 use crate::model::{FailurePolicy, catalog_entry};
 
 catalog_entry! {
@@ -38,30 +38,45 @@ const EXECUTION_KEYS: [&str; 14] = [
     "hooks",
 ];
 
-/// Splits a file into YAML and Markdown. Both keep the file's line numbers.
-pub(super) fn split(text: &str) -> Result<(&str, String), LineError> {
-    let is_fence = |line: &str| line.trim_end() == "---";
-    let mut end = 0;
-    let mut lines = text
-        .split_inclusive('\n')
-        .enumerate()
-        .map(|(index, line)| {
-            end += line.len();
-            (index + 1, line, end)
-        })
-        .filter(|(_, line, _)| !line.trim().is_empty());
-    let Some((opening_line, ..)) = lines.next().filter(|(_, line, _)| is_fence(line)) else {
-        return Ok(("", text.into()));
-    };
-    let (closing_line, fence, end) = lines
-        .find(|(_, line, _)| is_fence(line))
-        .ok_or_else(|| LineError::new(opening_line, "the frontmatter never ends; close it with a line of `---`"))?;
-    Ok((&text[..end - fence.len()], "\n".repeat(closing_line) + &text[end..]))
+/// The two halves of a file. Both keep the file's line numbers.
+pub(super) struct Split<'t> {
+    pub yaml: &'t str,
+    pub markdown: String,
 }
 
-/// Also returns the line of each key.
-pub(super) fn parse(yaml: &str, role: Role) -> Result<(Frontmatter, HashMap<String, usize>), LineError> {
+pub(super) fn split(text: &str) -> Result<Split<'_>, LineError> {
+    let mut opening_line = None;
+    let mut line_start = 0;
+    for (number, line) in (1..).zip(text.split_inclusive('\n')) {
+        let line_end = line_start + line.len();
+        let is_fence = line.trim_end() == "---";
+        match opening_line {
+            None if is_fence => opening_line = Some(number),
+            None if !line.trim().is_empty() => break,
+            Some(_) if is_fence => {
+                return Ok(Split { yaml: &text[..line_start], markdown: "\n".repeat(number) + &text[line_end..] });
+            }
+            _ => {}
+        }
+        line_start = line_end;
+    }
+    match opening_line {
+        Some(line) => Err(LineError::new(line, "the frontmatter never ends; close it with a line of `---`")),
+        None => Ok(Split { yaml: "", markdown: text.into() }),
+    }
+}
+
+pub(super) fn parse(yaml: &str) -> Result<Frontmatter, LineError> {
     let mut frontmatter: Frontmatter = from_yaml(yaml)?;
+    // YAML's block styles differ in their final newline, which a writer does not choose on purpose.
+    if let Some(instructions) = &mut frontmatter.settings.instructions {
+        instructions.truncate(instructions.trim_end().len());
+    }
+    Ok(frontmatter)
+}
+
+/// The line of each top-level key. Errs at the first key that a file of this `role` may not have.
+pub(super) fn key_lines(yaml: &str, role: Role) -> Result<HashMap<String, usize>, LineError> {
     let keys: HashMap<Spanned<String>, IgnoredAny> = from_yaml(yaml)?;
     let mut keys: Vec<_> = keys.into_keys().map(|key| (key.value, key.referenced.line() as usize)).collect();
     keys.sort_by_key(|&(_, line)| line);
@@ -70,31 +85,32 @@ pub(super) fn parse(yaml: &str, role: Role) -> Result<(Frontmatter, HashMap<Stri
             return Err(LineError::new(*line, format!("`{key}` belongs in {place}")));
         }
     }
+    Ok(keys.into_iter().collect())
+}
+
+pub(super) fn refuse_text_cut_by_comment(yaml: &str) -> Result<(), LineError> {
     if let Some(index) = yaml.lines().position(is_cut_by_comment) {
-        return Err(LineError::new(
-            index + 1,
-            "YAML takes the `#` for the start of a comment; put quotes around the text",
-        ));
+        let problem = "YAML takes the `#` for the start of a comment; put quotes around the text";
+        return Err(LineError::new(index + 1, problem));
     }
-    // Whether YAML's block styles end in a newline is not something a writer means.
-    if let Some(instructions) = &mut frontmatter.settings.instructions {
-        instructions.truncate(instructions.trim_end().len());
-    }
-    Ok((frontmatter, keys.into_iter().collect()))
+    Ok(())
 }
 
 /// As in `instructions: Use order #42`.
 fn is_cut_by_comment(line: &str) -> bool {
-    let prose =
-        line.split_once("instructions: ").or(line.split_once("instruction: ")).map(|(_, prose)| prose.trim_start());
-    let unquoted =
-        prose.filter(|prose| !prose.starts_with(['"', '\'', '|', '>']) && !line.trim_start().starts_with('#'));
-    unquoted.and_then(|prose| prose.split_once(" #")).is_some_and(|(_, rest)| rest.starts_with(char::is_alphanumeric))
+    let Some((_, value)) = line.split_once("instructions: ").or(line.split_once("instruction: ")) else { return false };
+    let value = value.trim_start();
+    let is_quoted_or_block = value.starts_with(['"', '\'', '|', '>']);
+    if is_quoted_or_block || line.trim_start().starts_with('#') {
+        return false;
+    }
+    value.split_once(" #").is_some_and(|(_, comment)| comment.starts_with(char::is_alphanumeric))
 }
 
 /// The key that `line` would set if it stood in the frontmatter.
 pub(super) fn stray_key(line: &str) -> Option<&str> {
-    line.split_once(':').map(|(key, _)| key.trim()).filter(|key| EXECUTION_KEYS.contains(key))
+    let key = line.split_once(':')?.0.trim();
+    if EXECUTION_KEYS.contains(&key) { Some(key) } else { None }
 }
 
 /// Where `key` belongs, if that is not in a file of this `role`.
@@ -109,6 +125,8 @@ fn required_place(key: &str, role: Role) -> Option<&'static str> {
 }
 
 fn from_yaml<T: DeserializeOwned + Default>(yaml: &str) -> Result<T, LineError> {
-    let parsed = parse_yaml(yaml).map(Option::unwrap_or_default);
-    parsed.map_err(|error| LineError::new(error.line, format!("invalid frontmatter: {}", error.problem)))
+    match parse_yaml(yaml) {
+        Ok(parsed) => Ok(parsed.unwrap_or_default()),
+        Err(error) => Err(LineError::new(error.line, format!("invalid frontmatter: {}", error.problem))),
+    }
 }

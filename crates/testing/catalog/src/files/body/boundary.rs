@@ -6,8 +6,9 @@
 use super::{
     fields::{self, Field},
     labels::Label,
-    lines::{Line, Marker},
-    passage::Opener,
+    lines::Line,
+    marker::Marker,
+    opener::Opener,
 };
 
 /// Where the reader is when it meets a label.
@@ -30,7 +31,7 @@ impl Position<'_> {
                 return self.opener.is_none_or(|opener| opener.heading_level != Some(1));
             }
         }
-        let is_everyday = fields::is_everyday(label.name);
+        let is_everyday = label.is_everyday();
         let is_prose = label.is_bare && (!line.is_at_margin() || is_everyday || !field.is_loaded());
         if is_prose || field == Field::Action {
             return false;
@@ -40,7 +41,7 @@ impl Position<'_> {
             return !is_quoted && (!is_everyday || (label.is_emphasized && field != Field::Expectations));
         };
         let candidate = Candidate { opener, line, label, field, awaits_text: self.awaits_text, list_follows };
-        if !candidate.stands_clear() {
+        if !candidate.is_outside_list() {
             return false;
         }
         if field.is_loaded() { candidate.opens_part() } else { candidate.opens_text_for_people() }
@@ -58,18 +59,19 @@ struct Candidate<'c> {
 }
 
 impl Candidate<'_> {
-    /// It is no item of the part's own list, and is not nested in one.
-    fn stands_clear(&self) -> bool {
+    /// It is not an item of the part's own list, and is not nested in one.
+    fn is_outside_list(&self) -> bool {
         let Self { line, label, .. } = self;
         let is_bold_bullet = line.indent == 0 && line.marker == Marker::Bullet && label.is_emphasized;
         let may_list_fields = !self.is_under_heading() && (!self.is_kept_as_typed() || self.field == Field::Steps);
         line.is_at_margin() || self.is_beside_opener() || (is_bold_bullet && may_list_fields)
     }
 
+    /// For the label of a field that is loaded.
     fn opens_part(&self) -> bool {
         let Self { opener, label, field, list_follows, .. } = *self;
-        let is_everyday = fields::is_everyday(label.name);
-        let is_alone = label.text.is_empty();
+        let is_everyday = label.is_everyday();
+        let is_alone = label.is_alone();
         match (opener.field, field) {
             (Field::Steps, Field::Steps) if self.is_under_heading() => false,
             (_, Field::Steps) if is_everyday => false,
@@ -110,7 +112,7 @@ impl Candidate<'_> {
                 && (label.is_emphasized || !self.is_under_heading() || is_own_paragraph);
         }
         // Test data is often a run of labelled lines itself.
-        if opener.field == Field::Data && opener.label.text.is_empty() {
+        if opener.field == Field::Data && opener.label.is_alone() {
             return self.is_marked_like_opener() && line.follows_blank;
         }
         if fields::is_rank(label.name, label.text) {
@@ -120,7 +122,7 @@ impl Candidate<'_> {
     }
 
     fn is_under_heading(&self) -> bool {
-        self.opener.heading_level.is_some()
+        self.opener.is_heading()
     }
 
     fn is_kept_as_typed(&self) -> bool {
@@ -128,9 +130,7 @@ impl Candidate<'_> {
     }
 
     fn is_beside_opener(&self) -> bool {
-        !self.is_under_heading()
-            && self.line.indent <= self.opener.indent
-            && self.line.marker.is_like(self.opener.marker)
+        !self.is_under_heading() && self.opener.is_beside(self.line)
     }
 
     /// A writer styles all the labels of a case alike.

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 /// List items at any depth, and each block between lists, in reading order.
 pub(super) fn split(text: &str) -> Vec<String> {
@@ -18,10 +18,9 @@ pub(super) fn split(text: &str) -> Vec<String> {
         if range.start >= verbatim_end {
             match &event {
                 // In `- 404. Not found`, the second marker is text.
-                Event::Start(Tag::Item)
-                    if !text[..range.start].rsplit('\n').next().unwrap_or_default().trim().is_empty() => {}
+                Event::Start(Tag::Item) if !line_before(&text, range.start).trim().is_empty() => {}
                 Event::Start(Tag::Item) => splitter.cut(range.start..range.start + marker_length(&text[range])),
-                Event::End(pulldown_cmark::TagEnd::Item) => splitter.cut(range.end..range.end),
+                Event::End(TagEnd::Item) => splitter.cut(range.end..range.end),
                 Event::Rule if depth == 0 => splitter.cut(range),
                 Event::Start(tag) => {
                     if depth == 0 {
@@ -70,8 +69,7 @@ impl Splitter<'_> {
     /// Line breaks mean something in code and tables, so those are not unwrapped.
     fn keep_verbatim(&mut self, block: Range<usize>) {
         self.take_prose(block.start);
-        let line_start = self.text[..block.start].rfind('\n').map_or(0, |newline| newline + 1);
-        let indent = " ".repeat(self.text[line_start..block.start].chars().count());
+        let indent = " ".repeat(line_before(self.text, block.start).chars().count());
         let lines = textwrap::dedent(&(indent + &self.text[block.start..block.end]));
         self.pieces.push(lines.trim().into());
         self.position = block.end;
@@ -85,6 +83,11 @@ impl Splitter<'_> {
         }
         self.position = self.position.max(end);
     }
+}
+
+/// The text between the start of a line and `position` in it.
+fn line_before(text: &str, position: usize) -> &str {
+    text[..position].rsplit('\n').next().unwrap_or_default()
 }
 
 /// The length of an item's bullet or number, with its tick box if it has one.
@@ -103,23 +106,28 @@ fn plain_lists(text: &str) -> String {
     for line in textwrap::dedent(text).lines() {
         let content = line.trim_start();
         in_fence ^= content.starts_with("```") || content.starts_with("~~~");
-        let digits = content.len() - content.trim_start_matches(|character: char| character.is_ascii_digit()).len();
-        let lacks_space =
-            digits > 0 && content[digits..].strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_uppercase));
-        let (marker, item) = if lacks_space {
-            content.split_at(digits + 1)
-        } else {
-            content.split_once(char::is_whitespace).unwrap_or_default()
-        };
-        let number = marker.strip_suffix(['.', ')']).filter(|digits| digits.parse::<u16>().is_ok());
         let indent = &line[..line.len() - content.len()];
+        let (marker, item) = split_first_word(content);
+        let is_number = marker.strip_suffix(['.', ')']).is_some_and(|digits| digits.parse::<u16>().is_ok());
         match marker {
             _ if in_fence => plain.push_str(line),
             "•" | "◦" | "▪" | "‣" => plain.extend([indent, "- ", item]),
-            _ if number.is_some() || ["-", "*", "+"].contains(&marker) => plain.extend([indent, marker, " ", item]),
+            _ if is_number || ["-", "*", "+"].contains(&marker) => plain.extend([indent, marker, " ", item]),
             _ => plain.push_str(line),
         }
         plain.push('\n');
     }
     plain
+}
+
+/// The `1.` of `1.Open` counts as a word. Both halves are empty if there is only one word.
+fn split_first_word(line: &str) -> (&str, &str) {
+    let after_digits = line.trim_start_matches(|character: char| character.is_ascii_digit());
+    if after_digits.len() < line.len()
+        && let Some(rest) = after_digits.strip_prefix('.')
+        && rest.starts_with(char::is_uppercase)
+    {
+        return line.split_at(line.len() - rest.len());
+    }
+    line.split_once(char::is_whitespace).unwrap_or_default()
 }

@@ -24,7 +24,10 @@ pub(super) enum Field {
     Outcome,
 }
 
-/// Each also stands for its plural, and may follow `Test` or `Test Case`.
+/// Words that may stand before any name. Only the first that fits is taken off.
+const NAME_PREFIXES: [&str; 7] = ["test case ", "testcase ", "test ", "common ", "shared ", "global ", "general "];
+
+/// Each also stands for its plural.
 const NAMES: [(Field, &str); 12] = [
     (
         Field::Prerequisites,
@@ -78,9 +81,11 @@ impl Field {
     /// Reads `Steps`, `TEST STEPS:`, `**2. Steps**` and `Step(s)` alike.
     pub fn named(name: &str) -> Option<Self> {
         let name = normalized(name);
-        let unprefixed = ["test case ", "testcase ", "test "].iter().find_map(|prefix| name.strip_prefix(prefix));
-        let shared = ["common ", "shared ", "global ", "general "].iter().find_map(|prefix| name.strip_prefix(prefix));
-        [Some(name.as_str()), unprefixed, shared].into_iter().flatten().find_map(|name| FIELDS.get(name).copied())
+        if let Some(field) = FIELDS.get(&name) {
+            return Some(*field);
+        }
+        let unprefixed = NAME_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix))?;
+        FIELDS.get(unprefixed).copied()
     }
 
     /// Whether the worker is given the field's text.
@@ -90,19 +95,26 @@ impl Field {
 }
 
 static FIELDS: LazyLock<HashMap<String, Field>> = LazyLock::new(|| {
-    NAMES.iter().flat_map(|&(field, names)| names.split(", ").map(move |name| (normalized(name), field))).collect()
+    let mut fields = HashMap::new();
+    for (field, names) in NAMES {
+        for name in names.split(", ") {
+            fields.insert(normalized(name), field);
+        }
+    }
+    fields
 });
 
 /// Splits `Expected result after step 2` or `Expected error` into the field and what narrows it.
 pub(super) fn qualified(name: &str) -> Option<(Field, &str)> {
     let (first, rest) = name.split_once(' ')?;
     if first.eq_ignore_ascii_case("expected")
-        && ["error", "error message", "message", "status code"].contains(&&*normalized(rest))
+        && matches!(normalized(rest).as_str(), "error" | "error message" | "message" | "status code")
     {
         return Some((Field::Expectations, rest));
     }
     let at = [" after ", " for ", " when "].iter().filter_map(|word| name.find(word)).min()?;
-    let (head, qualifier) = (&name[..at], &name[at + 1..]);
+    let head = &name[..at];
+    let qualifier = &name[at + 1..];
     match Field::named(head)? {
         Field::Expectations if head.contains(' ') => Some((Field::Expectations, qualifier)),
         Field::Prerequisites if qualifier.starts_with("for all") || qualifier.starts_with("for every") => {
@@ -118,6 +130,7 @@ pub(super) fn is_canonical(name: &str) -> bool {
     ["prerequisites", "steps", "expectations", "notes", "description"].iter().any(|own| name.eq_ignore_ascii_case(own))
 }
 
+/// `Step` is such a name, and `Steps` is not.
 pub(super) fn is_everyday(name: &str) -> bool {
     let normal = normalized(name);
     !name.to_lowercase().contains("steps") && EVERYDAY_NAMES.split(", ").any(|name| singular_words(name) == normal)
@@ -131,8 +144,9 @@ pub(super) fn is_near_miss(name: &str) -> bool {
     (has_stem && lower_case.split_whitespace().count() <= 2 && Field::named(name).is_none()) || is_misspelt(name)
 }
 
-/// One slip of the finger away from a part's name.
+/// One typing mistake away from a part's name.
 pub(super) fn is_misspelt(name: &str) -> bool {
+    // `Excepted` is two mistakes away from `Expected`, but so common that it counts as one.
     let normal = normalized(name).replace("excepted", "xpected");
     let parts = ["expected result", "expected outcome", "expectation", "precondition", "prerequisite"];
     let is_close = |part: &&str| part.len().abs_diff(normal.len()) <= 1 && strsim::osa_distance(part, &normal) <= 1;
@@ -148,7 +162,8 @@ pub(super) fn is_verdict(value: &str) -> bool {
 /// As in `Priority: High`.
 pub(super) fn is_rank(name: &str, value: &str) -> bool {
     let ranks = ["blocker", "critical", "high", "major", "medium", "normal", "minor", "low", "p0", "p1", "p2", "p3"];
-    matches!(normalized(name).as_str(), "priority" | "severity") && words(value).all(|word| ranks.contains(&&*word))
+    matches!(normalized(name).as_str(), "priority" | "severity")
+        && words(value).all(|word| ranks.contains(&word.as_str()))
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = String> {

@@ -2,54 +2,83 @@
 
 use super::{
     fields::Field,
-    lines::{Kind, Line, Marker},
-    passage::{Opener, Passage},
+    lines::{Kind, Line},
+    marker::Marker,
+    opener::Opener,
+    passage::Passage,
 };
 
 /// How the steps so far are laid out.
 #[derive(Clone, Copy)]
 pub(super) struct StepList<'t> {
     pub opener: Opener<'t>,
-    /// The indent and marker of the last step that is not nested in another.
-    last: Option<(usize, Marker)>,
+    /// The last step that is not nested in another.
+    last: Option<StepLayout>,
     pub subheading_level: Option<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct StepLayout {
+    indent: usize,
+    marker: Marker,
 }
 
 impl<'t> StepList<'t> {
     pub fn new(opener: Opener<'t>) -> Self {
-        let last = match Marker::starting(opener.label.text).0 {
-            _ if opener.label.text.is_empty() => None,
-            Marker::Number(1) => Some((opener.indent, Marker::Number(1))),
-            _ => Some((opener.indent, Marker::None)),
-        };
+        let mut last = None;
+        // The first step may share the label's line.
+        if !opener.label.is_alone() {
+            let is_numbered = Marker::of(opener.label.text) == Marker::Number(1);
+            let marker = if is_numbered { Marker::Number(1) } else { Marker::None };
+            last = Some(StepLayout { indent: opener.indent, marker });
+        }
         Self { opener, last, subheading_level: None }
     }
 
-    pub fn note(&mut self, line: &Line) {
+    /// Takes note of a line that has been kept among the steps.
+    pub fn add(&mut self, line: &Line) {
         match line.kind {
-            Kind::Heading(level) => (self.subheading_level, self.last) = (Some(level), None),
-            Kind::Text => {
-                let is_marked = !matches!(line.marker, Marker::None | Marker::Quote);
-                let is_outermost = |(indent, marker): (usize, Marker)| {
-                    let is_under_number =
-                        line.marker == Marker::Bullet && matches!(marker, Marker::Number(_) | Marker::Step(_));
-                    is_marked && (marker == Marker::None || (line.indent <= indent && !is_under_number))
-                };
-                if self.last.is_none_or(is_outermost) {
-                    self.last = Some((line.indent, line.marker));
-                }
+            Kind::Heading(level) => {
+                self.subheading_level = Some(level);
+                self.last = None;
+            }
+            Kind::Text if self.last.is_none_or(|last| last.is_followed_by_step(line)) => {
+                self.last = Some(StepLayout { indent: line.indent, marker: line.marker });
             }
             _ => {}
         }
     }
 
     pub fn is_past_first(&self) -> bool {
-        matches!(self.last, Some((_, Marker::Number(2..))))
+        self.last.is_some_and(|last| matches!(last.marker, Marker::Number(2..)))
     }
 
+    /// Whether `line` is indented under the last step.
     pub fn encloses(&self, line: &Line) -> bool {
-        self.last.is_some_and(|(indent, _)| line.indent > indent)
+        self.last.is_some_and(|last| line.indent > last.indent)
     }
+}
+
+impl StepLayout {
+    /// Whether `line` is a step beside this one, and not text that is nested in it.
+    fn is_followed_by_step(self, line: &Line) -> bool {
+        if matches!(line.marker, Marker::None | Marker::Quote) {
+            return false;
+        }
+        let is_bullet_under_number = line.marker == Marker::Bullet && self.marker.is_numbered();
+        self.marker == Marker::None || (line.indent <= self.indent && !is_bullet_under_number)
+    }
+}
+
+/// Where a label stands, in relation to the steps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Placement {
+    /// It is indented under a step, or shares its line.
+    UnderStep,
+    /// It follows a step, and more steps may come.
+    BetweenSteps,
+    /// No more steps can come.
+    OutsideSteps,
 }
 
 pub(super) struct Interruption {
@@ -57,10 +86,11 @@ pub(super) struct Interruption {
     pub is_nested: bool,
     /// The last marker of a list under the label that looks like the list of steps.
     own_list: Option<Marker>,
-    /// A paragraph that is only the label's if no steps come after it.
+    /// A paragraph that belongs to the label only if no steps come after it.
     pub loose_paragraph: Option<usize>,
 }
 
+/// Whose text a line is.
 #[derive(PartialEq, Eq)]
 pub(super) enum Owner {
     Label,
@@ -69,72 +99,77 @@ pub(super) enum Owner {
 }
 
 impl Interruption {
-    pub fn new(is_nested: bool) -> Self {
-        Self { is_nested, own_list: None, loose_paragraph: None }
+    /// `None` for a label that interrupts nothing.
+    pub fn at(placement: Placement) -> Option<Self> {
+        if placement == Placement::OutsideSteps {
+            return None;
+        }
+        Some(Self { is_nested: placement == Placement::UnderStep, own_list: None, loose_paragraph: None })
     }
 
-    /// Whose text `line` is. `label_follows` says that another expectation's label stands further down.
-    pub fn owner(&mut self, line: &Line, passage: &Passage, steps: &StepList, label_follows: bool) -> Owner {
+    /// `last_expectation_label` is the number of the chapter's last line that has such a label.
+    pub fn owner(&mut self, line: &Line, passage: &Passage, steps: &StepList, last_expectation_label: usize) -> Owner {
         let Some(label) = passage.opener else { return Owner::Steps };
-        let (step_indent, step_marker) = steps.last.unwrap_or_default();
-        let is_awaited = passage.is_empty() || passage.is_announcing;
-        let is_next_action = line.field() == Some(Field::Action) && line.label.is_some_and(|label| !label.is_bare);
-        if !matches!(line.kind, Kind::Text) {
+        if !line.is_text() {
             return Owner::Label;
         }
-        if !is_awaited && (is_next_action || (self.is_nested && line.field() == Some(Field::Data))) {
+        let step = steps.last.unwrap_or_default();
+        let is_next_action = line.label.is_some_and(|label| label.is(Field::Action) && !label.is_bare);
+        let is_data_of_step = self.is_nested && line.field() == Some(Field::Data);
+        if !passage.awaits_text() && (is_next_action || is_data_of_step) {
             return Owner::Steps;
         }
         let is_wrapped = !line.follows_blank
             && (line.marker == Marker::None || (line.marker == Marker::Quote && label.marker == Marker::Quote));
         let is_rule = line.content.chars().all(|mark| "-*_ ".contains(mark));
-        if is_wrapped || is_rule || line.indent > label.indent.max(step_indent) {
+        if is_wrapped || is_rule || line.indent > label.indent.max(step.indent) {
             return Owner::Label;
         }
         if self.is_nested {
-            return self.owner_under_step(line, &label, is_awaited, step_indent);
+            return self.owner_under_step(line, passage, &label, step);
         }
-        if label.indent < step_indent && line.indent > label.indent && label.marker.is_item() {
+        if label.indent < step.indent && line.indent > label.indent && label.marker.is_item() {
             return Owner::Label;
         }
-        if !line.marker.is_like(step_marker) {
-            if line.marker == Marker::None && !is_awaited {
+        if !line.marker.is_like(step.marker) {
+            if line.marker == Marker::None && !passage.awaits_text() {
                 self.loose_paragraph.get_or_insert(line.number);
             }
             return Owner::Label;
         }
 
-        let continues_steps = line.marker.comes_after(step_marker);
-        let is_blank_field = !passage.is_loaded() && continues_steps;
-        if is_awaited && self.own_list.is_none() && !is_blank_field {
+        // From here on, the line is marked as the steps are.
+        let label_follows = last_expectation_label > line.number;
+        let continues_steps = line.marker.comes_after(step.marker);
+        let is_field_left_blank = !passage.is_loaded() && continues_steps;
+        if passage.awaits_text() && self.own_list.is_none() && !is_field_left_blank {
             self.own_list = Some(line.marker);
             return Owner::Label;
         }
-        if let Some(last) = self.own_list.replace(line.marker) {
-            return match (continues_steps && !line.marker.comes_after(last), label_follows) {
-                (true, _) => Owner::Steps,
-                (false, true) => Owner::Unclear,
-                (false, false) => Owner::Label,
-            };
+        if let Some(last_own) = self.own_list.replace(line.marker) {
+            if continues_steps && !line.marker.comes_after(last_own) {
+                return Owner::Steps;
+            }
+            return if label_follows { Owner::Unclear } else { Owner::Label };
         }
         let is_list_of_fields = steps.opener.marker.is_item() && label.indent <= steps.opener.indent;
-        let restarts = matches!(line.marker, Marker::Number(_) | Marker::Step(_)) && line.marker != step_marker;
-        let is_item_among_steps = label.marker.is_like(step_marker) && label.marker.is_item() && !is_list_of_fields;
-        let is_only_step_labelled = step_marker == Marker::None && !steps.opener.label.text.is_empty();
+        let restarts = line.marker.is_numbered() && line.marker != step.marker;
+        let is_item_among_steps = label.marker.is_like(step.marker) && label.marker.is_item() && !is_list_of_fields;
+        let is_only_step_on_label_line = step.marker == Marker::None && !steps.opener.label.is_alone();
         if continues_steps || is_item_among_steps || (label_follows && !restarts) {
             Owner::Steps
-        } else if label_follows || (passage.is_loaded() && !is_only_step_labelled) {
+        } else if label_follows || (passage.is_loaded() && !is_only_step_on_label_line) {
             Owner::Unclear
         } else {
             Owner::Label
         }
     }
 
-    fn owner_under_step(&mut self, line: &Line, label: &Opener, is_awaited: bool, step_indent: usize) -> Owner {
-        if line.indent <= step_indent || line.indent < label.indent {
+    fn owner_under_step(&mut self, line: &Line, passage: &Passage, label: &Opener, step: StepLayout) -> Owner {
+        if line.indent <= step.indent || line.indent < label.indent {
             return Owner::Steps;
         }
-        if is_awaited || self.own_list.is_some_and(|marker| marker.is_like(line.marker)) {
+        if passage.awaits_text() || self.own_list.is_some_and(|marker| marker.is_like(line.marker)) {
             self.own_list = Some(line.marker);
             return Owner::Label;
         }

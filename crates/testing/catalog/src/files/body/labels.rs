@@ -29,15 +29,15 @@ impl<'t> Label<'t> {
             return None;
         }
         let is_emphasized = lead.contains(EMPHASIS) || lead.contains('#');
-        let (name, text, has_colon) = split_name(named, is_emphasized)?;
+        let NameAndText { name, text, has_separator } = split_name(named, is_emphasized)?;
         let name = name.trim_matches(is_decoration);
-        // `Expected Result 2` is one of several.
-        let unnumbered = name.trim_end_matches(|character: char| character.is_ascii_digit() || character == ' ');
-        let field = Field::named(name).or(Field::named(unnumbered).filter(|field| *field == Field::Expectations));
-        let is_bare = !has_colon && !is_emphasized;
-        // With no colon, `Expected error` is as likely the title of a case.
-        let qualified = fields::qualified(name).map(|(field, _)| field);
-        let field = field.or(qualified.filter(|field| !is_bare || *field == Field::Prerequisites));
+        let is_bare = !has_separator && !is_emphasized;
+        let field = field_named(name).or_else(|| match fields::qualified(name)? {
+            // With no colon, `Expected error` could as well be the title of a case.
+            (Field::Expectations, _) if is_bare => None,
+            (field, _) => Some(field),
+        });
+        // As in `**Expected: It is listed**`, where the emphasis ends after the text.
         let opens_emphasis =
             lead.matches(EMPHASIS).count() > named[..named.len() - text.len()].matches(EMPHASIS).count();
         let text = if opens_emphasis { text.trim().trim_end_matches(EMPHASIS) } else { text.trim() };
@@ -52,24 +52,25 @@ impl<'t> Label<'t> {
             is_quoted ^= matches!(character, '"' | '`' | '“' | '”');
             let starts_word = at > 0 && (previous.is_whitespace() || matches!(previous, '(' | '>'));
             previous = character;
-            if is_quoted
-                || !starts_word
-                || !(character.is_uppercase() || character == 'e' || EMPHASIS.contains(&character))
-            {
+            let may_start_label = character.is_uppercase() || character == 'e' || EMPHASIS.contains(&character);
+            if is_quoted || !starts_word || !may_start_label {
                 continue;
             }
             let (before, rest) = line.split_at(at);
-            let head = rest.char_indices().take(MAX_NAME_BYTES).find(|(_, character)| COLONS.contains(character));
-            let Some((colon, _)) = head else { continue };
-            if Field::named(&rest[..colon]).is_none() || rest[..colon].trim_matches(EMPHASIS).contains(EMPHASIS) {
+            if !starts_with_field_and_colon(rest) {
                 continue;
             }
             let Some(mut label) = Self::starting(rest).filter(&is_wanted) else { continue };
-            let (before, is_set_apart) = without_separator(before);
-            if line[..at].ends_with('(') {
+            if before.ends_with('(') {
                 label.text = label.text.strip_suffix(')').or(label.text.strip_suffix(").")).unwrap_or(label.text);
             }
-            if is_set_apart || label.is_emphasized || (character == 'E' && label.name.contains(' ')) {
+            let (before, is_set_apart) = match without_separator(before) {
+                Some(before) => (before, true),
+                None => (before.trim_end(), ends_sentence(before)),
+            };
+            // `Expected Result:` is unlikely to be prose, even with nothing to set it apart.
+            let is_unmistakable = character == 'E' && label.name.contains(' ');
+            if is_set_apart || label.is_emphasized || is_unmistakable {
                 return Some(Within { before, label, is_set_apart });
             }
         }
@@ -77,21 +78,34 @@ impl<'t> Label<'t> {
     }
 
     pub fn expectation_within(step: &'t str) -> Option<Within<'t>> {
-        Self::within(step, |label| label.is(Field::Expectations) && !fields::is_everyday(label.name))
+        Self::within(step, |label| label.is(Field::Expectations) && !label.is_everyday())
     }
 
     pub fn is(&self, field: Field) -> bool {
         self.field == Some(field)
     }
 
-    /// One `Note:` speaks to whoever follows the text around it, unlike the `Notes:` of a whole case.
+    pub fn is_loaded(&self) -> bool {
+        self.field.is_some_and(Field::is_loaded)
+    }
+
+    pub fn is_everyday(&self) -> bool {
+        fields::is_everyday(self.name)
+    }
+
+    /// No text follows it on its line.
+    pub fn is_alone(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// A single `Note:` is meant for the worker, unlike the `Notes:` of a whole case.
     pub fn is_note(&self) -> bool {
         self.name.eq_ignore_ascii_case("note")
     }
 
     /// Alone on its line, under one of the catalog's own names.
     pub fn is_canonical(&self) -> bool {
-        self.text.is_empty() && fields::is_canonical(self.name)
+        self.is_alone() && fields::is_canonical(self.name)
     }
 
     /// The `step 2` of `Expected (step 2):`, which must reach the worker too.
@@ -100,10 +114,12 @@ impl<'t> Label<'t> {
             return Some(qualifier);
         }
         let remark = self.name.split_once('(')?.1.strip_suffix(')')?;
-        (remark != "s").then_some(remark)
+        // The `(s)` of `Result(s)` is only a plural.
+        if remark == "s" { None } else { Some(remark) }
     }
 }
 
+/// A label in the middle of a line.
 pub(super) struct Within<'t> {
     pub before: &'t str,
     pub label: Label<'t>,
@@ -111,50 +127,81 @@ pub(super) struct Within<'t> {
     pub is_set_apart: bool,
 }
 
-/// The name, the text after it, and whether a colon or a dash stands between them.
-fn split_name(line: &str, is_emphasized: bool) -> Option<(&str, &str, bool)> {
-    let mut head = line.char_indices().take(MAX_NAME_BYTES);
-    let end = head.find(|(_, character)| COLONS.contains(character) || (is_emphasized && EMPHASIS.contains(character)));
-    if let Some((end, _)) = end {
+struct NameAndText<'t> {
+    name: &'t str,
+    text: &'t str,
+    /// A colon or a dash stands between them.
+    has_separator: bool,
+}
+
+fn field_named(name: &str) -> Option<Field> {
+    if let Some(field) = Field::named(name) {
+        return Some(field);
+    }
+    // `Expected Result 2` is one of several.
+    let unnumbered = name.trim_end_matches(|character: char| character.is_ascii_digit() || character == ' ');
+    Field::named(unnumbered).filter(|field| *field == Field::Expectations)
+}
+
+fn starts_with_field_and_colon(text: &str) -> bool {
+    let mut head = text.char_indices().take(MAX_NAME_BYTES);
+    let Some((colon, _)) = head.find(|(_, character)| COLONS.contains(character)) else { return false };
+    let name = &text[..colon];
+    Field::named(name).is_some() && !name.trim_matches(EMPHASIS).contains(EMPHASIS)
+}
+
+fn split_name(line: &str, is_emphasized: bool) -> Option<NameAndText<'_>> {
+    let ends_name = |character: &char| COLONS.contains(character) || (is_emphasized && EMPHASIS.contains(character));
+    if let Some((end, _)) = line.char_indices().take(MAX_NAME_BYTES).find(|(_, character)| ends_name(character)) {
         let (name, rest) = line.split_at(end);
         let rest = rest.trim_start_matches(EMPHASIS).trim_start();
         if let Some(text) = rest.strip_prefix(COLONS) {
             let closes_emphasis = is_emphasized && line[end..].starts_with(COLONS);
             let text = if closes_emphasis { text.trim_start_matches(EMPHASIS) } else { text };
             if Field::named(name).is_some() || split_at_dash(line).is_none() {
-                return Some((name, text.strip_prefix("- ").unwrap_or(text), true));
+                return Some(NameAndText { name, text: text.strip_prefix("- ").unwrap_or(text), has_separator: true });
             }
         } else if let Some(text) = DASHES.iter().find_map(|dash| rest.strip_prefix(dash)) {
-            return Some((name, text, true));
+            return Some(NameAndText { name, text, has_separator: true });
         } else if is_emphasized {
             // `**Status** shows Paid` is a sentence.
             let is_label = rest.is_empty() || (name.contains(' ') && rest.starts_with(char::is_uppercase));
-            return is_label.then_some((name, rest, false));
+            return if is_label { Some(NameAndText { name, text: rest, has_separator: false }) } else { None };
         }
     }
-    if let Some((name, text)) = split_at_dash(line) {
-        return Some((name, text, true));
+    if let Some(split) = split_at_dash(line) {
+        return Some(split);
     }
-    (line.len() <= MAX_NAME_BYTES).then_some((line, "", false))
+    if line.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    Some(NameAndText { name: line, text: "", has_separator: false })
 }
 
 /// As in `Expected result - it is listed`.
-fn split_at_dash(line: &str) -> Option<(&str, &str)> {
-    line.char_indices().take(MAX_NAME_BYTES).filter(|(_, character)| *character == ' ').find_map(|(at, _)| {
-        let text = DASHES.iter().find_map(|dash| line[at + 1..].strip_prefix(dash))?;
-        let is_part = matches!(Field::named(&line[..at]), Some(Field::Expectations | Field::Prerequisites));
-        (is_part && !line[..at].contains(COLONS)).then_some((&line[..at], text))
-    })
+fn split_at_dash(line: &str) -> Option<NameAndText<'_>> {
+    for (at, character) in line.char_indices().take(MAX_NAME_BYTES) {
+        let name = &line[..at];
+        if character == ' '
+            && let Some(text) = DASHES.iter().find_map(|dash| line[at + 1..].strip_prefix(dash))
+            && matches!(Field::named(name), Some(Field::Expectations | Field::Prerequisites))
+            && !name.contains(COLONS)
+        {
+            return Some(NameAndText { name, text, has_separator: true });
+        }
+    }
+    None
 }
 
-/// Also says whether the text ended with something that sets apart what follows.
-fn without_separator(text: &str) -> (&str, bool) {
-    let text = text.trim_end();
+/// `None` unless the text ends with an arrow, a dash or the like.
+fn without_separator(text: &str) -> Option<&str> {
     let separators = ["<br>", "<br/>", "<br />", "-->", "->", "=>", "→", "⇒", "–", "—", " -", "|", "(", ",", ";", "✅"];
-    match separators.iter().find_map(|separator| text.strip_suffix(separator)) {
-        Some(before) => (before.trim_end(), true),
-        None => (text, text.trim_end_matches(QUOTES).ends_with(['.', '!', '?'])),
-    }
+    let text = text.trim_end();
+    separators.iter().find_map(|separator| text.strip_suffix(separator)).map(str::trim_end)
+}
+
+fn ends_sentence(text: &str) -> bool {
+    text.trim_end().trim_end_matches(QUOTES).ends_with(['.', '!', '?'])
 }
 
 fn is_decoration(character: char) -> bool {

@@ -4,12 +4,19 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
+use readyproof_files::LineError;
+
 use super::{
-    LineError, entries,
+    entries,
     fields::{self, Field},
     labels::Label,
+    marker::Marker,
+    problems,
     tables::Table,
 };
+
+/// A label that stands for a heading counts as a `##`.
+pub(super) const LABEL_LEVEL: usize = 2;
 
 /// One line of text, or all the lines of a heading or a table.
 pub(super) struct Line<'t> {
@@ -21,6 +28,7 @@ pub(super) struct Line<'t> {
     pub indent: usize,
     pub marker: Marker,
     pub label: Option<Label<'t>>,
+    /// The line above is blank, or is anything else but text.
     pub follows_blank: bool,
 }
 
@@ -33,66 +41,13 @@ pub(super) enum Kind<'t> {
     Table(Table<'t>),
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Marker {
-    #[default]
-    None,
-    Quote,
-    Bullet,
-    Number(u32),
-    /// As in `Step 2:`.
-    Step(u32),
-}
-
-impl Marker {
-    /// Also returns the text after the marker.
-    pub fn starting(text: &str) -> (Self, &str) {
-        let text = text.trim_start();
-        if let Some(rest) = text.strip_prefix('>') {
-            return (Self::Quote, rest.trim_start());
-        }
-        let bulleted = text.strip_prefix(['-', '*', '+', '•', '◦', '▪', '‣']);
-        if let Some(rest) = bulleted.filter(|rest| rest.starts_with(char::is_whitespace)) {
-            return (Self::Bullet, unticked(rest));
-        }
-        if let Some((number, rest)) = leading_number(text)
-            && let Some(rest) = rest.strip_prefix(['.', ')'])
-            && rest.starts_with(|next: char| next.is_whitespace() || next.is_uppercase())
-        {
-            return (Self::Number(number), unticked(rest));
-        }
-        let word = text.trim_start_matches(['*', '_']).split_at_checked("step".len());
-        match word.filter(|(word, _)| word.eq_ignore_ascii_case("step")).and_then(|(_, rest)| leading_number(rest)) {
-            Some((number, _)) => (Self::Step(number), text),
-            None => (Self::None, text),
-        }
-    }
-
-    pub fn is_item(self) -> bool {
-        matches!(self, Self::Bullet | Self::Number(_))
-    }
-
-    pub fn is_like(self, other: Self) -> bool {
-        std::mem::discriminant(&self) == std::mem::discriminant(&other)
-    }
-
-    pub fn comes_after(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Number(next), Self::Number(last)) | (Self::Step(next), Self::Step(last)) => {
-                next.checked_sub(1) == Some(last)
-            }
-            _ => false,
-        }
-    }
-}
-
 impl<'t> Line<'t> {
     fn new(number: usize, source: &'t str, kind: Kind<'t>) -> Self {
         let leading_space = source.chars().take_while(|character| character.is_whitespace());
         let indent = leading_space.map(|character| if character == '\t' { 4 } else { 1 }).sum();
         let (marker, content) = match kind {
-            Kind::Text => Marker::starting(source),
-            Kind::Heading(_) => (Marker::starting(heading_text(source)).0, heading_text(source)),
+            Kind::Text => Marker::split(source),
+            Kind::Heading(_) => (Marker::of(heading_text(source)), heading_text(source)),
             _ => (Marker::None, source),
         };
         let is_prose = matches!(kind, Kind::Text | Kind::Heading(_));
@@ -105,6 +60,19 @@ impl<'t> Line<'t> {
             Kind::Heading(level) => Some(level),
             _ => None,
         }
+    }
+
+    pub fn is_heading(&self) -> bool {
+        matches!(self.kind, Kind::Heading(_))
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self.kind, Kind::Text)
+    }
+
+    /// A list item that does not start with an emphasised label.
+    pub fn is_plain_item(&self) -> bool {
+        self.marker.is_item() && !self.label.is_some_and(|label| label.is_emphasized)
     }
 
     /// Neither indented nor in a list.
@@ -126,7 +94,7 @@ impl<'t> Line<'t> {
     }
 
     pub fn unknown_heading(&self) -> LineError {
-        self.error(format!("unknown heading `{}`; use Prerequisites, Steps, Expectations or Notes", self.title()))
+        problems::unknown_heading(self.number, &self.title())
     }
 }
 
@@ -134,8 +102,11 @@ pub(super) fn split(markdown: &str) -> Result<Vec<Line<'_>>, LineError> {
     let mut blocks = blocks(markdown)?.into_iter().peekable();
     let sources: Vec<&str> = markdown.split_inclusive('\n').collect();
     let mut lines: Vec<Line> = Vec::new();
-    let (mut index, mut start) = (0, 0);
+    // The next line, as an index into `sources` and as an offset into `markdown`.
+    let mut index = 0;
+    let mut start = 0;
     while let Some(source) = sources.get(index) {
+        // Skip the blocks that end above this line.
         while blocks.next_if(|block| block.range.end <= start).is_some() {}
         let block = blocks.peek().filter(|block| block.range.start < start + source.len());
         let (kind, line_count) = match block {
@@ -154,19 +125,20 @@ pub(super) fn split(markdown: &str) -> Result<Vec<Line<'_>>, LineError> {
         };
         let length: usize = sources[index..index + line_count].iter().map(|source| source.len()).sum();
         let mut line = Line::new(index + 1, markdown[start..start + length].trim_end_matches('\n'), kind);
-        line.follows_blank = lines.last().is_none_or(|previous| !matches!(previous.kind, Kind::Text));
+        line.follows_blank = lines.last().is_none_or(|previous| !previous.is_text());
         if line.label.is_some_and(|label| is_end_of_sentence(&label, &line, lines.last())) {
             line.label = None;
         }
         lines.push(line);
-        (index, start) = (index + line_count, start + length);
+        index += line_count;
+        start += length;
     }
     Ok(lines)
 }
 
 /// As in a step that wraps between `as` and `expected:`.
 fn is_end_of_sentence(label: &Label, line: &Line, previous: Option<&Line>) -> bool {
-    let is_wrapped = !line.follows_blank && line.marker == Marker::None && matches!(line.kind, Kind::Text);
+    let is_wrapped = !line.follows_blank && line.marker == Marker::None && line.is_text();
     if !is_wrapped || label.is_emphasized || !label.name.starts_with(char::is_lowercase) {
         return false;
     }
@@ -175,7 +147,7 @@ fn is_end_of_sentence(label: &Label, line: &Line, previous: Option<&Line>) -> bo
     label.is_bare || label.is_canonical() || lead_ins.split(' ').any(|word| word == last_word)
 }
 
-/// A heading outside lists and quotes, or else text in which nothing is a label.
+/// A heading outside lists and quotes, or else code or a comment, in which nothing is a label.
 struct Block {
     range: Range<usize>,
     heading_level: Option<usize>,
@@ -188,7 +160,7 @@ fn blocks(markdown: &str) -> Result<Vec<Block>, LineError> {
         let source = &markdown[range.clone()];
         let error = |problem: &str| Err(LineError::new(markdown[..range.start].matches('\n').count() + 1, problem));
         match &event {
-            Event::Start(Tag::Heading { .. }) if depth == 0 && is_text_above_rule(source, blocks.is_empty()) => {}
+            Event::Start(Tag::Heading { .. }) if depth == 0 && is_text_above_rule(source, &blocks) => {}
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
                 blocks.push(Block { range, heading_level: Some(*level as usize) });
             }
@@ -198,13 +170,12 @@ fn blocks(markdown: &str) -> Result<Vec<Block>, LineError> {
                 return error("this heading is inside a list or a quote; start it at the margin");
             }
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))
-                if !["```", "~~~"].iter().any(|fence| source.trim_end().ends_with(fence))
-                    && markdown[range.end..].trim().is_empty() =>
+                if !ends_with_fence(source) && markdown[range.end..].trim().is_empty() =>
             {
                 return error("this code block never ends, and hides what follows; close it");
             }
             // A list that is indented as a whole only looks like code.
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if Marker::starting(source).0.is_item() => {}
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if Marker::of(source).is_item() => {}
             Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if is_expected_result(source) => {}
             Event::Start(Tag::CodeBlock(_)) => blocks.push(Block { range, heading_level: None }),
             // Other HTML runs on to the next blank line, over any heading in its way.
@@ -218,20 +189,26 @@ fn blocks(markdown: &str) -> Result<Vec<Block>, LineError> {
     Ok(blocks)
 }
 
+fn ends_with_fence(code_block: &str) -> bool {
+    let code_block = code_block.trim_end();
+    code_block.ends_with("```") || code_block.ends_with("~~~")
+}
+
 fn is_expected_result(source: &str) -> bool {
     let label = Label::starting(source.lines().next().unwrap_or_default());
     label.is_some_and(|label| label.is(Field::Expectations) && label.name.starts_with(char::is_uppercase))
 }
 
 /// Markdown makes a heading of `Expected: It is listed.` when a `---` follows with no blank line.
-fn is_text_above_rule(source: &str, could_be_title: bool) -> bool {
+fn is_text_above_rule(source: &str, earlier_blocks: &[Block]) -> bool {
+    let could_be_title = earlier_blocks.is_empty();
     let Some((text, underline)) = source.trim().rsplit_once('\n') else { return false };
     let is_field = |label: Label| match label.field {
         Some(field) if field.is_loaded() => true,
         Some(Field::Id | Field::Title) | None => false,
         Some(_) => !could_be_title,
     };
-    let is_lone_name = !text.contains('\n') && Label::starting(text).is_some_and(|label| label.text.is_empty());
+    let is_lone_name = !text.contains('\n') && Label::starting(text).is_some_and(|label| label.is_alone());
     underline.trim().starts_with('-') && !is_lone_name && text.lines().filter_map(Label::starting).any(is_field)
 }
 
@@ -245,15 +222,4 @@ fn heading_text(source: &str) -> &str {
             text.trim_end_matches('#').strip_suffix(' ').unwrap_or(text).trim()
         }
     }
-}
-
-fn leading_number(text: &str) -> Option<(u32, &str)> {
-    let text = text.trim_start();
-    let rest = text.trim_start_matches(|character: char| character.is_ascii_digit());
-    Some((text[..text.len() - rest.len()].parse().ok()?, rest))
-}
-
-fn unticked(item: &str) -> &str {
-    let item = item.trim_start();
-    ["[ ] ", "[x] ", "[X] "].iter().find_map(|tick| item.strip_prefix(tick)).unwrap_or(item)
 }

@@ -1,6 +1,6 @@
 //! The name that tells a case from the others in its file.
 
-use super::{fields, lines::Marker};
+use super::{fields, marker::Marker};
 
 const MAX_SLUG_CHARACTERS: usize = 80;
 
@@ -32,7 +32,8 @@ pub(super) fn code(title: &str) -> Option<&str> {
     let is_set_apart = !rest.trim_start().starts_with(char::is_alphanumeric);
     let is_capitals = code.starts_with(char::is_uppercase) && !code.contains(char::is_lowercase);
     let is_test_code = code.starts_with("TC") && !code.starts_with("TCP");
-    (has_digit && (is_test_code || (is_capitals && is_set_apart))).then_some(code)
+    let is_code = has_digit && (is_test_code || (is_capitals && is_set_apart));
+    if is_code { Some(code) } else { None }
 }
 
 /// `2. Save a note` becomes `save-a-note`, so that moving a case does not rename it.
@@ -48,9 +49,13 @@ fn unnumbered(title: &str) -> &str {
     let title = title.trim_start_matches(['*', '_']);
     let is_outline_number =
         |word: &str| word.contains('.') && word.chars().all(|mark| mark.is_ascii_digit() || mark == '.');
-    match (title.split_once(' '), Marker::starting(title)) {
-        (Some((first, rest)), _) if is_outline_number(first) => rest,
-        (_, (Marker::Number(_), rest)) => rest,
+    if let Some((first, rest)) = title.split_once(' ')
+        && is_outline_number(first)
+    {
+        return rest;
+    }
+    match Marker::split(title) {
+        (Marker::Number(_), rest) => rest,
         _ => title,
     }
 }

@@ -1,39 +1,15 @@
 //! The text under one heading or label.
 
-use super::{
-    boundary::Position,
-    cells, entries,
-    fields::Field,
-    labels::Label,
-    lines::{Line, Marker},
-};
+use super::{boundary::Position, cells, entries, fields::Field, lines::Line, marker::Marker, opener::Opener};
 
 pub(super) struct Passage<'t> {
     /// `None` above the first heading or label.
     pub opener: Option<Opener<'t>>,
     text: String,
-    /// The indent that the lines had under their label, which would make code of them here.
+    /// The least indent of its lines so far. It is taken off, or Markdown would read them as code.
     spare_indent: usize,
     /// The last line ended with a colon, or went on from one that did.
     pub is_announcing: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Opener<'t> {
-    pub field: Field,
-    pub label: Label<'t>,
-    pub line: usize,
-    pub heading_level: Option<usize>,
-    pub indent: usize,
-    pub marker: Marker,
-}
-
-impl<'t> Opener<'t> {
-    pub fn new(field: Field, label: Label<'t>, line: &Line) -> Self {
-        let (heading_level, indent) = (line.heading_level(), line.indent);
-        let marker = if heading_level.is_some() { Marker::None } else { line.marker };
-        Self { field, label, line: line.number, heading_level, indent, marker }
-    }
 }
 
 impl<'t> Passage<'t> {
@@ -66,13 +42,17 @@ impl<'t> Passage<'t> {
 
     /// Adds the text that shares a line with the label.
     pub fn push_label_text(&mut self, text: &str) {
-        let items = match Marker::starting(text).0 {
-            _ if text.is_empty() => return,
+        if text.is_empty() {
+            return;
+        }
+        let items = match Marker::of(text) {
             Marker::Number(1) => cells::numbered_items(text),
             _ => vec![text],
         };
         // As an item, `404. Not found` keeps its number.
-        items.iter().for_each(|item| self.text.extend(["- ", item, "\n"]));
+        for item in items {
+            self.text.extend(["- ", item, "\n"]);
+        }
         self.is_announcing = ends_with_colon(text);
     }
 
@@ -104,15 +84,25 @@ impl<'t> Passage<'t> {
         if !self.is_loaded() || text.is_empty() {
             return Vec::new();
         }
-        // Under a label, a rule may follow the last line directly, and is no underline.
-        let is_labelled = self.opener.is_some_and(|opener| opener.heading_level.is_none());
-        let unruled = text.trim_end().strip_suffix("---").map(|text| text.trim_end_matches('-'));
-        entries::split(unruled.filter(|text| is_labelled && text.ends_with('\n')).unwrap_or(&text))
+        // Under a label, a rule may follow the last line directly. Markdown would take it for an underline.
+        let is_under_label = self.opener.is_some_and(|opener| !opener.is_heading());
+        entries::split(if is_under_label { without_closing_rule(&text) } else { &text })
+    }
+
+    /// It is still empty, or a colon has announced more.
+    pub fn awaits_text(&self) -> bool {
+        self.is_empty() || self.is_announcing
     }
 
     pub fn position(&self) -> Position<'t> {
-        Position { opener: self.opener, awaits_text: self.is_empty() || self.is_announcing }
+        Position { opener: self.opener, awaits_text: self.awaits_text() }
     }
+}
+
+fn without_closing_rule(text: &str) -> &str {
+    let Some(before) = text.trim_end().strip_suffix("---") else { return text };
+    let before = before.trim_end_matches('-');
+    if before.ends_with('\n') { before } else { text }
 }
 
 fn ends_with_colon(text: &str) -> bool {

@@ -1,38 +1,47 @@
 //! Reads the rows of a table into a case. A cell that is not known to be for people reaches the worker.
 
+use readyproof_files::LineError;
+
 use super::{
-    Case, LineError, cells,
+    case::Case,
+    cells,
     fields::{self, Field, MAX_NAME_BYTES},
     labels::Label,
-    lines::Marker,
+    marker::Marker,
+    problems,
     tables::{Column, Row, Table},
 };
+
+/// A cell that holds something.
+#[derive(Clone, Copy)]
+struct Cell<'t> {
+    column: Column,
+    /// Of its column, or in a table of fields of its row.
+    name: &'t str,
+    text: &'t str,
+}
+
+/// A case of a table of cases, and the rows that make it up.
+struct CaseRows<'r, 't> {
+    case: Case,
+    rows: Vec<&'r Row<'t>>,
+}
 
 /// A table with one step in each row.
 pub(super) fn read_steps(table: &Table, case: &mut Case) -> Result<(), LineError> {
     check_widths(table)?;
-    let restarts = |row: &&Row| {
-        let mut actions = cells_of(table, row).filter(|(column, ..)| *column == Column::Action);
-        actions.any(|(.., cell)| Marker::starting(cell).0 == Marker::Number(1))
-    };
-    if let Some(row) = table.rows.iter().filter(restarts).nth(1) {
-        let problem = "this row numbers its steps from 1 again, so it could be a step or another test case; \
-                       for one case in each row, add an `ID` or `Title` column";
-        return Err(LineError::new(row.line, problem));
-    }
+    refuse_second_numbering(table)?;
     for row in &table.rows {
-        let (mut step, mut details, mut results) = (Vec::new(), Vec::new(), Vec::new());
-        for (column, name, cell) in cells_of(table, row) {
-            match column {
-                Column::Action => step.extend(unnumbered(cells::lines(cell))),
-                _ if is_expected(column, name, cell) => results.extend(expectations(column, name, cell)),
-                Column::Field(Field::Notes) if fields::normalized(name) == "description" => {
-                    details.push(labelled(name, cell));
-                }
-                Column::Field(Field::Detail) if fields::is_verdict(name) => {}
-                Column::Number
-                | Column::Field(Field::Id | Field::Notes | Field::Record | Field::Status | Field::Outcome) => {}
-                _ => details.push(labelled(name, cell)),
+        let mut step = Vec::new();
+        let mut details = Vec::new();
+        let mut results = Vec::new();
+        for cell in cells_of(table, row) {
+            if cell.column == Column::Action {
+                step.extend(unnumbered(cells::lines(cell.text)));
+            } else if cell.is_expectation() {
+                results.extend(cell.expectations());
+            } else if cell.is_detail_of_step() {
+                details.push(cell.labelled());
             }
         }
         step.extend(details);
@@ -49,43 +58,33 @@ pub(super) fn read_steps(table: &Table, case: &mut Case) -> Result<(), LineError
     Ok(())
 }
 
-/// A table with one case in each row. A row with no name of its own continues the case above it.
+fn refuse_second_numbering(table: &Table) -> Result<(), LineError> {
+    let is_first_step = |cell: Cell| cell.column == Column::Action && Marker::of(cell.text) == Marker::Number(1);
+    let mut rows_from_one = table.rows.iter().filter(|row| cells_of(table, row).any(is_first_step));
+    if let Some(second) = rows_from_one.nth(1) {
+        let problem = "this row numbers its steps from 1 again, so it could be a step or another test case; \
+                       for one case in each row, add an `ID` or `Title` column";
+        return Err(LineError::new(second.line, problem));
+    }
+    Ok(())
+}
+
+/// A table with one case in each row.
 pub(super) fn read_cases(table: &Table) -> Result<Vec<Case>, LineError> {
     check_widths(table)?;
-    let title_column = table.column(Field::Title).or_else(|| {
-        let mut names = table.header.cells.iter().zip(&table.columns);
-        names.position(|(name, column)| *column != Column::Action && fields::normalized(name) == "description")
-    });
-    let number_column = table.columns.iter().position(|column| *column == Column::Number);
-    let id_column = table.column(Field::Id).or(number_column.filter(|_| title_column.is_none()));
-    let name_of = |row: &Row| {
-        [id_column, title_column]
-            .map(|column| column.map(|column| cells::lines(row.cell(column)).join(" ")).filter(|name| !name.is_empty()))
-    };
-    let mut groups: Vec<(Case, Vec<&Row>)> = Vec::new();
-    for row in table.rows.iter().filter(|row| cells_of(table, row).next().is_some()) {
-        let [id, title] = name_of(row);
-        let is_unnamed = id.is_none() && title.is_none();
-        let is_later_step = cells_of(table, row).any(|(column, name, cell)| {
-            column == Column::Number && fields::normalized(name).contains("step") && cell.trim_end_matches('.') != "1"
-        });
-        match groups.last_mut() {
-            Some((case, rows)) if is_unnamed || (is_later_step && case.id == id && case.title == title) => {
-                rows.push(row)
-            }
-            _ => groups.push((Case { line: row.line, id, title, ..Case::default() }, vec![row])),
-        }
-    }
-
     let mut cases = Vec::new();
-    for (mut case, rows) in groups {
+    for CaseRows { mut case, rows } in group_by_case(table) {
         for row in &rows {
             let mut results = Vec::new();
-            for (column, name, cell) in cells_of(table, row) {
-                results.extend(read_value(&mut case, column, name, cell));
+            for cell in cells_of(table, row) {
+                results.extend(read_cell(&mut case, cell));
             }
             for result in results {
-                if rows.len() > 1 { case.expect_after_last_step(&result) } else { case.expectations.push(result) }
+                if rows.len() > 1 {
+                    case.expect_after_last_step(&result);
+                } else {
+                    case.expectations.push(result);
+                }
             }
         }
         if case.steps.is_empty() {
@@ -96,43 +95,76 @@ pub(super) fn read_cases(table: &Table) -> Result<Vec<Case>, LineError> {
     Ok(cases)
 }
 
-/// A table of fields, whose names stand in the column `names`.
-pub(super) fn read_fields(table: &Table, names: usize, case: &mut Case) -> Result<(), LineError> {
+/// A row continues the case above it if it has no name, or repeats that case's name beside a later step.
+fn group_by_case<'r, 't>(table: &'r Table<'t>) -> Vec<CaseRows<'r, 't>> {
+    let title_column = table.column(Field::Title).or_else(|| table.description_column());
+    let mut id_column = table.column(Field::Id);
+    if id_column.is_none() && title_column.is_none() {
+        id_column = table.columns.iter().position(|column| *column == Column::Number);
+    }
+    let mut groups: Vec<CaseRows> = Vec::new();
+    for row in &table.rows {
+        if cells_of(table, row).next().is_none() {
+            continue;
+        }
+        let id = name_in(row, id_column);
+        let title = name_in(row, title_column);
+        let is_unnamed = id.is_none() && title.is_none();
+        let is_later_step = cells_of(table, row).any(Cell::is_number_of_later_step);
+        match groups.last_mut() {
+            Some(last) if is_unnamed || (is_later_step && last.case.id == id && last.case.title == title) => {
+                last.rows.push(row);
+            }
+            _ => groups.push(CaseRows { case: Case { line: row.line, id, title, ..Case::default() }, rows: vec![row] }),
+        }
+    }
+    groups
+}
+
+fn name_in(row: &Row, column: Option<usize>) -> Option<String> {
+    let name = cells::lines(row.cell(column?)).join(" ");
+    if name.is_empty() { None } else { Some(name) }
+}
+
+/// A table with one field in each row.
+pub(super) fn read_fields(table: &Table, name_column: usize, case: &mut Case) -> Result<(), LineError> {
     check_widths(table)?;
     let holds_steps = table.has_row(Field::Steps);
     let mut name = "";
     for row in table.all_rows() {
         // A row with no name continues the field above it.
-        if !row.cell(names).is_empty() {
-            name = row.cell(names);
+        if !row.cell(name_column).is_empty() {
+            name = row.cell(name_column);
         }
-        let value = row.cell(names + 1);
         if fields::is_near_miss(name) || name.len() > MAX_NAME_BYTES {
             let problem = format!("unknown field `{name}`; use Prerequisites, Steps, Expectations or Notes");
             return Err(LineError::new(row.line, problem));
         }
+        let text = row.cell(name_column + 1);
+        if cells::is_empty(text) {
+            continue;
+        }
         let column = match Field::named(name) {
-            _ if cells::is_empty(value) => continue,
             Some(Field::Steps) => Column::Action,
             Some(Field::Action) if holds_steps => Column::Other,
             Some(field) if field != Field::Action => Column::Field(field),
             None if holds_steps && row.line != table.header.line => Column::Other,
-            // Beside steps that stand elsewhere, this is text above the parts like any other.
+            // If the steps stand elsewhere, an unknown row is for people, like any text above the parts.
             _ => continue,
         };
         match column {
             Column::Field(Field::Outcome)
-                if holds_steps && !table.has_row(Field::Expectations) && !fields::is_verdict(value) =>
+                if holds_steps && !table.has_row(Field::Expectations) && !fields::is_verdict(text) =>
             {
-                return Err(super::reader::unclear_result(row.line));
+                return Err(problems::unclear_result(row.line));
             }
-            Column::Field(Field::Id) => case.id = Some(value.into()),
-            Column::Field(Field::Title) if case.title.is_none() => case.title = Some(value.into()),
+            Column::Field(Field::Id) => case.id = Some(text.into()),
+            Column::Field(Field::Title) if case.title.is_none() => case.title = Some(text.into()),
             Column::Action if !case.steps.is_empty() && !case.expectations.is_empty() => {
-                return Err(super::reader::second_steps(row.line));
+                return Err(problems::second_steps(row.line));
             }
             _ => {
-                let results = read_value(case, column, name, value);
+                let results = read_cell(case, Cell { column, name, text });
                 case.expectations.extend(results);
             }
         }
@@ -140,20 +172,26 @@ pub(super) fn read_fields(table: &Table, names: usize, case: &mut Case) -> Resul
     Ok(())
 }
 
-/// Adds one field to a case, except for expectations, which it returns.
-fn read_value(case: &mut Case, column: Column, name: &str, cell: &str) -> Vec<String> {
-    match column {
-        Column::Action => cells::entries(cell).iter().for_each(|entry| read_step(case, entry)),
-        _ if is_expected(column, name, cell) => return expectations(column, name, cell),
-        Column::Field(Field::Prerequisites) => case.prerequisites.extend(cells::entries(cell)),
-        Column::Field(Field::Data) | Column::Other => case.prerequisites.push(labelled(name, cell)),
+/// Adds one field to a case. Expectations are returned instead, since the row's steps must be added first.
+fn read_cell(case: &mut Case, cell: Cell) -> Vec<String> {
+    if cell.is_expectation() {
+        return cell.expectations();
+    }
+    match cell.column {
+        Column::Action => {
+            for entry in cells::entries(cell.text) {
+                read_step(case, &entry);
+            }
+        }
+        Column::Field(Field::Prerequisites) => case.prerequisites.extend(cells::entries(cell.text)),
+        Column::Field(Field::Data) | Column::Other => case.prerequisites.push(cell.labelled()),
         Column::Number | Column::Field(_) => {}
     }
     Vec::new()
 }
 
 fn read_step(case: &mut Case, entry: &str) {
-    let is_expectation = |label: &Label| label.is(Field::Expectations) && !label.text.is_empty();
+    let is_expectation = |label: &Label| label.is(Field::Expectations) && !label.is_alone();
     if let Some(label) = Label::starting(entry).filter(is_expectation) {
         case.expect_after_last_step(label.text);
     } else if let Some(within) = Label::within(entry, is_expectation) {
@@ -164,36 +202,64 @@ fn read_step(case: &mut Case, entry: &str) {
     }
 }
 
-fn is_expected(column: Column, name: &str, cell: &str) -> bool {
-    let checks = ["expect", "verif", "validation", "assert"];
-    match column {
-        Column::Field(Field::Expectations) => true,
-        // An HTTP status, not a tester's verdict.
-        Column::Field(Field::Status) => cell.len() == 3 && cell.parse::<u16>().is_ok(),
-        Column::Other => checks.iter().any(|stem| fields::normalized(name).starts_with(stem)),
-        _ => false,
+impl Cell<'_> {
+    fn is_expectation(self) -> bool {
+        let stems = ["expect", "verif", "validation", "assert"];
+        match self.column {
+            Column::Field(Field::Expectations) => true,
+            // An HTTP status, not a tester's verdict.
+            Column::Field(Field::Status) => self.text.len() == 3 && self.text.parse::<u16>().is_ok(),
+            Column::Other => stems.iter().any(|stem| fields::normalized(self.name).starts_with(stem)),
+            _ => false,
+        }
+    }
+
+    /// Whether it goes to the worker with its row's step, as test data does.
+    fn is_detail_of_step(self) -> bool {
+        match self.column {
+            Column::Field(Field::Notes) => fields::normalized(self.name) == "description",
+            // A `Pass` or `Fail` column is for ticking.
+            Column::Field(Field::Detail) => !fields::is_verdict(self.name),
+            Column::Number | Column::Field(Field::Id | Field::Record | Field::Status | Field::Outcome) => false,
+            _ => true,
+        }
+    }
+
+    fn is_number_of_later_step(self) -> bool {
+        self.column == Column::Number
+            && fields::normalized(self.name).contains("step")
+            && self.text.trim_end_matches('.') != "1"
+    }
+
+    fn expectations(self) -> Vec<String> {
+        if self.column == Column::Field(Field::Expectations) {
+            cells::entries(self.text)
+        } else {
+            vec![self.labelled()]
+        }
+    }
+
+    /// Such as `Test Data: Milk`.
+    fn labelled(self) -> String {
+        let name = self.name.trim_matches(['*', '_', ':']);
+        let value = cells::lines(self.text).join("\n");
+        if name.is_empty() { value } else { format!("{name}: {value}") }
     }
 }
 
-fn expectations(column: Column, name: &str, cell: &str) -> Vec<String> {
-    if column == Column::Field(Field::Expectations) { cells::entries(cell) } else { vec![labelled(name, cell)] }
-}
-
-/// The cells that hold something, each with its column and that column's name.
-fn cells_of<'t>(table: &Table<'t>, row: &Row<'t>) -> impl Iterator<Item = (Column, &'t str, &'t str)> {
-    let columns = table.columns.iter().zip(&table.header.cells).zip(&row.cells);
-    columns.map(|((column, name), cell)| (*column, *name, *cell)).filter(|(.., cell)| !cells::is_empty(cell))
-}
-
-fn labelled(name: &str, cell: &str) -> String {
-    let (name, value) = (name.trim_matches(['*', '_', ':']), cells::lines(cell).join("\n"));
-    if name.is_empty() { value } else { format!("{name}: {value}") }
+fn cells_of<'t>(table: &Table<'t>, row: &Row<'t>) -> impl Iterator<Item = Cell<'t>> {
+    let cells = table.columns.iter().enumerate().map(|(index, &column)| Cell {
+        column,
+        name: table.header.cell(index),
+        text: row.cell(index),
+    });
+    cells.filter(|cell| !cells::is_empty(cell.text))
 }
 
 /// The worker numbers the steps itself.
 fn unnumbered(mut lines: Vec<String>) -> Vec<String> {
     if let [line] = lines.as_mut_slice()
-        && let (Marker::Number(_), text) = Marker::starting(line)
+        && let (Marker::Number(_), text) = Marker::split(line)
         && !text.is_empty()
     {
         *line = text.into();
@@ -203,7 +269,7 @@ fn unnumbered(mut lines: Vec<String>) -> Vec<String> {
 
 fn check_widths(table: &Table) -> Result<(), LineError> {
     let width = table.header.cells.len();
-    // A column's name is repeated for every row.
+    // A column's name is copied into the entry of every row, so a long one could fill the memory.
     if width > 2 && table.header.cells.iter().any(|name| name.len() > MAX_NAME_BYTES) {
         return Err(LineError::new(table.header.line, format!("a column's name has at most {MAX_NAME_BYTES} bytes")));
     }

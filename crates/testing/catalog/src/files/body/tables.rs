@@ -5,7 +5,7 @@
 use super::{
     cells,
     fields::{self, Field},
-    lines::Marker,
+    marker::Marker,
     names,
 };
 
@@ -38,8 +38,10 @@ pub(super) enum Shape {
     Steps,
     /// Each row is a test case.
     Cases,
-    /// Each row is a field's name, in this column, and its value.
-    Fields(usize),
+    /// Each row is a field's name, and its value in the next column.
+    Fields {
+        name_column: usize,
+    },
     Data,
 }
 
@@ -59,11 +61,17 @@ impl<'t> Table<'t> {
             return None;
         }
         let has_border = header.trim_start().starts_with('|');
-        let is_row = |row: &&&str| row.contains('|') && (!has_border || !row.starts_with(['#', '*']));
-        let rows = (line + 2..).zip(body.iter().take_while(is_row));
+        let mut rows = Vec::new();
+        for (line, row) in (line + 2..).zip(body) {
+            let is_heading_or_label = has_border && row.starts_with(['#', '*']);
+            if !row.contains('|') || is_heading_or_label {
+                break;
+            }
+            rows.push(Row { line, cells: cells::split_row(row) });
+        }
         let mut table = Self {
             header: Row { line, cells: cells::split_row(header) },
-            rows: rows.map(|(line, row)| Row { line, cells: cells::split_row(row) }).collect(),
+            rows,
             columns: Vec::new(),
             shape: Shape::Data,
         };
@@ -74,6 +82,7 @@ impl<'t> Table<'t> {
         Some(table)
     }
 
+    /// With the header and the rule under it.
     pub fn line_count(&self) -> usize {
         self.rows.len() + 2
     }
@@ -92,8 +101,14 @@ impl<'t> Table<'t> {
     }
 
     pub fn has_row(&self, field: Field) -> bool {
-        let Shape::Fields(names) = self.shape else { return false };
-        self.all_rows().any(|row| Field::named(row.cell(names)) == Some(field))
+        let Shape::Fields { name_column } = self.shape else { return false };
+        self.all_rows().any(|row| Field::named(row.cell(name_column)) == Some(field))
+    }
+
+    /// The column that describes a case. Beside a column of step numbers, a `Description` is the action instead.
+    pub fn description_column(&self) -> Option<usize> {
+        let mut headers = self.header.cells.iter().zip(&self.columns);
+        headers.position(|(name, column)| *column != Column::Action && fields::normalized(name) == "description")
     }
 
     pub fn values(&self, column: usize) -> impl Iterator<Item = &'t str> {
@@ -110,7 +125,7 @@ impl<'t> Table<'t> {
         }
         // Beside actions, and with no other column for it, a `Result` that is no verdict says what should happen.
         let is_result = |name: &&str| {
-            ["result", "outcome", "verification", "verify", "validation"].contains(&&*fields::normalized(name))
+            matches!(fields::normalized(name).as_str(), "result" | "outcome" | "verification" | "verify" | "validation")
         };
         if !self.has(Field::Expectations)
             && self.columns.contains(&Column::Action)
@@ -123,6 +138,7 @@ impl<'t> Table<'t> {
 
     fn name_column(&self, index: usize) -> Column {
         let name = self.header.cell(index);
+        // `#` is normalised to nothing, and `S. No` to ` no`.
         let counters = ["", "no", "nr", "num", "number", " no", "sl no", "sr no", "step no", "step number", "step id"];
         let is_counted = || self.values(index).all(is_count);
         match Field::named(name) {
@@ -135,19 +151,18 @@ impl<'t> Table<'t> {
     }
 
     fn find_shape(&self) -> Shape {
-        let names = usize::from(self.columns.len() == 3 && self.values(0).all(is_count));
-        let is_pairs = self.columns.len() == names + 2;
-        let names_part = |row: &Row| {
-            Field::named(row.cell(names))
-                .is_some_and(|field| field != Field::Action && field.is_loaded() || field == Field::Id)
-                && !fields::is_everyday(row.cell(names))
-        };
         if self.columns.contains(&Column::Action) && self.has(Field::Expectations) {
-            if self.names_cases() { Shape::Cases } else { Shape::Steps }
-        } else if is_pairs
-            && (self.rows.iter().any(names_part) || (names_part(&self.header) && self.starts_with_value()))
-        {
-            Shape::Fields(names)
+            return if self.names_cases() { Shape::Cases } else { Shape::Steps };
+        }
+        // A table of fields has names and values, and may number its rows in a column before those.
+        let name_column = match self.columns.len() {
+            2 => 0,
+            3 if self.values(0).all(is_count) => 1,
+            _ => return Shape::Data,
+        };
+        let names_part = |row: &Row| is_name_of_part_or_id(row.cell(name_column));
+        if self.rows.iter().any(names_part) || (names_part(&self.header) && self.starts_with_value()) {
+            Shape::Fields { name_column }
         } else {
             Shape::Data
         }
@@ -167,17 +182,24 @@ impl<'t> Table<'t> {
             is_name && ["test", "case", "tc", "scenario"].iter().any(|word| name.to_lowercase().contains(word))
         });
         let has_codes = self.column(Field::Id).is_some_and(|index| self.values(index).any(names::is_case_like));
-        let is_described =
-            headers().any(|(name, column)| *column != Column::Action && fields::normalized(name) == "description");
+        let is_described = self.description_column().is_some();
         let is_named = self.has(Field::Prerequisites) || self.has(Field::Id) || self.has(Field::Title) || is_described;
         names_test || has_codes || (lists_steps && is_named)
     }
+}
+
+fn is_name_of_part_or_id(name: &str) -> bool {
+    let is_part_or_id = matches!(
+        Field::named(name),
+        Some(Field::Prerequisites | Field::Data | Field::Steps | Field::Expectations | Field::Id)
+    );
+    is_part_or_id && !fields::is_everyday(name)
 }
 
 /// `2`, `2.`, `2.1`, `2a` or `Step 2`.
 fn is_count(cell: &str) -> bool {
     let cell = cell.trim_matches(['*', '_', '#']);
     let is_numeral = cell.len() <= 6 && cell.starts_with(|first: char| first.is_ascii_digit()) && !cell.contains(' ');
-    let is_step = matches!(Marker::starting(cell).0, Marker::Step(_)) && cell.len() <= "Step 100:".len();
+    let is_step = matches!(Marker::of(cell), Marker::Step(_)) && cell.len() <= "Step 100:".len();
     is_numeral || is_step
 }

@@ -1,18 +1,49 @@
 //! Loads small files through the public entry. A test is shown as `prerequisites => steps => expectations`.
 
+mod folders;
+mod frontmatter;
 mod labels;
+mod layout;
+mod properties;
 mod refusals;
 mod several_cases;
 mod size;
 mod tables;
 mod unchanged;
 
+use std::fs;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
 use crate::{CatalogTest, LoadError, load};
 
-fn try_load(markdown: &str) -> Result<Vec<CatalogTest>, LoadError> {
+const STEPS: &str = "## Steps\n1. Go.\n";
+
+fn folder_of(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("notes.md"), markdown).unwrap();
-    load(folder.path()).map(|catalog| catalog.tests)
+    for (name, content) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+    folder
+}
+
+fn with_frontmatter(yaml: &str) -> String {
+    format!("---\n{yaml}\n---\n{STEPS}")
+}
+
+fn try_load(content: impl AsRef<[u8]>) -> Result<Vec<CatalogTest>, LoadError> {
+    load(folder_of(&[("notes.md", content)]).path()).map(|catalog| catalog.tests)
+}
+
+/// The only test of a file, as JavaScript gets it.
+fn load_as_json(content: impl AsRef<[u8]>) -> Value {
+    let text = String::from_utf8_lossy(content.as_ref());
+    let tests = try_load(&content).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    assert_eq!(tests.len(), 1, "{text}");
+    serde_json::to_value(&tests[0]).unwrap()
 }
 
 fn load_all(markdown: &str) -> Vec<CatalogTest> {

@@ -4,6 +4,10 @@ use super::try_load;
 fn an_ambiguous_file_is_refused_with_its_line_and_cause() {
     let files = [
         ("## Steps\n1. Go.\n## Expectashuns\n- Yes.", 3, "unknown heading `Expectashuns`"),
+        ("", 1, "no steps"),
+        ("# Title\n\n## Steps\n\n## Expectations\n- Yes.", 3, "no steps"),
+        ("## Steps\n1. Go.\n## Expctations\n- Yes.", 3, "unknown heading `Expctations`"),
+        ("## Steps\n1. Go.\n~~~\n## Expectations\n- Yes.", 3, "never ends"),
         ("## Prerequisits\n- Paid.\n## Steps\n1. Go.", 1, "unknown heading"),
         ("# T\n## Before you start\n- Pay.\n\n**Steps:**\n1. Go.", 2, "unknown heading"),
         ("# T\n## Before you start\nPay.\n## Steps\n1. Go.", 2, "unknown heading"),
@@ -58,12 +62,4 @@ fn an_ambiguous_file_is_refused_with_its_line_and_cause() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-}
-
-#[test]
-fn preconditions_in_an_index_are_refused_rather_than_lost() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("_index.md"), "# Shop\n## Preconditions\n- Up.").unwrap();
-    let error = crate::load(folder.path()).unwrap_err();
-    assert!(error.line == 2 && error.message.contains("belongs in a test"), "{error}");
 }

@@ -13,7 +13,7 @@ fn a_file_may_hold_thousands_of_cases() {
 fn what_cases_share_cannot_fill_the_memory() {
     let text = "word ".repeat(50_000);
     for shared in [format!("Preconditions: {text}\n"), format!("---\ninstructions: {text}\n---\n")] {
-        let error = try_load(&(shared + &cases(100))).unwrap_err();
+        let error = try_load(shared + &cases(100)).unwrap_err();
         assert!(error.message.contains("over 16 MiB"), "{error}");
     }
 }

@@ -1,33 +1,34 @@
 //! A heading opens a part, stands between two steps, or is a subheading in the text.
 
-use super::Reader;
-use crate::files::{
-    LineError,
-    body::{
-        fields::{self, Field},
-        interruption::Interruption,
-        labels::Label,
-        lines::Line,
-        names,
-        passage::Opener,
-    },
+use readyproof_files::LineError;
+
+use super::state::Reader;
+use crate::files::body::{
+    fields::{self, Field},
+    interruption::Placement,
+    labels::Label,
+    lines::{LABEL_LEVEL, Line},
+    names,
+    opener::Opener,
 };
 
 impl<'t> Reader<'t> {
-    pub(super) fn read_heading(&mut self, line: &Line<'t>, level: usize) -> Result<(), LineError> {
-        let opener = self.passage.opener.filter(|opener| opener.field.is_loaded() || opener.heading_level.is_some());
-        let is_subheading = opener.is_some_and(|opener| level > opener.heading_level.unwrap_or(2));
-        let is_under_label =
-            opener.is_some_and(|opener| opener.heading_level.is_none() && !opener.label.is_canonical());
+    pub fn read_heading(&mut self, line: &Line<'t>, level: usize) -> Result<(), LineError> {
+        // A label that is not loaded, such as `Priority:`, has no subheadings.
+        let parent = self.passage.opener.filter(|opener| opener.field.is_loaded() || opener.is_heading());
+        let is_subheading = parent.is_some_and(|opener| level > opener.heading_level.unwrap_or(LABEL_LEVEL));
+        let is_under_label = parent.is_some_and(|opener| !opener.is_heading() && !opener.label.is_canonical());
+        let step_heading_level = self.steps.and_then(|steps| steps.subheading_level);
+
         if let Some(label) = line.label
             && let Some(field) = label.field
             && (!is_subheading || is_under_label || self.subheading_opens(field, &label))
         {
             let field = if field == Field::Action { Field::Steps } else { field };
-            let follows_step_heading =
-                self.steps.is_some_and(|steps| steps.subheading_level.is_some_and(|its| its <= level));
-            let interrupts = follows_step_heading && field != Field::Steps && self.is_among_steps();
-            self.open(Opener::new(field, label, line), interrupts.then(|| Interruption::new(false)))?;
+            let is_under_step_heading = step_heading_level.is_some_and(|step_level| step_level <= level);
+            let interrupts = is_under_step_heading && field != Field::Steps && self.is_among_steps();
+            let placement = if interrupts { Placement::BetweenSteps } else { Placement::OutsideSteps };
+            self.open(Opener::new(field, label, line), placement)?;
             self.is_in_notes = field == Field::Notes;
             return self.read_label_text(line, label);
         }
@@ -39,22 +40,22 @@ impl<'t> Reader<'t> {
                 "this heading names a test case inside another; give it `Steps` and `Expectations` of its own",
             ));
         }
-        let is_after_label = self.passage.opener.is_some_and(|opener| opener.heading_level.is_none());
-        let is_next_step = self.steps.is_some_and(|steps| steps.subheading_level.is_some_and(|its| level <= its));
-        if let Some(interruption) = &self.interruption
-            && (is_next_step || interruption.is_nested || self.last_expectation_label > line.number)
-        {
+
+        let is_interrupted = self.interruption.is_some();
+        let is_next_step = step_heading_level.is_some_and(|step_level| level <= step_level);
+        let is_after_label = self.passage.opener.is_some_and(|opener| !opener.is_heading());
+        if is_interrupted && (is_next_step || self.is_under_step() || self.last_expectation_label > line.number) {
             self.resume_steps()?;
-        } else if !is_subheading || (is_after_label && self.interruption.is_some() && !self.is_as_typed()) {
+        } else if !is_subheading || (is_interrupted && is_after_label && !self.is_as_typed()) {
             return Err(line.unknown_heading());
         }
         self.keep(line, line.source);
         Ok(())
     }
 
-    /// Any other subheading is part of the text that it stands in.
+    /// Whether a subheading that names a field opens it. If not, it is part of the text that it stands in.
     fn subheading_opens(&self, field: Field, label: &Label) -> bool {
-        let is_in_steps = self.passage.field() == Some(Field::Steps);
+        let is_in_steps = self.is_in_steps();
         match field {
             Field::Record => true,
             _ if label.is_canonical() => field != Field::Notes,
@@ -63,14 +64,10 @@ impl<'t> Reader<'t> {
                 self.steps.is_none() || (self.contents.own.expectations.is_empty() && self.has_expectations_synonym)
             }
             _ if !self.passage.is_loaded() => field.is_loaded() && (self.steps.is_none() || !self.is_in_notes),
-            Field::Expectations => is_in_steps || !(fields::is_everyday(label.name) || self.is_as_typed()),
-            Field::Prerequisites => !fields::is_everyday(label.name),
-            Field::Steps => !is_in_steps && !fields::is_everyday(label.name),
-            _ => {
-                !is_in_steps
-                    && !self.is_as_typed()
-                    && self.passage.opener.is_some_and(|opener| opener.heading_level.is_none())
-            }
+            Field::Expectations => is_in_steps || !(label.is_everyday() || self.is_as_typed()),
+            Field::Prerequisites => !label.is_everyday(),
+            Field::Steps => !is_in_steps && !label.is_everyday(),
+            _ => !is_in_steps && !self.is_as_typed() && self.passage.opener.is_some_and(|opener| !opener.is_heading()),
         }
     }
 }
