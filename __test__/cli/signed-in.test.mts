@@ -69,15 +69,7 @@ test('it passes on the pages that signed-in people get', async (t) => {
       'it draws itself from an API': [READY, ...Array(2).fill('<body><script src=/app.js></script>')],
       'it polls for ever': [READY, `${ACCOUNT}<script>setInterval(() => fetch('/ping'), 200)</script>`],
       'it has settings': [READY, `<h1>Settings</h1>${ACCOUNT}<h2>Two-factor</h2>${changePassword}${deleteAccount}`],
-      'it offers to add a key': [READY, `${ACCOUNT}<form>Add an authenticator <input name=nickname></form>`],
-      'it is about a second factor': [READY, `<h1>Two-factor authentication</h1>${ACCOUNT}<a>Sign out</a>`],
-      'it wants the password for an edit': [
-        READY,
-        `${ACCOUNT}<a>Sign out</a><form><input><input type=password></form>`,
-      ],
       'it masks a key': [READY, `${ACCOUNT}<input type=password readonly>`],
-      'it tracks a parcel': [READY, `${ACCOUNT}<p>Order sent. Tracking code 12</p><input name=q>`],
-      'it takes a coupon': [READY, `${ACCOUNT}<form>Enter your coupon code <input name=code></form>`],
       'it keeps a closed sign-in dialog': [READY, `${ACCOUNT}<dialog>${SIGN_IN}</dialog>`],
       'it is a component': [READY, '<div><template shadowrootmode=open>Hello, <slot></slot></template>a&shy;da</div>'],
       'it has to be scrolled to': [
@@ -98,30 +90,23 @@ test('it passes on the pages that signed-in people get', async (t) => {
   );
 });
 
+// The rules about words have a table in Rust. These rows show that a real page gives them what they read.
 test('it fails on a page that only mentions the account', async (t) => {
   await check(
     t,
     {
-      'another account': [NOT_SHOWN, '<p>Signed in as ada.admin</p>'],
       403: [/status was 403/, status(403, ACCOUNT)],
       500: [/status was 500/, status(500, ACCOUNT)],
-      'a refusal with a 200': [/only to refuse it/, '<h1>The account ada is locked</h1>'],
       'the form again': [PASSWORD, '<p>Falsches Kennwort für ada</p><form><input><input type=password></form>'],
       'the form without a form element': [PASSWORD, '<p>Welcome back, ada</p><input type=password>'],
-      'a lock screen': [PASSWORD, '<p>ada</p><input type=password><button>Continue</button> <a>Sign out</a>'],
       'the form in a frame': [PASSWORD, '<p>Hello, ada</p><iframe src=/login></iframe>'],
       'the first of two forms': [/heading/, '<h1>Sign in</h1><p>Is that you, ada?</p><form><input></form>'],
-      'a link by mail': [SECOND_FACTOR, '<p>We sent a sign-in link to ada</p>'],
       'a few digits': [SECOND_FACTOR, '<p>Bitte bestätigen, ada</p><input inputmode=numeric maxlength=6>'],
-      'a new password is demanded': [PASSWORD, redirectTo('/expired')],
       'a one-time code': [SECOND_FACTOR, '<p>ada</p><input autocomplete=one-time-code>'],
-      'a code in words': [SECOND_FACTOR, '<p>Enter the code that we sent to ada</p><form><input></form>'],
       'boxes for a code': [SECOND_FACTOR, `<p>ada</p>${'<input maxlength=1>'.repeat(6)}`],
-      'a prompt on a phone': [SECOND_FACTOR, '<p>ada, approve the sign-in on your phone</p>'],
       'a step with a name of its own': [/a step of signing in/, redirectTo('/session/challenge')],
     },
     {
-      '/expired': '<p>ada</p><form><input type=password><input type=password></form>',
       '/session/challenge': '<p>Einen Moment, ada</p>',
     },
   );
