@@ -2,30 +2,37 @@
 //!
 //! The command starts in a network namespace of its own, where there is only an empty loopback. We
 //! hold listeners inside it, and carry their connections to the real origins. A loopback origin
-//! keeps its address and port; any other is reached through an HTTP proxy. Nothing depends on the
-//! command's good will: whatever it does not send that way has nowhere to go.
+//! keeps its address and port; any other is reached through an HTTP proxy. The command need not
+//! cooperate: whatever it does not send that way has nowhere to go.
 
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod namespace;
+mod origins;
+mod proxy_request;
 mod relay;
 
 use std::{
     io,
-    net::{Ipv4Addr, SocketAddr, TcpListener},
+    net::{Ipv4Addr, SocketAddr},
     sync::Arc,
 };
 
 use tokio::process::Command;
 use tokio_util::task::AbortOnDropHandle;
-use url::{Host, Url};
 
-use self::relay::Relay;
 pub use self::relay::Traffic;
+use self::{
+    origins::Origins,
+    relay::{Relay, Route},
+};
+
+/// The proxy takes the first port from here that no granted origin has.
+const FIRST_PROXY_PORT: u16 = 3128;
 
 pub struct Confinement {
-    origins: Vec<Url>,
-    /// Each loopback origin's, and last the proxy's.
-    addresses: Vec<SocketAddr>,
+    origins: Origins,
+    /// Inside the namespace.
+    proxy: SocketAddr,
 }
 
 /// Carries the command's connections until it is dropped.
@@ -34,54 +41,44 @@ pub struct Connected {
     _listeners: Vec<AbortOnDropHandle<()>>,
 }
 
-/// Gives the listeners, once the command has been spawned.
-type Handover = Box<dyn FnOnce() -> io::Result<Vec<TcpListener>> + Send>;
-
 impl Confinement {
     pub fn new(origins: &[String]) -> Result<Self, String> {
-        let parse = |text: &String| {
-            let url = Url::parse(text).ok().filter(|url| {
-                ["http", "https"].contains(&url.scheme()) && url.origin().ascii_serialization() + "/" == url.as_str()
-            });
-            url.ok_or_else(|| {
-                "a grant's `origins` are such as `https://example.com`, with no path or wildcard".to_owned()
-            })
-        };
-        let origins: Vec<_> = origins.iter().map(parse).collect::<Result<_, _>>()?;
-        let mut addresses: Vec<_> = origins.iter().filter_map(loopback_address).collect();
-        addresses.sort_unstable();
-        addresses.dedup();
-        let free_port =
-            (3128..u16::MAX).find(|port| addresses.iter().all(|address| address.port() != *port)).unwrap_or_default();
-        addresses.push((Ipv4Addr::LOCALHOST, free_port).into());
-        Ok(Self { origins, addresses })
+        let origins = Origins::parse(origins)?;
+        let taken = origins.loopback_addresses();
+        let is_free = |port: &u16| taken.iter().all(|address| address.port() != *port);
+        let port =
+            (FIRST_PROXY_PORT..u16::MAX).find(is_free).ok_or("a grant's `origins` leave no port for the proxy")?;
+        Ok(Self { origins, proxy: (Ipv4Addr::LOCALHOST, port).into() })
     }
 
     /// Call what it returns once the command has been spawned.
     pub fn apply(&self, command: &mut Command) -> io::Result<impl FnOnce() -> io::Result<Connected> + Send + use<>> {
-        let proxy = format!("http://{}", self.addresses[self.addresses.len() - 1]);
-        command.envs(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map(|name| (name, &proxy)));
-        command
-            .envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost,::1")))
-            .env("NODE_USE_ENV_PROXY", "1");
-        let handover = isolate(command, &self.addresses)?;
+        for name in ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"] {
+            command.env(name, format!("http://{}", self.proxy));
+        }
+        for name in ["NO_PROXY", "no_proxy"] {
+            command.env(name, "127.0.0.1,localhost,::1");
+        }
+        command.env("NODE_USE_ENV_PROXY", "1");
+
+        let proxy = self.proxy;
+        let mut addresses = self.origins.loopback_addresses();
+        addresses.push(proxy);
+        let handover = namespace::isolate(command, addresses)?;
         let relay = Arc::new(Relay::new(self.origins.clone()));
         Ok(move || {
-            let mut listeners = handover()?;
-            let proxy = listeners.pop().ok_or(io::ErrorKind::NotFound)?;
-            let routes = listeners.into_iter().map(|listener| (listener, false)).chain([(proxy, true)]);
-            let tasks = routes
-                .map(|(listener, is_proxy)| Arc::clone(&relay).listen(listener, is_proxy))
-                .collect::<io::Result<_>>()?;
+            let mut tasks = Vec::new();
+            for listener in handover.receive_listeners()? {
+                let route = if listener.local_addr()? == proxy { Route::Proxy } else { Route::Direct };
+                tasks.push(Arc::clone(&relay).listen(listener, route)?);
+            }
             Ok(Connected { relay, _listeners: tasks })
         })
     }
 
     /// Whether `text` is a URL at an origin that is not granted.
     pub fn excludes(&self, text: &str) -> bool {
-        Url::parse(text).is_ok_and(|url| {
-            url.origin().is_tuple() && self.origins.iter().all(|origin| origin.origin() != url.origin())
-        })
+        self.origins.excludes(text)
     }
 }
 
@@ -89,22 +86,4 @@ impl Connected {
     pub fn traffic(&self) -> Traffic {
         self.relay.traffic()
     }
-}
-
-fn loopback_address(url: &Url) -> Option<SocketAddr> {
-    let address = match url.host()? {
-        Host::Domain("localhost") => Ipv4Addr::LOCALHOST.into(),
-        Host::Domain(_) => return None,
-        Host::Ipv4(address) => std::net::IpAddr::from(address),
-        Host::Ipv6(address) => address.into(),
-    };
-    address.is_loopback().then_some(SocketAddr::new(address, url.port_or_known_default()?))
-}
-
-#[cfg(target_os = "linux")]
-use self::namespace::isolate;
-
-#[cfg(not(target_os = "linux"))]
-fn isolate(_: &mut Command, _: &[SocketAddr]) -> io::Result<Handover> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "only Linux has network namespaces"))
 }

@@ -1,5 +1,7 @@
-//! What runs in the child between fork and exec. Other threads' locks may be held there for ever,
-//! so it makes only system calls, and allocates nothing.
+//! Starts a command in a network namespace of its own, and gets us listeners inside it.
+//!
+//! Most of this runs in the child between fork and exec. Other threads' locks may be held there for
+//! ever, so that code makes only system calls, and allocates nothing.
 #![expect(unsafe_code, reason = "there is no safe way to run code before exec")]
 
 use std::{
@@ -24,32 +26,49 @@ use rustix::{
 };
 use tokio::process::Command;
 
-use super::Handover;
-
 const BACKLOG: i32 = 128;
 
-pub fn isolate(command: &mut Command, addresses: &[SocketAddr]) -> io::Result<Handover> {
+/// The channel over which the child sends us its listeners.
+pub struct Handover {
+    channel: UnixDatagram,
+    count: usize,
+}
+
+impl Handover {
+    /// Call this once the command has been spawned.
+    pub fn receive_listeners(self) -> io::Result<Vec<TcpListener>> {
+        (0..self.count).map(|_| receive(&self.channel).map(TcpListener::from)).collect()
+    }
+}
+
+pub fn isolate(command: &mut Command, addresses: Vec<SocketAddr>) -> io::Result<Handover> {
     let (ours, theirs) = UnixDatagram::pair()?;
-    let (count, addresses) = (addresses.len(), addresses.to_vec());
-    let [user, group] = [geteuid().as_raw(), getegid().as_raw()].map(|id| format!("{id} {id} 1"));
+    let handover = Handover { channel: ours, count: addresses.len() };
+    // The command keeps our user and group.
+    let user_map = format!("{0} {0} 1", geteuid().as_raw());
+    let group_map = format!("{0} {0} 1", getegid().as_raw());
     let enter = move || {
         // A user namespace is what lets any user make a network namespace. It also stops the command
         // from reading our environment through /proc.
         // SAFETY: these flags do not unshare the table of file descriptors.
         unsafe { unshare_unsafe(UnshareFlags::NEWUSER | UnshareFlags::NEWNET) }?;
         write(c"/proc/self/setgroups", "deny")?;
-        write(c"/proc/self/uid_map", &user)?;
-        write(c"/proc/self/gid_map", &group)?;
+        write(c"/proc/self/uid_map", &user_map)?;
+        write(c"/proc/self/gid_map", &group_map)?;
         raise_loopback()?;
-        addresses.iter().try_for_each(|address| send(&theirs, &listen(address)?))
+        for address in &addresses {
+            send(&theirs, &listen(address)?)?;
+        }
+        Ok(())
     };
     // SAFETY: `enter` makes only system calls.
     unsafe { command.pre_exec(enter) };
-    Ok(Box::new(move || (0..count).map(|_| receive(&ours).map(TcpListener::from)).collect()))
+    Ok(handover)
 }
 
 fn write(path: &CStr, text: &str) -> io::Result<()> {
-    rustix::io::write(rustix::fs::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?, text.as_bytes())?;
+    let file = rustix::fs::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?;
+    rustix::io::write(file, text.as_bytes())?;
     Ok(())
 }
 
@@ -58,7 +77,7 @@ fn raise_loopback() -> io::Result<()> {
     // SAFETY: `ifreq` is plain data for which zeros are valid, and the call reads only that.
     let status = unsafe {
         let mut request: libc::ifreq = std::mem::zeroed();
-        (request.ifr_name[0], request.ifr_name[1]) = (b'l' as _, b'o' as _);
+        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
         request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
         libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request)
     };
@@ -75,7 +94,8 @@ fn listen(address: &SocketAddr) -> io::Result<OwnedFd> {
 
 /// A socket stays in the namespace where it was made, whoever holds it.
 fn send(channel: &UnixDatagram, socket: &OwnedFd) -> io::Result<()> {
-    let (mut space, sockets) = ([MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))], [socket.as_fd()]);
+    let sockets = [socket.as_fd()];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(&sockets));
     net::sendmsg(channel, &[IoSlice::new(&[0])], &mut control, SendFlags::DONTWAIT)?;
@@ -91,8 +111,12 @@ fn receive(channel: &UnixDatagram) -> io::Result<OwnedFd> {
         &mut control,
         RecvFlags::DONTWAIT | RecvFlags::CMSG_CLOEXEC,
     )?;
-    let socket = control.drain().find_map(|message| {
-        if let RecvAncillaryMessage::ScmRights(mut sockets) = message { sockets.next() } else { None }
-    });
-    socket.ok_or(io::ErrorKind::InvalidData.into())
+    for message in control.drain() {
+        if let RecvAncillaryMessage::ScmRights(mut sockets) = message
+            && let Some(socket) = sockets.next()
+        {
+            return Ok(socket);
+        }
+    }
+    Err(io::ErrorKind::InvalidData.into())
 }
