@@ -13,8 +13,15 @@ export declare class Evidence {
   constructor(configFile: string | undefined, environment: EnvironmentInput, onWait: (line: string) => void)
   /** Ends every wait for a lock, now and later. */
   interrupt(): void
-  perform(operation: string): Promise<string>
-  serveGate(settings: string): Promise<Gate>
+  /** Takes the JSON of an `Operation`. */
+  perform(operation: string): Promise<EvidenceAnswer>
+  /**
+   * Takes the JSON of what an action's effect returned, if it has any, and resolves with that of an
+   * `ActionOutcome`. It is no `Operation`, since a result that cannot be read must not refuse the call.
+   */
+  complete(idempotencyKey: string, result?: string | undefined | null): Promise<string>
+  /** Takes the JSON of `GateOptions`. */
+  serveGate(options: string): Promise<Gate>
 }
 
 export declare class Gate {
@@ -107,8 +114,14 @@ export interface EnvironmentInput {
   parse: (text: string) => Record<string, string>
 }
 
-/** For the operations that need no project. */
-export declare function evidenceOffline(operation: string): string
+export interface EvidenceAnswer {
+  json: string
+  /** What a command that prints this answer exits with. */
+  exitCode: number
+}
+
+/** Takes the JSON of an `OfflineOperation`. */
+export declare function evidenceOffline(operation: string): EvidenceAnswer
 
 export declare function findChromium(): string
 
@@ -125,6 +138,9 @@ export interface OpenedContext {
 
 /** Gives the file's JSON. Its errors never quote it, since a configuration holds credentials. */
 export declare function readJsonFile(path: string): string
+
+/** How many repeats of an evaluation must pass. */
+export declare const REQUIRED_REPEATS: number
 
 export declare function runConformance(options: string, progress: (line: string) => void): Promise<string>
 

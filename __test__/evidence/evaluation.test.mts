@@ -10,17 +10,11 @@ const checks = ({ result: { evaluation } }) =>
 const append = (payment, name, text) => payment.write(name, payment.read(name) + text);
 const allow = (payment, origin) => payment.change('policy.json', ({ grants }) => grants[0].origins.push(origin));
 
+// What counts as a pass or a kill has its cases in the evaluate crate.
 for (const [fault, inject, expected] of [
   ['runs no test', (payment) => payment.write('corpus.json', '{"amounts":[]}'), [false, 0, false, true]],
-  ['skips its tests', (payment) => payment.edit('candidate.mjs', '  test(', '  test.skip('), [false, 0, false, true]],
-  ['fails', (payment) => (payment.shop.store.bug = 'accepts-negative-amounts'), [false, 0, false, true]],
   ['lets the mutant live', (payment) => (payment.mutant.store.bug = undefined), [true, 3, false, true]],
   ['cannot reach the mutant', (payment) => payment.mutant.close(), [true, 3, false, true]],
-  [
-    'never connects to the mutant',
-    (payment) => (payment.env.MUTANT_URL = payment.env.MUTANT_URL.replace('http://', '')),
-    [true, 3, false, true],
-  ],
   [
     'fails the security check',
     (payment) => append(payment, 'candidate.mjs', "import 'node:child_process';"),

@@ -26,15 +26,10 @@ test('what no grant names is denied', async (t) => {
     assert.deepEqual(await evidence.perform(anAction(more), never), denied(reason));
 });
 
-test('a decision is bound to its task, its arguments and its authority', async (t) => {
+test('a decision is bound to its arguments and its authority', async (t) => {
   const [evidence, stranger] = [(await aChain(t)).open(), (await aChain(t)).open()];
   const decision = await evidence.decide(anAction());
-  for (const more of [
-    { decision, task: aTask({ task_id: 'T-2' }) },
-    { decision, arguments: { amount: 2 } },
-    { decision, sequence: 2 },
-    { decision: await stranger.decide(anAction()) },
-  ])
+  for (const more of [{ decision, arguments: { amount: 2 } }, { decision: await stranger.decide(anAction()) }])
     assert.deepEqual(await evidence.perform(anAction(more), never), denied('invalid-decision'));
   assert.equal((await evidence.perform(anAction({ decision }), () => 1)).status, 'held-for-human-review');
 });

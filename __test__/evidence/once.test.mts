@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { aChain, anAction, aTask, denied, never } from '../support/evidence.mts';
 import { runProgram, startProgram } from '../support/processes.mts';
 import { site } from '../support/site.mts';
@@ -113,6 +114,7 @@ test('reads stay inside the deadline and the budget, and a hung one counts as fa
   assert.deepEqual(await tried({ name: 'a' }, (n) => (n < 3 ? never() : 'value')), [3, 'value']);
   assert.deepEqual(await tried({ name: 'b', timeout_ms: 1 }, () => new Promise(() => {})), [3, 'attempts-exhausted']);
   assert.deepEqual(await tried({ name: 'c', cost_usd: 0.5 }, never), [2, 'budget-exhausted']);
+  assert.deepEqual(await tried({ name: 'slow', timeout_ms: Infinity }, () => setTimeout(20, 'value')), [1, 'value']);
   const late = aTask({ deadline: '2020-01-01T00:00:00Z' });
   assert.deepEqual(await tried({ name: 'd', task: late }, never), [0, 'deadline-passed']);
 });

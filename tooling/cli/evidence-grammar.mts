@@ -1,16 +1,27 @@
+// The grammar of `readyproof evidence`. Each command's code is loaded only when it is used.
 import { type Command, Option } from 'commander';
 import { command, count, envFile, trustRoot } from './grammar.mts';
 
 export function declareEvidence(evidence: Command): void {
-  const offline = (name: keyof typeof import('./evidence-offline.mts'), description: string): Command =>
-    command(evidence, name, description, async () => (await import('./evidence-offline.mts'))[name]);
-  const configured = (declared: Command): Command =>
-    declared
-      .option('--config <file>', 'the file with the `evidence` block (default: evidence.yaml or readyproof.yaml)')
-      .addOption(envFile());
-  const live = (name: keyof typeof import('./evidence-live.mts'), description: string): Command =>
-    configured(command(evidence, name, description, async () => (await import('./evidence-live.mts'))[name]));
-  const trusting = (declared: Command): Command => declared.addOption(trustRoot().makeOptionMandatory());
+  declareOffline(evidence);
+  declareLive(evidence);
+  declareReview(evidence);
+}
+
+function withConfig(declared: Command): Command {
+  return declared
+    .option('--config <file>', 'the file with the `evidence` block (default: evidence.yaml or readyproof.yaml)')
+    .addOption(envFile());
+}
+
+function withTrustRoot(declared: Command): Command {
+  return declared.addOption(trustRoot().makeOptionMandatory());
+}
+
+function declareOffline(evidence: Command): void {
+  function offline(name: keyof typeof import('./evidence-offline.mts'), description: string): Command {
+    return command(evidence, name, description, async () => (await import('./evidence-offline.mts'))[name]);
+  }
 
   offline('check', 'Check that an unsigned bundle is consistent. Exits 1 if it is not.')
     .argument('<bundle>')
@@ -24,12 +35,18 @@ export function declareEvidence(evidence: Command): void {
   offline('decide', 'Act as the authority: read a request on stdin, and print a signed decision.')
     .requiredOption('--policy <file>', 'the policy')
     .requiredOption('--key <file>', "the authority's private key");
-  trusting(
+  withTrustRoot(
     offline('verify', 'Verify an export offline. Exits 1 if it is not authentic, or its run failed or was rejected.'),
   )
     .argument('<export>')
     .option('--artifact <file>', "a file that must be the record's artifact")
     .option('--require-approval', 'exit 3 if it is only held for review');
+}
+
+function declareLive(evidence: Command): void {
+  function live(name: keyof typeof import('./evidence-live.mts'), description: string): Command {
+    return withConfig(command(evidence, name, description, async () => (await import('./evidence-live.mts'))[name]));
+  }
 
   live('enrol', "Add a principal to the registry, with the owner's signature.")
     .argument('<name>')
@@ -50,23 +67,22 @@ export function declareEvidence(evidence: Command): void {
   live('breach', "Revoke a task's authority.")
     .argument('<task-id>')
     .requiredOption('--pointer <pointer>', 'where the finding is recorded; not a secret');
-  trusting(live('resume', "Give a revoked task its authority back, with the owner's signature."))
+  withTrustRoot(live('resume', "Give a revoked task its authority back, with the owner's signature."))
     .argument('<task-id>')
     .requiredOption('--replay <record>', 'a passing replay made after the incident')
     .requiredOption('--owner-key <file>', "the owner's private key");
   live('gate', "Serve the gate as a hooks backend for a harness's tool.before. Its token is READYPROOF_GATE_TOKEN.")
     .requiredOption('--task <file>', "a bundle's task object")
     .option('--port <port>', 'on 127.0.0.1 (default: any)', count);
+}
 
-  const reviewing = (
-    parent: Command,
-    name: string,
-    action: keyof typeof import('./evidence-review.mts'),
-    description: string,
-  ): Command =>
-    trusting(
-      configured(command(parent, name, description, async () => (await import('./evidence-review.mts'))[action])),
-    );
+function declareReview(evidence: Command): void {
+  type Handler = keyof typeof import('./evidence-review.mts');
+  function reviewing(parent: Command, name: string, handler: Handler, description: string): Command {
+    const declared = command(parent, name, description, async () => (await import('./evidence-review.mts'))[handler]);
+    return withTrustRoot(withConfig(declared));
+  }
+
   reviewing(evidence, 'export', 'exportRecord', 'Write a record and its chain as DSSE envelopes.')
     .argument('<record>')
     .requiredOption('--output <file>', 'where to write it');

@@ -1,24 +1,16 @@
 // The evidence commands that go through the gate.
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { promisify } from 'node:util';
 import { addon, native } from '../core/addon.mts';
-import type { EvidenceChain, KeyStatus } from '../evidence/index.mts';
-import { type ChainFlags, openChain } from './evidence-chain.mts';
+import type { Answer } from '../evidence/ledger.mts';
+import type { EvaluationOutcome, KeyStatus, QueueEntry, Role } from '../generated/evidence.mts';
+import { askChain, type ChainFlags, openChain } from './evidence-chain.mts';
 import { evaluationRows } from './evidence-lines.mts';
-import { type Output, progress } from './output.mts';
-
-const QUERY_TIMEOUT_MS = 60_000;
+import { type Line, type Output, progress } from './output.mts';
 
 type Flags<More = object> = ChainFlags & More;
 
 export async function enrol(
-  {
-    role,
-    publicKey,
-    ownerKey,
-    ...flags
-  }: Flags<{ role: Parameters<EvidenceChain['enrol']>[0]['role']; publicKey: string; ownerKey: string }>,
+  { role, publicKey, ownerKey, ...flags }: Flags<{ role: Role; publicKey: string; ownerKey: string }>,
   name: string,
 ): Promise<Output> {
   const json = await openChain(flags).enrol({ name, role, public_key: publicKey, owner_key: ownerKey });
@@ -29,74 +21,57 @@ export async function run(
   { runId, replay, ...flags }: Flags<{ runId?: string; replay?: true }>,
   taskFile: string,
 ): Promise<Output> {
-  const outcome = await openChain(flags).evaluate({ task_file: taskFile, run_id: runId, replay });
-  const logLines = outcome.log ? [`Private log: ${outcome.log}`] : [];
-  if (outcome.status === 'denied') {
-    return {
-      json: outcome,
-      lines: [
-        `Denied: ${outcome.reason}. Nothing ran.`,
-        ...(outcome.runbook ? [`See ${outcome.runbook}.`] : []),
-        ...(outcome.reason === 'conflict' ? ['This run id was used with other inputs. Give a new --run-id.'] : []),
-      ],
-      exitCode: 3,
-    };
-  }
-  if (!('result' in outcome) || !outcome.result) {
-    const detail = ('message' in outcome && outcome.message) || 'this run has been started before, and has no result';
-    return { json: outcome, lines: [`${outcome.status}: ${detail}`, ...logLines], exitCode: 3 };
-  }
-  const { result, record_id, receipt } = outcome;
-  const standing = !receipt
-    ? 'is not in the store, so it cannot be reviewed; run `readyproof evidence reconcile`'
-    : outcome.status === 'already-completed'
-      ? 'was made by an earlier run; nothing ran now'
-      : `is held for human review${result.passed ? '' : ', but cannot be approved'}`;
-  return {
-    json: outcome,
-    lines: [evaluationRows(result.evaluation), `${record_id} ${standing}.`, ...logLines],
-    exitCode: result.passed ? (receipt ? 0 : 3) : 1,
-  };
+  const evaluate = { task_file: taskFile, run_id: runId, replay };
+  const { value: outcome, exitCode } = await askChain<EvaluationOutcome>(flags, { evaluate });
+  const lines = outcomeLines(outcome);
+  if (outcome.log) lines.push(`Private log: ${outcome.log}`);
+  return { json: outcome, lines, exitCode };
 }
 
-const statusOutput = (json: KeyStatus): Output => ({
-  json,
-  lines: [`${json.idempotency_key}: ${json.state}`],
-  exitCode: json.state === 'unknown' ? 3 : 0,
-});
-
-export const status = async (flags: Flags, key: string): Promise<Output> =>
-  statusOutput(await openChain(flags).status(key));
-
-export async function resolve(flags: Flags, key: string, program: string, ...args: string[]): Promise<Output> {
-  async function query(): Promise<boolean> {
-    const options = { env: { ...process.env, READYPROOF_IDEMPOTENCY_KEY: key }, timeout: QUERY_TIMEOUT_MS };
-    const answer = await promisify(execFile)(program, args, options).then(
-      ({ stdout }) => stdout.trim(),
-      () => '',
-    );
-    if (answer === 'executed' || answer === 'not-executed') return answer === 'executed';
-    throw Object.assign(
-      new Error('the command did not exit 0 with `executed` or `not-executed`, so the outcome stays unknown'),
-      { code: 'INVALID_REQUEST' },
-    );
+function outcomeLines(outcome: EvaluationOutcome): Line[] {
+  if (outcome.status === 'denied') {
+    const lines = [`Denied: ${outcome.reason}. Nothing ran.`];
+    if (outcome.runbook) lines.push(`See ${outcome.runbook}.`);
+    if (outcome.reason === 'conflict') lines.push('This run id was used with other inputs. Give a new --run-id.');
+    return lines;
   }
-  return statusOutput(await openChain(flags).resolve(key, query));
+  if ('message' in outcome) return [`${outcome.status}: ${outcome.message}`];
+  if (!('result' in outcome) || !outcome.result) {
+    return [`${outcome.status}: this run has been started before, and has no result`];
+  }
+  const { status, result, record_id, receipt } = outcome;
+  const rows = evaluationRows(result.evaluation);
+  if (!receipt) {
+    return [rows, `${record_id} is not in the store, so it cannot be reviewed; run \`readyproof evidence reconcile\`.`];
+  }
+  if (status === 'already-completed') return [rows, `${record_id} was made by an earlier run; nothing ran now.`];
+  if (!result.passed) return [rows, `${record_id} is held for human review, but cannot be approved.`];
+  return [rows, `${record_id} is held for human review.`];
+}
+
+export async function status(flags: Flags, key: string): Promise<Output> {
+  return statusOutput(await askChain(flags, { status: { idempotency_key: key } }));
+}
+
+export async function resolve(flags: Flags, key: string, ...command: string[]): Promise<Output> {
+  return statusOutput(await askChain(flags, { resolve_by_command: { idempotency_key: key, command } }));
+}
+
+function statusOutput({ value, exitCode }: Answer<KeyStatus>): Output {
+  return { json: value, lines: [`${value.idempotency_key}: ${value.state}`], exitCode };
 }
 
 export async function queue(flags: Flags): Promise<Output> {
-  const entries = await openChain(flags).queue();
+  const { value: entries, exitCode } = await askChain<QueueEntry[]>(flags, { queue: {} });
   const rows = entries.map(({ kind, task_id = '', subject, reason }) => [kind, task_id, subject, reason]);
-  return {
-    json: { entries },
-    lines: rows.length > 0 ? [[['KIND', 'TASK', 'SUBJECT', 'REASON'], ...rows]] : ['Nothing is waiting.'],
-    exitCode: rows.length > 0 ? 3 : 0,
-  };
+  const table = [['KIND', 'TASK', 'SUBJECT', 'REASON'], ...rows];
+  return { json: { entries }, lines: [rows.length > 0 ? table : 'Nothing is waiting.'], exitCode };
 }
 
 export async function events(flags: Flags): Promise<Output> {
   const entries = await openChain(flags).events();
-  return { json: { entries }, lines: [entries.map(({ at, kind, ...details }) => [at, kind, JSON.stringify(details)])] };
+  const rows = entries.map(({ at, kind, ...details }) => [at, kind, JSON.stringify(details)]);
+  return { json: { entries }, lines: [rows] };
 }
 
 export async function reconcile(flags: Flags): Promise<Output> {
@@ -106,8 +81,9 @@ export async function reconcile(flags: Flags): Promise<Output> {
 
 export async function breach({ pointer, ...flags }: Flags<{ pointer: string }>, taskId: string): Promise<Output> {
   const incident = await openChain(flags).breach({ task_id: taskId, pointer });
-  const unused = incident.last_keys.length === 0 ? ['No action of that task has been seen here; check its id.'] : [];
-  return { json: incident, lines: [`${taskId} is revoked. Follow ${incident.runbook}.`, ...unused] };
+  const lines = [`${taskId} is revoked. Follow ${incident.runbook}.`];
+  if (incident.last_keys.length === 0) lines.push('No action of that task has been seen here; check its id.');
+  return { json: incident, lines };
 }
 
 export async function resume(

@@ -2,24 +2,29 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { bundleSchema, checkBundle, generateKey, signDecision, verifyExport } from '../evidence/index.mts';
+import { bundleSchema, generateKey, signDecision } from '../evidence/index.mts';
+import { askOffline } from '../evidence/ledger.mts';
+import type { BundleCheck, VerifiedRecord } from '../generated/evidence.mts';
 import { chainRows } from './evidence-lines.mts';
 import type { Output } from './output.mts';
 
 export function check(files: { policy: string; artifact: string; contract: string }, bundle: string): Output {
-  const result = checkBundle({ ...files, bundle });
-  const lines = result.ok
-    ? ['consistent, unsigned']
-    : ['not consistent', result.failures.map(({ code, message }) => [code, message])];
-  return { json: result, lines, exitCode: result.ok ? 0 : 1 };
+  const { value: result, exitCode } = askOffline<BundleCheck>({ check: { ...files, bundle } });
+  const rows = result.failures.map(({ code, message }) => [code, message]);
+  return { json: result, lines: result.ok ? ['consistent, unsigned'] : ['not consistent', rows], exitCode };
 }
 
-const asJson = (json: unknown): Output => ({ json, lines: JSON.stringify(json, null, 2).split('\n') });
+export function schema(): Output {
+  return asJson(bundleSchema());
+}
 
-export const schema = (): Output => asJson(bundleSchema());
+export async function decide(options: { policy: string; key: string }): Promise<Output> {
+  return asJson(signDecision({ ...options, request: await text(process.stdin) }));
+}
 
-export const decide = async (options: { policy: string; key: string }): Promise<Output> =>
-  asJson(signDecision({ ...options, request: await text(process.stdin) }));
+function asJson(json: unknown): Output {
+  return { json, lines: JSON.stringify(json, null, 2).split('\n') };
+}
 
 export function keygen({ folder = join(homedir(), '.readyproof/keys') }: { folder?: string }, name: string): Output {
   const made = generateKey({ name, folder });
@@ -30,15 +35,13 @@ export function verify(
   { trustRoot, artifact, requireApproval }: { trustRoot: string; artifact?: string; requireApproval?: true },
   file: string,
 ): Output {
-  const record = verifyExport({ export: file, trust_root: trustRoot, artifact });
-  const hasFailed = record.failures.length > 0 || record.status === 'rejected';
+  const files = { export: file, trust_root: trustRoot, artifact };
+  const operation = requireApproval ? { verify_approved: files } : { verify: files };
+  const { value: record, exitCode } = askOffline<VerifiedRecord>(operation);
+  const failures = record.failures.map(({ code, message }) => `${code}: ${message}`);
   return {
     json: record,
-    lines: [
-      'Every signature leads to the trust root.',
-      chainRows(record),
-      ...record.failures.map(({ code, message }) => `${code}: ${message}`),
-    ],
-    exitCode: hasFailed ? 1 : requireApproval && record.status !== 'approved' ? 3 : 0,
+    lines: ['Every signature leads to the trust root.', chainRows(record), ...failures],
+    exitCode,
   };
 }

@@ -6,6 +6,7 @@ import { chainRows } from './evidence-lines.mts';
 import type { Output } from './output.mts';
 
 type Flags<More = object> = ChainFlags & { trustRoot: string } & More;
+type SigningFlags = Flags<{ digest: string; key: string; note?: string }>;
 
 export async function list({ trustRoot, ...flags }: Flags): Promise<Output> {
   const records = await openChain(flags).records({ trust_root: trustRoot });
@@ -16,47 +17,43 @@ export async function list({ trustRoot, ...flags }: Flags): Promise<Output> {
     status,
     obstacles[0] ?? '',
   ]);
-  return {
-    json: { records },
-    lines:
-      rows.length > 0
-        ? [[['RECORD', 'KIND', 'TASK', 'STATUS', 'BLOCKS APPROVAL'], ...rows]]
-        : ['There are no records.'],
-  };
+  const table = [['RECORD', 'KIND', 'TASK', 'STATUS', 'BLOCKS APPROVAL'], ...rows];
+  return { json: { records }, lines: [rows.length > 0 ? table : 'There are no records.'] };
 }
 
-function shown(record: StoredRecord): Output {
-  return {
-    json: record,
-    lines: [
-      [
-        ...chainRows(record),
-        ['Receipt', record.receipt],
-        ...record.obstacles.map((obstacle) => ['Blocks approval', obstacle]),
-      ],
-    ],
-  };
+export async function show({ trustRoot, ...flags }: Flags, id: string): Promise<Output> {
+  return recordOutput(await openChain(flags).record({ record_id: id, trust_root: trustRoot }));
 }
 
-export const show = async ({ trustRoot, ...flags }: Flags, id: string): Promise<Output> =>
-  shown(await openChain(flags).record({ record_id: id, trust_root: trustRoot }));
+export function approve(flags: SigningFlags, id: string): Promise<Output> {
+  return sign('approved', flags, id);
+}
 
-const signing =
-  (status: 'approved' | 'rejected') =>
-  async (
-    { trustRoot, digest, key, note, ...flags }: Flags<{ digest: string; key: string; note?: string }>,
-    id: string,
-  ): Promise<Output> =>
-    shown(await openChain(flags).review({ digest, key, note, record_id: id, status, trust_root: trustRoot }));
+export function reject(flags: SigningFlags, id: string): Promise<Output> {
+  return sign('rejected', flags, id);
+}
 
-export const approve = signing('approved');
-export const reject = signing('rejected');
+async function sign(
+  status: 'approved' | 'rejected',
+  { trustRoot, digest, key, note, ...flags }: SigningFlags,
+  id: string,
+): Promise<Output> {
+  const options = { record_id: id, status, digest, key, note, trust_root: trustRoot };
+  return recordOutput(await openChain(flags).review(options));
+}
+
+function recordOutput(record: StoredRecord): Output {
+  const rows = [...chainRows(record), ['Receipt', record.receipt]];
+  for (const obstacle of record.obstacles) rows.push(['Blocks approval', obstacle]);
+  return { json: record, lines: [rows] };
+}
 
 export async function exportRecord(
   { trustRoot, output, ...flags }: Flags<{ output: string }>,
   id: string,
 ): Promise<Output> {
-  writeFileSync(output, await openChain(flags).export({ record_id: id, trust_root: trustRoot }), { mode: 0o600 });
+  const envelopes = await openChain(flags).export({ record_id: id, trust_root: trustRoot });
+  writeFileSync(output, envelopes, { mode: 0o600 });
   return { json: { export: output }, lines: [`Wrote ${output}.`] };
 }
 

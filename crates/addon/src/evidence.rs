@@ -1,21 +1,36 @@
-//! The evidence chain. Operations and their results are JSON text.
+//! The evidence chain. Operations and their answers are JSON text.
+
+pub mod operations;
 
 use std::{path::Path, sync::Arc};
 
 use napi::{Result, threadsafe_function::ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use parking_lot::Mutex;
-use readyproof_evidence_ledger::{Ledger, Waiting};
+use readyproof_evidence_ledger::{Error, Ledger, Waiting};
+use readyproof_evidence_model::parse_signable;
 use readyproof_project::GateServer;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use self::operations::{EvidenceAnswer, GateOptions, OfflineOperation, Operation};
 use crate::{answer, hooks::ended, host::Callback, process::EnvironmentInput, thrown};
 
-/// For the operations that need no project.
+/// How many repeats of an evaluation must pass.
+#[napi]
+pub const REQUIRED_REPEATS: u32 = readyproof_evidence_model::REQUIRED_REPEATS;
+
+/// Takes the JSON of an `OfflineOperation`.
 #[napi(catch_unwind)]
-pub fn evidence_offline(operation: String) -> Result<String> {
-    answer(readyproof_evidence_ledger::perform_offline(&operation))
+pub fn evidence_offline(operation: String) -> Result<EvidenceAnswer> {
+    parse_options::<OfflineOperation>(&operation)?.perform().map_err(thrown)
+}
+
+/// Whatever a caller gives the chain may end up signed, so it is all read strictly.
+fn parse_options<T: DeserializeOwned>(json: &str) -> Result<T> {
+    parse_signable("options", json).map_err(thrown)
 }
 
 #[napi]
@@ -53,36 +68,52 @@ impl Evidence {
         self.interruption.cancel();
     }
 
+    /// Takes the JSON of an `Operation`.
     #[napi(catch_unwind)]
-    pub async fn perform(&self, operation: String) -> Result<String> {
-        answer(self.ledger.perform(&operation).await)
+    pub async fn perform(&self, operation: String) -> Result<EvidenceAnswer> {
+        parse_options::<Operation>(&operation)?.perform(&self.ledger).await.map_err(thrown)
     }
 
+    /// Takes the JSON of what an action's effect returned, if it has any, and resolves with that of an
+    /// `ActionOutcome`. It is no `Operation`, since a result that cannot be read must not refuse the call.
     #[napi(catch_unwind)]
-    pub async fn serve_gate(&self, settings: String) -> Result<Gate> {
-        GateServer::start(Arc::clone(&self.ledger), &settings)
-            .map(|(server, task)| Gate(server, Mutex::new(Some(task))))
-            .map_err(thrown)
+    pub async fn complete(&self, idempotency_key: String, result: Option<String>) -> Result<String> {
+        let result = match result {
+            Some(json) => parse_signable("options", &json).map_err(Error::from),
+            None => Ok(Value::Null),
+        };
+        answer(self.ledger.complete(&idempotency_key, result))
+    }
+
+    /// Takes the JSON of `GateOptions`.
+    #[napi(catch_unwind)]
+    pub async fn serve_gate(&self, options: String) -> Result<Gate> {
+        let GateOptions { task, token, port } = parse_options(&options)?;
+        let (server, serving) = GateServer::start(Arc::clone(&self.ledger), task, token, port).map_err(thrown)?;
+        Ok(Gate { server, serving: Mutex::new(Some(serving)) })
     }
 }
 
 #[napi]
-pub struct Gate(GateServer, Mutex<Option<JoinHandle<()>>>);
+pub struct Gate {
+    server: GateServer,
+    serving: Mutex<Option<JoinHandle<()>>>,
+}
 
 #[napi]
 impl Gate {
     #[napi(getter, catch_unwind)]
     pub fn url(&self) -> String {
-        self.0.url.clone()
+        self.server.url.clone()
     }
 
     #[napi(catch_unwind)]
     pub fn stop(&self) {
-        self.0.stop();
+        self.server.stop();
     }
 
     #[napi(catch_unwind)]
     pub async fn ended(&self) -> Result<()> {
-        ended(&self.1).await
+        ended(&self.serving).await
     }
 }

@@ -7,30 +7,25 @@
 use std::{sync::Arc, time::Duration};
 
 use hyper::{Request, StatusCode, body::Incoming};
-use readyproof_evidence_ledger::{Action, Ledger, Outcome, parse_json};
-use readyproof_evidence_model::Task;
+use readyproof_evidence_ledger::{Action, Error, Ledger, Outcome, Result};
+use readyproof_evidence_model::{Denial, Task};
 use readyproof_http::{Listener, Rejection, Reply, bearer_token, json_reply, read_body, refuse_browsers};
 use readyproof_json::Digest;
 use readyproof_protocol_core::{Message, Method, configuration_response, is_same_secret};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
-
-use crate::error::{Error, Result};
 
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a harness is asked to wait for a decision, before it denies the call itself.
 const DECISION_TIMEOUT_MS: u32 = 30_000;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Settings {
+/// What every request is judged with.
+struct Backend {
+    ledger: Arc<Ledger>,
     task: Task,
     token: String,
-    #[serde(default)]
-    port: u16,
 }
 
 pub struct GateServer {
@@ -39,17 +34,17 @@ pub struct GateServer {
 }
 
 impl GateServer {
-    pub fn start(ledger: Arc<Ledger>, settings_json: &str) -> Result<(Self, JoinHandle<()>)> {
-        let settings: Arc<Settings> = Arc::new(parse_json("options", settings_json)?);
-        if settings.token.is_empty() {
-            return Err(Error::usage("the gate needs a token, or any local program could act as the harness"));
+    /// Port 0 is any free one.
+    pub fn start(ledger: Arc<Ledger>, task: Task, token: String, port: u16) -> Result<(Self, JoinHandle<()>)> {
+        if token.is_empty() {
+            return Err(Error::invalid("the gate needs a token, or any local program could act as the harness"));
         }
         // A ledger that cannot be used is an error now, and not a denial of every call.
         ledger.require_usable()?;
-        let listener = Listener::bind(settings.port, None, READ_TIMEOUT).map_err(Error::usage)?;
+        let listener = Listener::bind(port, None, READ_TIMEOUT).map_err(Error::invalid)?;
         let server = Self { url: listener.url.clone(), stop: CancellationToken::new() };
-        let serving = listener
-            .serve(server.stop.clone(), move |request| handle(Arc::clone(&ledger), Arc::clone(&settings), request));
+        let backend = Arc::new(Backend { ledger, task, token });
+        let serving = listener.serve(server.stop.clone(), move |request| handle(Arc::clone(&backend), request));
         Ok((server, tokio::spawn(serving)))
     }
 
@@ -58,13 +53,9 @@ impl GateServer {
     }
 }
 
-async fn handle(
-    ledger: Arc<Ledger>,
-    settings: Arc<Settings>,
-    request: Request<Incoming>,
-) -> std::result::Result<Reply, Rejection> {
+async fn handle(backend: Arc<Backend>, request: Request<Incoming>) -> std::result::Result<Reply, Rejection> {
     refuse_browsers(request.headers())?;
-    let is_authorised = bearer_token(request.headers()).is_ok_and(|token| is_same_secret(token, &settings.token));
+    let is_authorised = bearer_token(request.headers()).is_ok_and(|token| is_same_secret(token, &backend.token));
     let body = read_body(request.into_body(), MAX_MESSAGE_BYTES, READ_TIMEOUT).await?;
     // This needs no token. A harness skips a backend that refuses it, so a wrong token would remove the gate.
     if let Some(response) = configuration_response(&body, subscription()) {
@@ -78,7 +69,7 @@ async fn handle(
     if let Some(fault) = message.fault {
         return Err(Rejection::new(400, fault));
     }
-    let effects = match denial(&ledger, &settings.task, message.event(), &body).await {
+    let effects = match reason_to_deny(&backend, message.event(), &body).await {
         Some(reason) => json!([{ "type": "deny", "reason": reason }]),
         None => json!([]),
     };
@@ -96,20 +87,26 @@ fn subscription() -> Value {
     })
 }
 
-async fn denial(ledger: &Ledger, task: &Task, event: &Value, body: &[u8]) -> Option<String> {
+async fn reason_to_deny(backend: &Backend, event: &Value, body: &[u8]) -> Option<String> {
     let Some(tool) = event["tool"]["name"].as_str().filter(|_| event["type"] == "tool.before") else {
         return Some("the gate decides only `tool.before`".into());
     };
     if readyproof_json::parse_strict(body).is_err() {
         return Some("the request has a duplicate key, or a number that cannot be signed exactly".into());
     }
-    // From the event's identity, so that the same event can be allowed only once.
-    let digest = Digest::of_json("readyproof/event/v1", &[&event["source"], &event["id"]]).to_string();
-    let sequence = u64::from_str_radix(&digest[..13], 16).unwrap_or_default();
-    match ledger.admit(&Action::new(task.clone(), tool, sequence, event["tool"]["input"].clone()), None).await {
+    let action = Action::new(backend.task.clone(), tool, sequence_of(event), event["tool"]["input"].clone());
+    match backend.ledger.admit(&action, None).await {
         Ok(Outcome::Admitted(_)) => None,
         Ok(Outcome::Repeated(_)) => Some("already-claimed".into()),
-        Ok(Outcome::Denied(denial)) => json!(denial).as_str().map(String::from).or(Some("denied".into())),
-        Err(_) => Some("unavailable".into()),
+        Ok(Outcome::Denied(denial)) => Some(denial.to_string()),
+        Err(_) => Some(Denial::Unavailable.to_string()),
     }
+}
+
+/// The number in the idempotency key. It comes from the event's identity, so the same event is allowed only once.
+fn sequence_of(event: &Value) -> u64 {
+    // That is 52 bits, and JSON holds 53 exactly.
+    const HEX_DIGITS: usize = 13;
+    let digest = Digest::of_json("readyproof/event/v1", &[&event["source"], &event["id"]]).to_string();
+    u64::from_str_radix(&digest[..HEX_DIGITS], 16).expect("a digest is in hex")
 }

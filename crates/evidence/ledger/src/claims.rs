@@ -2,135 +2,111 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use readyproof_evidence_model::Task;
+use serde::Serialize;
+use serde_json::Value;
+use ts_rs::TS;
 
 use crate::{
-    Ledger,
-    database::Queries,
     error::Result,
-    journal::note,
-    store::{Entry, RECORD},
+    ledger::Ledger,
+    storage::{Claim, Journal, NewEvent, State},
 };
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum State {
-    Unclaimed,
-    Running,
-    /// Its process went, or gave up, without saying what happened.
-    Unknown,
-    Completed,
-    NotExecuted,
-    /// A harness was told that it may. That is no proof that it did.
-    Allowed,
-}
-
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct KeyStatus {
     pub idempotency_key: String,
     pub state: State,
-    /// Numbers the key's latest claim, so that an answer about one attempt cannot settle the next.
+    /// The number of its latest claim.
     pub claim: Option<i64>,
     pub record_id: Option<String>,
     /// Null until the record is in the store.
     pub receipt: Option<String>,
+    #[ts(type = "unknown")]
     pub result: Value,
 }
 
-impl Ledger {
-    pub(crate) fn is_in_doubt(&self, state: &str, owner: &str) -> bool {
-        state == "unknown" || (state == "running" && !self.journal.is_alive(owner))
-    }
+/// Why admitted work ended with nothing to record.
+pub struct NoResult {
+    /// What is known of its effects.
+    pub state: State,
+    pub reason: String,
+}
 
+impl Ledger {
     /// It needs no decision, so it works under a revocation too.
-    pub(crate) fn key_status(&self, journal: &Connection, key: &str) -> Result<KeyStatus> {
-        type Row = (Option<i64>, String, String, Option<String>, Option<String>, Option<String>);
-        let row: Option<Row> = journal
-            .first("SELECT number, state, owner, record_id, receipt, result FROM claims WHERE key = ?", [key])?;
-        let (claim, state, owner, record_id, receipt, result) =
-            row.unwrap_or((None, "unclaimed".into(), String::new(), None, None, None));
-        let state =
-            if self.is_in_doubt(&state, &owner) { State::Unknown } else { serde_json::from_value(state.into())? };
-        let result = result.map_or(Ok(Value::Null), |result| serde_json::from_str(&result))?;
-        Ok(KeyStatus {
-            idempotency_key: key.into(),
-            state,
-            claim,
-            record_id: record_id.filter(|_| state == State::Completed),
-            receipt,
-            result,
-        })
+    pub fn status(&self, key: &str) -> Result<KeyStatus> {
+        self.journal.read(|journal| self.status_of_key(journal, key))
     }
 
     /// Ends a claim of ours. Its record, if there is to be one, is filed apart from this.
     pub fn settle(&self, key: &str, state: State) -> Result<()> {
-        let sql = "UPDATE claims SET state = ? WHERE key = ? AND owner = ? AND state = 'running'";
-        self.journal.write(|journal| journal.run(sql, (json!(state).as_str(), key, &self.journal.owner)).map(drop))
+        self.journal.write(|journal| journal.end_running_claim(key, &self.owners.own_id, state))
     }
 
-    pub(crate) fn settle_without_record(&self, key: &str, state: State) -> Result<()> {
-        self.settle(key, state)?;
-        self.journal.write(|journal| forget_record(journal, key))
-    }
-
-    /// Takes the answer of a status query. Only doubt can be resolved.
-    pub(crate) fn resolve(&self, key: &str, claim: i64, was_executed: bool) -> Result<KeyStatus> {
+    /// Ends a claim of ours that will have no record, and logs why.
+    pub fn settle_without_record(&self, task: &Task, key: &str, no_result: &NoResult) -> Result<()> {
+        let NoResult { state, reason } = no_result;
+        let task_id = &task.task_id;
+        let event = match state {
+            State::Unknown => NewEvent::Unknown { task_id, idempotency_key: key, reason },
+            _ => NewEvent::Invalidated { task_id, idempotency_key: key, reason },
+        };
         self.journal.write(|journal| {
-            let status = self.key_status(journal, key)?;
-            if status.state == State::Unknown && status.claim == Some(claim) {
-                let state = if was_executed { "completed" } else { "not-executed" };
-                forget_record(journal, key)?;
-                journal.run("UPDATE claims SET state = ? WHERE key = ?", [state, key])?;
-                note(journal, self.now(journal)?, "resolved", json!({ "idempotency_key": key, "state": state }))?;
-            }
-            self.key_status(journal, key)
+            journal.end_running_claim(key, &self.owners.own_id, *state)?;
+            journal.forget_record_of(key)?;
+            journal.add_event(self.gate_time(journal)?, event)
         })
     }
 
-    /// The keys, by record id, of attempts that ended in a run which died before it filed their record.
-    pub(crate) fn unfiled(&self, journal: &Connection) -> Result<BTreeMap<String, Vec<String>>> {
-        let sql = "SELECT record_id, key, owner FROM claims
-                   WHERE state = 'completed' AND record_id IS NOT NULL AND result IS NULL";
-        let mut unfiled = BTreeMap::<_, Vec<_>>::new();
-        for (record_id, key, owner) in journal.rows::<(String, String, String)>(sql, [])? {
-            if !self.journal.is_alive(&owner) {
-                unfiled.entry(record_id).or_default().push(key);
+    /// A running claim whose owner has gone is unknown.
+    pub(crate) fn state_of(&self, claim: &Claim) -> State {
+        match claim.written_state {
+            State::Running if !self.owners.is_alive(&claim.owner) => State::Unknown,
+            state => state,
+        }
+    }
+
+    pub(crate) fn status_of_key(&self, journal: &Journal, key: &str) -> Result<KeyStatus> {
+        match journal.claim(key)? {
+            Some(claim) => self.status_of(claim),
+            None => Ok(KeyStatus {
+                idempotency_key: key.into(),
+                state: State::Unclaimed,
+                claim: None,
+                record_id: None,
+                receipt: None,
+                result: Value::Null,
+            }),
+        }
+    }
+
+    pub(crate) fn status_of(&self, claim: Claim) -> Result<KeyStatus> {
+        let state = self.state_of(&claim);
+        let result = match &claim.result {
+            Some(text) => serde_json::from_str(text)?,
+            None => Value::Null,
+        };
+        Ok(KeyStatus {
+            idempotency_key: claim.key,
+            state,
+            claim: Some(claim.number),
+            record_id: if state == State::Completed { claim.record_id } else { None },
+            receipt: claim.receipt,
+            result,
+        })
+    }
+
+    /// The records whose run died before it filed them, each with the keys of its completed attempts.
+    pub(crate) fn never_filed(&self, journal: &Journal) -> Result<BTreeMap<String, Vec<String>>> {
+        let mut keys_by_record = BTreeMap::<_, Vec<_>>::new();
+        for claim in journal.unfiled_claims()? {
+            if let Some(record_id) = claim.record_id
+                && !self.owners.is_alive(&claim.owner)
+            {
+                keys_by_record.entry(record_id).or_default().push(claim.key);
             }
         }
-        Ok(unfiled)
+        Ok(keys_by_record)
     }
-
-    pub(crate) fn write_off_unfiled(&self) -> Result<()> {
-        let unfiled = self.journal.read(|journal| self.unfiled(journal))?;
-        unfiled.into_iter().try_for_each(|(record_id, keys)| {
-            // The run may have died between the store's commit and the journal's.
-            let stored = self.with_store(|store| store.entry(RECORD, &record_id))?;
-            self.journal.write(|journal| match stored {
-                Some(Entry { receipt, .. }) => {
-                    let sql = "UPDATE claims SET receipt = ?, result = 'null' WHERE record_id = ?";
-                    journal.run(sql, [&receipt, &record_id])?;
-                    journal.run("DELETE FROM outbox WHERE record_id = ?", [&record_id]).map(drop)
-                }
-                None => {
-                    keys.iter().try_for_each(|key| forget_record(journal, key))?;
-                    note(journal, self.now(journal)?, "record-lost", json!({ "record_id": record_id }))
-                }
-            })
-        })
-    }
-}
-
-pub fn claim_number(journal: &Connection, key: &str) -> Result<Option<i64>> {
-    Ok(journal.first("SELECT number FROM claims WHERE key = ?", [key])?.map(|(number,)| number))
-}
-
-/// Also gives back the place that was held for it in the outbox.
-fn forget_record(journal: &Connection, key: &str) -> Result<()> {
-    journal.run(
-        "DELETE FROM outbox WHERE envelope IS NULL AND record_id = (SELECT record_id FROM claims WHERE key = ?)",
-        [key],
-    )?;
-    journal.run("UPDATE claims SET record_id = NULL WHERE key = ?", [key]).map(drop)
 }

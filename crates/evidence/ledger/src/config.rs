@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 
 const OWN_FILE: &str = "evidence.yaml";
+const PROJECT_FILE: &str = "readyproof.yaml";
 const MAX_MEBIBYTES: u64 = 16;
 
 /// Paths start from the file's folder, and may use `~/` and `${NAME}`.
@@ -47,7 +48,7 @@ impl Config {
         if path.symlink_metadata().is_err() {
             return Ok(None);
         }
-        Self::read(Some(&path)).map(|(config, _)| Some(config))
+        Self::read(&path).map(Some)
     }
 
     pub fn policy(&self) -> &str {
@@ -58,32 +59,46 @@ impl Config {
         self.authority.command.as_ref()?.first().map(String::as_str)
     }
 
-    /// Also gives the project's folder. The file's other keys are not looked at.
-    pub(crate) fn read(path: Option<&Path>) -> Result<(Self, PathBuf)> {
+    /// The file's other keys are not looked at.
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct File {
             evidence: Option<Config>,
         }
-        let default = Path::new(if Path::new(OWN_FILE).exists() { OWN_FILE } else { "readyproof.yaml" });
-        let path = path.unwrap_or(default);
-        let file = read_text(path, MAX_MEBIBYTES).and_then(|text| parse_yaml::<File>(&text));
-        let config = file.and_then(|file| {
-            file.and_then(|file| file.evidence).ok_or(LineError::new(1, "there is no `evidence` block"))
-        });
-        let config = config.map_err(|error| {
-            Error::new("INVALID_PROJECT", format_args!("{}:{}: {}", path.display(), error.line, error.problem))
-        })?;
-        let mut root = std::path::absolute(path).map_err(Error::at(path))?;
-        root.pop();
-        Ok((config, root.canonicalize().map_err(Error::at(path))?))
+        let invalid = |error: LineError| {
+            Error::invalid_project(format_args!("{}:{}: {}", path.display(), error.line, error.problem))
+        };
+        let text = read_text(path, MAX_MEBIBYTES).map_err(invalid)?;
+        match parse_yaml(&text).map_err(invalid)? {
+            Some(File { evidence: Some(config) }) => Ok(config),
+            _ => Err(invalid(LineError::new(1, "there is no `evidence` block"))),
+        }
     }
 }
 
+/// The file that is read when the caller names none.
+pub(crate) fn default_file() -> &'static Path {
+    let own = Path::new(OWN_FILE);
+    if own.exists() { own } else { Path::new(PROJECT_FILE) }
+}
+
+/// The project is the folder that holds the file.
+pub(crate) fn project_of(config_file: &Path) -> Result<PathBuf> {
+    let mut folder = std::path::absolute(config_file).map_err(Error::at(config_file))?;
+    folder.pop();
+    folder.canonicalize().map_err(Error::at(config_file))
+}
+
+/// Fills in `~/` and `${NAME}` in a path of the block.
 pub(crate) fn resolve(root: &Path, written: &str, environment: &Environment) -> Result<PathBuf> {
-    let written = written.strip_prefix("~/").map_or(written.into(), |rest| format!("${{HOME}}/{rest}"));
-    let expanded = expand(&written, |placeholder| {
-        let value = environment.non_empty(placeholder.name).or(placeholder.default).map(String::from);
-        value.ok_or_else(|| Error::new("INVALID_PROJECT", format_args!("evidence: `{}` is not set", placeholder.name)))
-    });
-    Ok(root.join(expanded?))
+    let template = match written.strip_prefix("~/") {
+        Some(rest) => format!("${{HOME}}/{rest}"),
+        None => written.into(),
+    };
+    let expanded =
+        expand(&template, |placeholder| match environment.non_empty(placeholder.name).or(placeholder.default) {
+            Some(value) => Ok(value.into()),
+            None => Err(Error::invalid_project(format_args!("evidence: `{}` is not set", placeholder.name))),
+        })?;
+    Ok(root.join(expanded))
 }

@@ -3,49 +3,23 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use readyproof_evidence_model::{Admission, Decision, Denial, Envelope, Grant, Principals, Request, Task};
-use readyproof_json::Digest;
-use rusqlite::Connection;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use readyproof_evidence_model::{Admission, Decision, Denial, Envelope, Principals, Request};
 
 use crate::{
-    Ledger,
-    claims::{KeyStatus, State},
-    database::Queries,
-    error::{Error, Result},
-    journal::{note, set_fact, spend},
-    outbox::StoreState,
+    action::{Action, fingerprint_of},
+    budget::try_spend,
+    claims::KeyStatus,
+    clock::remember_time,
+    draft::Admitted,
+    error::{ErrorCode, Result},
+    incident::open_incident,
+    ledger::Ledger,
+    policy::CurrentPolicy,
+    storage::{Journal, NewClaim, NewEvent, State},
 };
 
 /// How far a caller's own `request_time` may be from the gate's clock.
 const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(30);
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an action")]
-pub struct Action {
-    pub task: Task,
-    pub action: String,
-    #[serde(default = "first")]
-    pub sequence: u64,
-    #[serde(default)]
-    pub arguments: Value,
-    #[serde(default)]
-    pub cost_usd: f64,
-    /// Whether it may be tried again once a status query has shown that it did not happen.
-    #[serde(default)]
-    pub idempotent: bool,
-    /// One that was obtained earlier. Without it, the authority is asked.
-    pub decision: Option<Envelope>,
-    pub request_time: Option<Timestamp>,
-    /// The one thing that a revoked task may do. Only our own evaluation sets it: any caller can choose a name.
-    #[serde(skip)]
-    pub(crate) is_replay: bool,
-}
-
-fn first() -> u64 {
-    1
-}
 
 pub enum Outcome {
     /// Now, and only now, the caller may act.
@@ -55,208 +29,188 @@ pub enum Outcome {
     Denied(Denial),
 }
 
-pub struct Admitted {
-    pub key: String,
-    pub admission: Admission,
-    pub policy: String,
-    pub grant: Grant,
-}
-
-/// An action before the gate.
-struct Application<'a> {
+/// An action, with all that has to be fetched before the journal's transaction begins.
+struct Prepared<'a> {
     action: &'a Action,
     record_id: Option<&'a str>,
-    /// Its policy epoch is not known until the transaction.
+    key: String,
+    /// Its policy epoch is filled in during the transaction.
     request: Request,
-    principals: Arc<Principals>,
-    /// What a repeat of its key must match.
     fingerprint: String,
-    /// Only one that an enrolled authority has signed.
-    decision: std::result::Result<(Decision, Envelope), Denial>,
+    principals: Arc<Principals>,
+    decision: std::result::Result<GenuineDecision, Denial>,
     store: StoreState,
 }
 
-impl Action {
-    pub fn new(task: Task, action: &str, sequence: u64, arguments: Value) -> Self {
-        Self {
-            task,
-            action: action.into(),
-            sequence,
-            arguments,
-            cost_usd: 0.0,
-            idempotent: false,
-            decision: None,
-            request_time: None,
-            is_replay: false,
-        }
-    }
+/// One that an enrolled authority has signed. It may still be a refusal, or be for something else.
+struct GenuineDecision {
+    decision: Decision,
+    envelope: Envelope,
+}
 
-    /// Otherwise it could run, and leave a record that fails its own checks.
-    fn check(&self) -> Result<()> {
-        let Task { task_id, run_id, kind, resource, budget_usd, .. } = &self.task;
-        if [task_id, run_id, kind, resource, &self.action].iter().any(|text| text.trim().is_empty()) {
-            return Err(Error::invalid("a task's ids, kind and resource, and its action, must not be blank"));
-        }
-        if run_id.contains(':') || *budget_usd < 0.0 {
-            return Err(Error::invalid("a `run_id` has no colon, and `budget_usd` is not negative"));
-        }
-        Ok(())
-    }
-
-    fn request(&self, identity: &str, policy_epoch: u64) -> Request {
-        let Self { task, action, sequence, arguments, .. } = self;
-        Request {
-            task: task.clone(),
-            identity: identity.into(),
-            action: action.clone(),
-            sequence: *sequence,
-            arguments_sha256: Request::digest_of(arguments),
-            policy_epoch,
-        }
-    }
+#[derive(PartialEq, Eq)]
+enum StoreState {
+    Ready,
+    /// It already has a record of this id.
+    HasRecord,
+    Down,
 }
 
 impl Ledger {
-    /// Obtains a decision without using it.
-    pub(crate) async fn decide(&self, action: &Action) -> Result<Option<Envelope>> {
-        let (identity, _) = self.actor(&*self.principals()?)?;
-        let (policy, epoch) = self.journal.write(|journal| self.policy(journal))?;
-        Ok(self.ask_authority(&action.request(&identity, epoch), &policy).await)
-    }
-
-    /// Whether the gate would admit it now. It claims nothing.
-    pub async fn would_deny(&self, action: &Action, record_id: &str) -> Result<Option<Denial>> {
-        let application = self.apply(action, Some(record_id)).await?;
-        self.journal.write(|journal| {
-            Ok(if let Outcome::Denied(denial) = self.examine(journal, &application)? { Some(denial) } else { None })
-        })
-    }
-
     /// `record_id` is the record that is to follow. Without one, the claim is only an allow.
     pub async fn admit(&self, action: &Action, record_id: Option<&str>) -> Result<Outcome> {
-        let application = self.apply(action, record_id).await?;
-        self.journal.write(|journal| match self.examine(journal, &application)? {
-            Outcome::Admitted(admitted) => self.claim(journal, &application, admitted),
+        let prepared = self.prepare(action, record_id).await?;
+        self.journal.write(|journal| match self.examine(journal, &prepared)? {
+            Outcome::Admitted(admitted) => self.claim(journal, &prepared, admitted),
             refused => Ok(refused),
         })
     }
 
-    /// Gathers what cannot be had inside the journal's transaction.
-    async fn apply<'a>(&self, action: &'a Action, record_id: Option<&'a str>) -> Result<Application<'a>> {
-        action.check()?;
+    /// Why the gate would deny it now, if it would. It claims nothing.
+    pub async fn would_deny(&self, action: &Action, record_id: &str) -> Result<Option<Denial>> {
+        let prepared = self.prepare(action, Some(record_id)).await?;
+        match self.journal.write(|journal| self.examine(journal, &prepared))? {
+            Outcome::Denied(denial) => Ok(Some(denial)),
+            Outcome::Admitted(_) | Outcome::Repeated(_) => Ok(None),
+        }
+    }
+
+    async fn prepare<'a>(&self, action: &'a Action, record_id: Option<&'a str>) -> Result<Prepared<'a>> {
+        action.require_valid()?;
         let principals = self.principals()?;
-        let (identity, _) = self.actor(&principals)?;
-        let (envelope, if_not_genuine) = match &action.decision {
-            Some(envelope) => (Some(envelope.clone()), Denial::InvalidDecision),
-            None => (self.decide(action).await?, Denial::Unavailable),
+        let request = action.request(&self.actor(&principals)?.name, 0);
+        let genuine = |envelope: Envelope| {
+            let (decision, _) = Decision::open(&envelope, &principals)?;
+            Some(GenuineDecision { decision, envelope })
         };
-        let decision = envelope.and_then(|envelope| Some((Decision::open(&envelope, &principals)?.0, envelope)));
-        // The deadline is left out: a later one does not make it another action.
-        let timeless = Task { deadline: Timestamp::UNIX_EPOCH, ..action.task.clone() };
-        let request = action.request(&identity, 0);
-        let bound = (timeless, &identity, request.arguments_sha256);
-        Ok(Application {
-            fingerprint: Digest::of_json("readyproof/claim/v1", &bound).to_string(),
-            decision: decision.ok_or(if_not_genuine),
-            store: self.probe_store(record_id)?,
+        let decision = match &action.decision {
+            Some(given) => genuine(given.clone()).ok_or(Denial::InvalidDecision),
+            None => self.decide(action).await?.and_then(genuine).ok_or(Denial::Unavailable),
+        };
+        Ok(Prepared {
             action,
             record_id,
+            key: request.idempotency_key(),
+            fingerprint: fingerprint_of(&request),
             request,
             principals,
+            decision,
+            store: self.probe_store(record_id)?,
         })
     }
 
-    fn examine(&self, journal: &Connection, application: &Application) -> Result<Outcome> {
-        let Application { action, request, decision, .. } = application;
-        let (policy, policy_epoch) = self.policy(journal)?;
-        let (now, request) = (self.now(journal)?, Request { policy_epoch, ..request.clone() });
-        let key = request.idempotency_key();
-        let deny = |denial| deny(journal, action, &key, now, denial);
-        let earlier: Option<(String,)> = journal.first("SELECT fingerprint FROM claims WHERE key = ?", [&key])?;
-        if let Some((earlier,)) = earlier {
-            match self.key_status(journal, &key)? {
-                _ if earlier != application.fingerprint => return deny(Denial::Conflict),
-                KeyStatus { state: State::NotExecuted, .. } if action.idempotent => {}
-                KeyStatus { state: State::NotExecuted, .. } => return deny(Denial::NotIdempotent),
-                status => return Ok(Outcome::Repeated(status)),
+    fn probe_store(&self, record_id: Option<&str>) -> Result<StoreState> {
+        let probed = self.with_store(|store| {
+            store.require_writable()?;
+            match record_id {
+                Some(record_id) if store.has_record(record_id)? => Ok(StoreState::HasRecord),
+                _ => Ok(StoreState::Ready),
+            }
+        });
+        match probed {
+            Err(error) if error.code == ErrorCode::LedgerUnavailable => Ok(StoreState::Down),
+            other => other,
+        }
+    }
+
+    /// Applies every rule but the budget, which is spent only with the claim.
+    fn examine(&self, journal: &Journal, prepared: &Prepared) -> Result<Outcome> {
+        let CurrentPolicy { policy, epoch } = self.current_policy(journal)?;
+        let now = self.gate_time(journal)?;
+        let deny = |denial| deny(journal, prepared, now, denial);
+
+        if let Some(earlier) = journal.claim(&prepared.key)? {
+            if earlier.fingerprint != prepared.fingerprint {
+                return deny(Denial::Conflict);
+            }
+            if earlier.written_state != State::NotExecuted {
+                return Ok(Outcome::Repeated(self.status_of(earlier)?));
+            }
+            if !prepared.action.idempotent {
+                return deny(Denial::NotIdempotent);
             }
         }
-        let (decision, envelope) = match decision {
+        let GenuineDecision { decision, envelope } = match &prepared.decision {
             Ok(genuine) => genuine,
             Err(denial) => return deny(*denial),
         };
+        let request = Request { policy_epoch: epoch, ..prepared.request.clone() };
         let grant = match decision.admits(&request, &policy, now) {
             Ok(grant) => grant.clone(),
             Err(denial) => return deny(denial),
         };
-        if let Some(denial) = self.obstacle(journal, application, &key, now)? {
+        if let Some(denial) = self.obstacle(journal, prepared, now)? {
             return deny(denial);
         }
         let admission = Admission { request_time: now, decision: envelope.clone() };
-        Ok(Outcome::Admitted(Box::new(Admitted { key, admission, policy: policy.text, grant })))
+        Ok(Outcome::Admitted(Box::new(Admitted { key: prepared.key.clone(), grant, admission, policy: policy.text })))
     }
 
     /// What stands in the way even of a valid decision.
-    fn obstacle(
-        &self,
-        journal: &Connection,
-        application: &Application,
-        key: &str,
-        now: Timestamp,
-    ) -> Result<Option<Denial>> {
-        let Application { action, record_id, principals, store, .. } = application;
-        let open: Vec<(String, String)> = journal.rows(
-            "SELECT state, owner FROM claims WHERE run_id = ? AND state IN ('running', 'unknown')",
-            [&action.task.run_id],
-        )?;
-        // Runs `RUN-7` and `7` give one record id. Only the numbered attempts of one action may share it.
-        let holder: Option<(String,)> =
-            journal.first("SELECT key FROM claims WHERE record_id = ? LIMIT 1", [record_id])?;
-        let is_taken = holder.is_some_and(|(holder,)| without_number(&holder) != without_number(key));
-        Ok(if is_taken || *store == StoreState::HasRecord {
-            Some(Denial::Conflict)
-        } else if action.request_time.is_some_and(|claimed| claimed.duration_until(now).abs() > CLOCK_TOLERANCE) {
-            Some(Denial::Backdated)
-        } else if !action.is_replay && self.open_incident(journal, &action.task.task_id, principals)?.is_some() {
-            Some(Denial::Revoked)
-        } else if open.iter().any(|(state, owner)| self.is_in_doubt(state, owner)) {
-            Some(Denial::Unresolved)
-        } else if *store == StoreState::Down && !self.has_outbox_room(journal, *record_id)? {
-            Some(Denial::StoreUnavailable)
-        } else {
-            None
-        })
+    fn obstacle(&self, journal: &Journal, prepared: &Prepared, now: Timestamp) -> Result<Option<Denial>> {
+        let Prepared { action, record_id, principals, store, .. } = prepared;
+        if is_record_id_taken(journal, prepared)? {
+            return Ok(Some(Denial::Conflict));
+        }
+        if action.request_time.is_some_and(|claimed| claimed.duration_until(now).abs() > CLOCK_TOLERANCE) {
+            return Ok(Some(Denial::Backdated));
+        }
+        if !action.is_replay && open_incident(journal, &action.task.task_id, principals)?.is_some() {
+            return Ok(Some(Denial::Revoked));
+        }
+        let open_claims = journal.open_claims_of_run(&action.task.run_id)?;
+        if open_claims.iter().any(|claim| self.state_of(claim) == State::Unknown) {
+            return Ok(Some(Denial::Unresolved));
+        }
+        if *store == StoreState::Down && !self.has_outbox_room(journal, *record_id)? {
+            return Ok(Some(Denial::StoreUnavailable));
+        }
+        Ok(None)
     }
 
-    fn claim(&self, journal: &Connection, application: &Application, admitted: Box<Admitted>) -> Result<Outcome> {
-        let Application { action, record_id, fingerprint, store, .. } = application;
-        let (task, key, now) = (&action.task, &admitted.key, admitted.admission.request_time);
-        if !spend(journal, task, action.cost_usd)? {
-            return deny(journal, action, key, now, Denial::BudgetExhausted);
+    fn claim(&self, journal: &Journal, prepared: &Prepared, admitted: Box<Admitted>) -> Result<Outcome> {
+        let Prepared { action, record_id, key, fingerprint, store, .. } = prepared;
+        let now = admitted.admission.request_time;
+        if !try_spend(journal, &action.task, action.cost_usd)? {
+            return deny(journal, prepared, now, Denial::BudgetExhausted);
         }
-        if let (Some(record_id), StoreState::Down) = (record_id, store) {
-            journal.run("INSERT OR IGNORE INTO outbox (record_id) VALUES (?)", [record_id])?;
+        // The place is held from now on, so that racing actions cannot overfill the outbox.
+        if let Some(record_id) = record_id
+            && *store == StoreState::Down
+        {
+            journal.hold_outbox_place(record_id)?;
         }
-        set_fact(journal, "clock", &now.to_string())?;
-        let state = if record_id.is_some() { "running" } else { "allowed" };
-        journal.run(
-            "INSERT OR REPLACE INTO claims (key, task_id, run_id, fingerprint, state, owner, claimed_at, record_id)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (key, &task.task_id, &task.run_id, fingerprint, state, &self.journal.owner, now.to_string(), record_id),
-        )?;
+        remember_time(journal, now)?;
+        journal.add_claim(&NewClaim {
+            key,
+            task: &action.task,
+            fingerprint,
+            state: if record_id.is_some() { State::Running } else { State::Allowed },
+            owner: &self.owners.own_id,
+            claimed_at: now,
+            record_id: *record_id,
+        })?;
         Ok(Outcome::Admitted(admitted))
     }
 }
 
-fn deny(journal: &Connection, action: &Action, key: &str, now: Timestamp, denial: Denial) -> Result<Outcome> {
-    set_fact(journal, "clock", &now.to_string())?;
-    note(journal, now, "denied", json!({ "task_id": action.task.task_id, "idempotency_key": key, "reason": denial }))?;
-    Ok(Outcome::Denied(denial))
+fn deny(journal: &Journal, prepared: &Prepared, now: Timestamp, reason: Denial) -> Result<Outcome> {
+    let task_id = &prepared.action.task.task_id;
+    remember_time(journal, now)?;
+    journal.add_event(now, NewEvent::Denied { task_id, idempotency_key: &prepared.key, reason })?;
+    Ok(Outcome::Denied(reason))
+}
+
+/// The runs `RUN-7` and `7` give the same record id. Only the numbered attempts of one action may share one.
+fn is_record_id_taken(journal: &Journal, prepared: &Prepared) -> Result<bool> {
+    let Some(record_id) = prepared.record_id else { return Ok(false) };
+    if prepared.store == StoreState::HasRecord {
+        return Ok(true);
+    }
+    let holder = journal.key_of_record(record_id)?;
+    Ok(holder.is_some_and(|holder| without_number(&holder) != without_number(&prepared.key)))
 }
 
 fn without_number(key: &str) -> &str {
     key.trim_end_matches(|character: char| character.is_ascii_digit())
 }
-
-#[cfg(test)]
-mod tests;

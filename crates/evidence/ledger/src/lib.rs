@@ -3,32 +3,62 @@
 //! There are two databases. The *journal* is the gate's own memory: claims, denials, incidents and
 //! the outbox. The *store* holds records, reviews and artifacts. They are apart so that the gate can
 //! still remember, and still refuse, while the store is down.
+//!
+//! An action passes the `gate`, which makes its claim. Its record grows as a `draft`, is signed in
+//! `filing`, and is read back in `records` for `review`. All SQL is in `storage`.
 
+mod action;
 mod authority;
+mod budget;
 mod claims;
+mod clock;
 mod config;
-mod database;
+mod draft;
 mod error;
-mod evaluation;
+mod exit_code;
+mod files;
+mod filing;
 mod gate;
 mod incident;
-mod inputs;
-mod journal;
-mod key_files;
 mod ledger;
-mod operation;
-mod outbox;
+mod offline;
+mod outcome;
+mod perform;
+mod policy;
+mod queue;
 mod reads;
+mod reconcile;
+mod records;
+mod registry;
+mod resumption;
 mod review;
-mod store;
+mod status_query;
+mod storage;
+mod summary;
+#[cfg(test)]
+mod tests;
 mod waiting;
 
-pub use claims::State;
+pub use action::Action;
+pub use claims::{KeyStatus, NoResult};
 pub use config::Config;
-pub use error::Error;
-pub use gate::{Action, Admitted, Outcome};
-pub use inputs::parse_json;
+pub use draft::{Admitted, Conclusion, Draft};
+pub use error::{Error, ErrorCode, Result};
+pub use exit_code::ExitCode;
+pub use files::{MAX_ARTIFACT_MEBIBYTES, read_file};
+pub use filing::Filed;
+pub use gate::Outcome;
 pub use ledger::Ledger;
-pub use operation::perform_offline;
-pub use outbox::{Draft, Filed};
+pub use offline::{
+    BundleFiles, ExportFiles, KeyOptions, KeyPair, check_bundle, generate_key, sign_decision, verify_export,
+};
+pub use outcome::{ActionOutcome, Recorded, Unfinished};
+pub use perform::Start;
+pub use queue::QueueEntry;
+pub use reads::{ReadOptions, ReadTurn};
+pub use registry::{EnrolOptions, Enrolled};
+pub use resumption::ResumeOptions;
+pub use review::ReviewOptions;
+pub use storage::{Event, Incident, QueueReason, State};
+pub use summary::{RecordStatus, StoredRecord, VerifiedRecord};
 pub use waiting::Waiting;

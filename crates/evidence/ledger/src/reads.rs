@@ -1,86 +1,106 @@
 //! Reads that may fail for a moment: three attempts, counted before each is made, then a person.
 
-use jiff::SignedDuration;
-use readyproof_evidence_model::Task;
-use serde::Serialize;
-use serde_json::{Value, json};
+use std::time::Duration;
 
-use crate::{Ledger, database::Queries, error::Result, journal::spend};
+use readyproof_evidence_model::Task;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{
+    budget::try_spend,
+    error::Result,
+    ledger::Ledger,
+    storage::{Journal, QueueReason, ReadAttempts},
+};
 
 /// The wait before each attempt.
-const BACKOFF_MS: [i64; 3] = [0, 100, 400];
+const BACKOFF: [Duration; 3] = [Duration::ZERO, Duration::from_millis(100), Duration::from_millis(400)];
+pub const MAX_ATTEMPTS: u32 = BACKOFF.len() as u32;
+const DEFAULT_TIMEOUT_MS: f64 = 30_000.0;
+/// JavaScript fires a longer timer at once.
+const LONGEST_TIMEOUT_MS: f64 = i32::MAX as f64;
 
-#[derive(Serialize)]
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct ReadOptions {
+    pub task: Task,
+    /// Attempts are counted for each name in each run.
+    pub name: String,
+    /// Of each attempt.
+    pub cost_usd: Option<f64>,
+    /// For each attempt. @default 30000
+    pub timeout_ms: Option<f64>,
+}
+
+/// What a reader is to do next.
+#[derive(Serialize, TS)]
 #[serde(tag = "status", rename_all = "lowercase")]
-pub enum Turn {
-    /// Wait, then try. The attempt must end within `remaining_ms` of that.
+pub enum ReadTurn {
+    /// Try now, and give up after this long.
     Attempt {
-        wait_ms: u64,
-        remaining_ms: u64,
+        timeout_ms: f64,
     },
     Queued {
-        reason: String,
+        reason: QueueReason,
     },
 }
 
+/// An attempt that has been counted and paid for.
+struct Attempt {
+    wait: Duration,
+    /// From the end of the wait to the task's deadline.
+    time_left: Duration,
+}
+
 impl Ledger {
-    pub(crate) fn begin_read(&self, task: &Task, name: &str, cost_usd: f64) -> Result<Turn> {
-        self.journal.write(|journal| {
-            let ids = (&task.task_id, &task.run_id, name);
-            let row = journal
-                .first("SELECT attempts, queued FROM reads WHERE task_id = ? AND run_id = ? AND name = ?", ids)?;
-            let (attempts, queued): (u32, Option<String>) = row.unwrap_or_default();
-            let remaining = self.now(journal)?.duration_until(task.deadline);
-            let wait = BACKOFF_MS.get(attempts as usize).copied().map(SignedDuration::from_millis);
-            let turn = match (queued, wait) {
-                (Some(reason), _) => Turn::Queued { reason },
-                (None, None) => Turn::Queued { reason: "attempts-exhausted".into() },
-                (None, Some(wait)) if wait >= remaining => Turn::Queued { reason: "deadline-passed".into() },
-                (None, Some(_)) if !spend(journal, task, cost_usd)? => {
-                    Turn::Queued { reason: "budget-exhausted".into() }
-                }
-                (None, Some(wait)) => Turn::Attempt {
-                    wait_ms: wait.as_millis() as u64,
-                    remaining_ms: (remaining - wait).as_millis() as u64,
-                },
-            };
-            let (attempts, queued) =
-                if let Turn::Queued { reason } = &turn { (attempts, Some(reason)) } else { (attempts + 1, None) };
-            journal
-                .run("INSERT OR REPLACE INTO reads VALUES (?, ?, ?, ?, ?)", (ids.0, ids.1, name, attempts, queued))?;
-            Ok(turn)
-        })
+    /// Counts an attempt, and waits until it may be made. A failed attempt needs no report: call this again.
+    pub async fn begin_read(&self, options: &ReadOptions) -> Result<ReadTurn> {
+        let next = self.journal.write(|journal| {
+            let mut attempts = journal.read_attempts(&options.task, &options.name)?;
+            let next = self.next_attempt(journal, options, &attempts)?;
+            match next {
+                Ok(_) => attempts.count += 1,
+                Err(reason) => attempts.queued = Some(reason),
+            }
+            journal.set_read_attempts(&attempts)?;
+            Ok(next)
+        })?;
+        let Attempt { wait, time_left } = match next {
+            Ok(attempt) => attempt,
+            Err(reason) => return Ok(ReadTurn::Queued { reason }),
+        };
+        tokio::time::sleep(wait).await;
+        let asked_ms = options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS);
+        Ok(ReadTurn::Attempt { timeout_ms: asked_ms.min(time_left.as_millis() as f64).min(LONGEST_TIMEOUT_MS) })
     }
 
-    /// For a read that worked, which also takes the task's earlier runs of it out of the manual queue.
-    /// A failure needs no call: the next `begin_read` finds it counted.
-    pub(crate) fn end_read(&self, task: &Task, name: &str) -> Result<()> {
-        self.journal.write(|journal| {
-            journal
-                .run(
-                    "DELETE FROM reads WHERE task_id = ?1 AND name = ?3 AND (run_id = ?2 OR queued IS NOT NULL OR attempts >= ?4)",
-                    (&task.task_id, &task.run_id, name, BACKOFF_MS.len() as u32),
-                )
-                .map(drop)
-        })
+    /// For a read that worked. It also takes the task's earlier runs of that read out of the manual queue.
+    pub fn end_read(&self, task: &Task, name: &str) -> Result<()> {
+        self.journal.write(|journal| journal.forget_read(task, name, MAX_ATTEMPTS))
     }
 
-    /// All that waits for a person.
-    pub(crate) fn manual_queue(&self) -> Result<Vec<Value>> {
-        self.journal.read(|journal| {
-            // A third attempt that never reported back is as good as failed.
-            let reads: Vec<(String, String, String, u32, Option<String>)> = journal.rows("SELECT * FROM reads WHERE queued IS NOT NULL OR attempts >= ?", [BACKOFF_MS.len() as u32])?;
-            let claims: Vec<(String, String, String, String)> = journal.rows("SELECT task_id, key, state, owner FROM claims WHERE state IN ('running', 'unknown')", [])?;
-            let waiting: Vec<(String,)> = journal.rows("SELECT record_id FROM outbox WHERE envelope IS NOT NULL", [])?;
-            let reads = reads.into_iter().map(|(task_id, run_id, name, attempts, reason)| {
-                json!({ "kind": "read", "subject": name, "task_id": task_id, "run_id": run_id, "attempts": attempts, "reason": reason.unwrap_or("attempts-exhausted".into()) })
-            });
-            let doubts = claims.into_iter().filter(|(.., state, owner)| self.is_in_doubt(state, owner));
-            let doubts = doubts.map(|(task_id, key, ..)| json!({ "kind": "action", "subject": key, "task_id": task_id, "reason": "unknown" }));
-            let waiting = waiting.into_iter().map(|(record_id,)| json!({ "kind": "record", "subject": record_id, "reason": "in-outbox" }));
-            let unfiled = self.unfiled(journal)?.into_keys();
-            let unfiled = unfiled.map(|record_id| json!({ "kind": "record", "subject": record_id, "reason": "never-filed" }));
-            Ok(reads.chain(doubts).chain(waiting).chain(unfiled).collect())
-        })
+    /// The inner error is why the read goes to the manual queue instead.
+    fn next_attempt(
+        &self,
+        journal: &Journal,
+        options: &ReadOptions,
+        so_far: &ReadAttempts,
+    ) -> Result<std::result::Result<Attempt, QueueReason>> {
+        if let Some(reason) = so_far.queued {
+            return Ok(Err(reason));
+        }
+        let Some(&wait) = BACKOFF.get(so_far.count as usize) else {
+            return Ok(Err(QueueReason::AttemptsExhausted));
+        };
+        let until_deadline = self.gate_time(journal)?.duration_until(options.task.deadline);
+        let time_left = Duration::try_from(until_deadline).unwrap_or_default().saturating_sub(wait);
+        if time_left.is_zero() {
+            return Ok(Err(QueueReason::DeadlinePassed));
+        }
+        if !try_spend(journal, &options.task, options.cost_usd.unwrap_or(0.0))? {
+            return Ok(Err(QueueReason::BudgetExhausted));
+        }
+        Ok(Ok(Attempt { wait, time_left }))
     }
 }

@@ -1,4 +1,4 @@
-//! Waits for a lock that another process holds: aloud, within a limit, and only until interrupted.
+//! Waits for a lock that another process holds. A long wait is announced, has a limit, and can be interrupted.
 
 use std::{
     fs::{File, TryLockError},
@@ -11,7 +11,7 @@ use std::{
 use parking_lot::{Mutex, MutexGuard};
 use tokio::task::block_in_place;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 /// Other commands hold a lock for less than this all the time. Such a wait is never announced or cut short.
 const ORDINARY_WAIT: Duration = Duration::from_secs(1);
@@ -39,14 +39,15 @@ impl Waiting {
         Self { limit: ORDINARY_WAIT, ..Self::new(drop, || false) }
     }
 
-    pub(crate) fn on(&self, path: &Path) -> LockWait {
+    pub(crate) fn for_file(&self, path: &Path) -> LockWait {
         let now = Instant::now();
         LockWait { waiting: self.clone(), path: path.into(), call_began: now, stall: None }
     }
 
-    /// The lock goes with the file that this gives.
+    /// The lock is held until the returned file is dropped.
     pub(crate) fn lock_file(&self, path: &Path) -> Result<File> {
-        let (file, mut wait) = (readyproof_files::open_private(path)?, self.on(path));
+        let file = readyproof_files::open_private(path)?;
+        let mut wait = self.for_file(path);
         for tries in 0.. {
             match file.try_lock() {
                 Ok(()) => break,
@@ -59,19 +60,16 @@ impl Waiting {
     }
 
     /// SQLite's own error for a lock does not say which file it is.
-    pub(crate) fn naming(&self, path: &Path, error: Error) -> Error {
-        if error.is_about_a_lock { self.gave_up_on(path) } else { error }
+    pub(crate) fn name_locked_file(&self, path: &Path, error: Error) -> Error {
+        if error.is_lock_timeout { self.gave_up_on(path) } else { error }
     }
 
     fn gave_up_on(&self, path: &Path) -> Error {
         let path = path.display();
         if (self.is_interrupted)() {
-            return Error::new("INTERRUPTED", format_args!("it was stopped while it waited for {path}"));
+            return Error::new(ErrorCode::Interrupted, format_args!("it was stopped while it waited for {path}"));
         }
-        Error::new(
-            "LEDGER_UNAVAILABLE",
-            format_args!("another process keeps {path} locked; end it, or try again later"),
-        )
+        Error::unavailable(format_args!("another process keeps {path} locked; end it, or try again later"))
     }
 }
 
@@ -92,11 +90,12 @@ struct Stall {
 }
 
 impl LockWait {
-    /// Pauses before another try, or says that there is to be none. `tries` counts this call's pauses so far.
+    /// Pauses before another try, or returns false to give up. `tries` counts this call's pauses so far.
     pub fn pause(&mut self, tries: i32) -> bool {
         let now = Instant::now();
         if tries == 0 {
             self.call_began = now;
+            // A stall that nobody has met for a while is over.
             self.stall.take_if(|stall| now - stall.last_seen > ORDINARY_WAIT);
         }
         let stall = self.stall.get_or_insert(Stall { began: now, last_seen: now, is_announced: false });
@@ -117,7 +116,7 @@ impl LockWait {
     }
 }
 
-/// For a mutex whose holder may be waiting for a file.
-pub(crate) fn take_turn<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks a mutex whose holder may be waiting for a file, without holding up the runtime meanwhile.
+pub(crate) fn lock_patiently<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.try_lock().unwrap_or_else(|| block_in_place(|| mutex.lock()))
 }

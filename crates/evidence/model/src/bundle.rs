@@ -1,10 +1,14 @@
-//! The bundle's types, from which its JSON Schema is generated.
+//! The bundle's types. Its published JSON Schema is generated from them, doc comments included.
 
 use jiff::Timestamp;
 use readyproof_json::Digest;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
+
+/// How often a candidate is run again after its original run. Every repeat must pass.
+pub const REQUIRED_REPEATS: u32 = 3;
 
 pub fn bundle_schema() -> Value {
     SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<Bundle>().into()
@@ -23,7 +27,7 @@ pub struct Bundle {
     pub evidence: EvidenceRecord,
 }
 
-#[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields, expecting = "a task")]
 pub struct Task {
     #[schemars(with = "Text")]
@@ -40,9 +44,11 @@ pub struct Task {
     #[schemars(inner(pattern(r"^.+@(sha256:)?[0-9a-f]{64}$")))]
     pub context_refs: Vec<String>,
     #[schemars(with = "Instant")]
+    #[ts(type = "string")]
     pub deadline: Timestamp,
     #[schemars(range(min = 0))]
     pub budget_usd: f64,
+    #[ts(type = "string | object")]
     pub configuration: Label,
 }
 
@@ -72,8 +78,9 @@ pub struct PolicyDecision {
     pub idempotency_key: String,
 }
 
-#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields)]
+#[ts(optional_fields)]
 pub struct Evaluation {
     #[schemars(with = "Text")]
     pub task_id: String,
@@ -90,7 +97,7 @@ pub struct Evaluation {
     pub runner: Label,
     pub original_pass: bool,
     /// How many repeats passed.
-    #[schemars(range(min = 3))]
+    #[schemars(range(min = REQUIRED_REPEATS))]
     pub repeat_runs: u32,
     pub mutant_killed: bool,
     pub security_pass: bool,
@@ -131,8 +138,9 @@ pub enum Ruling {
     Deny,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "kebab-case")]
+#[ts(rename = "ReviewStatus")]
 pub enum Status {
     HeldForHumanReview,
     Approved,
@@ -140,8 +148,9 @@ pub enum Status {
 }
 
 /// A name, a version number or a description. Two are the same only if they are equal as JSON.
-#[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema, TS)]
 #[schemars(extend("type" = ["string", "integer", "object"], "pattern" = r"\S", "minProperties" = 1))]
+#[ts(type = "string | number | object")]
 pub struct Label(pub Value);
 
 /// Not blank.
@@ -167,5 +176,38 @@ impl Task {
     /// `RUN-042` has the decision `DEC-042` and the record `REC-042`.
     pub fn id_for(&self, prefix: &str) -> String {
         format!("{prefix}-{}", self.run_id.strip_prefix("RUN-").unwrap_or(&self.run_id))
+    }
+}
+
+impl Evaluation {
+    pub fn has_passed(&self) -> bool {
+        self.original_pass && self.repeat_runs >= REQUIRED_REPEATS && self.mutant_killed && self.security_pass
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::examples::{evaluation_of, task};
+
+    #[test]
+    fn ids_are_named_after_the_run() {
+        for (run_id, record_id) in [("RUN-042", "REC-042"), ("nightly", "REC-nightly"), ("RUN-RUN-1", "REC-RUN-1")] {
+            assert_eq!(Task { run_id: run_id.into(), ..task() }.id_for("REC"), record_id);
+        }
+    }
+
+    #[test]
+    fn an_evaluation_passes_only_if_each_of_its_checks_does() {
+        let passing = evaluation_of(&task());
+        assert!(passing.has_passed());
+        for failing in [
+            Evaluation { original_pass: false, ..passing.clone() },
+            Evaluation { repeat_runs: 2, ..passing.clone() },
+            Evaluation { mutant_killed: false, ..passing.clone() },
+            Evaluation { security_pass: false, ..passing.clone() },
+        ] {
+            assert!(!failing.has_passed());
+        }
     }
 }

@@ -5,14 +5,20 @@ use base64::{
     prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD},
 };
 use readyproof_json::{Digest, parse_strict};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
+use ts_rs::TS;
 
 use crate::keys::{PrivateKey, PublicKey};
 
 const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
+/// Checking a signature is slow, so any more in one envelope are ignored.
+const MAX_SIGNATURES: usize = 16;
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize, TS)]
 #[serde(rename_all = "camelCase", expecting = "a DSSE envelope")]
 pub struct Envelope {
     payload_type: String,
@@ -20,7 +26,7 @@ pub struct Envelope {
     signatures: Vec<Signature>,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize, TS)]
 struct Signature {
     /// Written for other verifiers. It is not signed, so it is never read.
     #[serde(default)]
@@ -82,21 +88,31 @@ impl Envelope {
 
     /// `None` unless `key` signed it, and it is a statement of this type and shape.
     pub fn open<P: DeserializeOwned>(&self, predicate_type: &str, key: &PublicKey) -> Option<Statement<P>> {
-        let payload = decode(&self.payload).filter(|_| self.payload_type == PAYLOAD_TYPE)?;
-        let signed = signed_bytes(&payload);
-        self.signatures
-            .iter()
-            .take(16)
-            .find(|each| decode(&each.sig).is_some_and(|signature| key.has_signed(&signed, &signature)))?;
-        let statement: Statement<P> = serde_json::from_value(parse_strict(&payload).ok()?).ok()?;
-        (statement.statement_type == STATEMENT_TYPE && statement.predicate_type == predicate_type).then_some(statement)
+        if self.payload_type != PAYLOAD_TYPE {
+            return None;
+        }
+        let payload = decode(&self.payload)?;
+        if !self.is_signed_by(key, &payload) {
+            return None;
+        }
+        let json = parse_strict(&payload).ok()?;
+        let statement: Statement<P> = serde_json::from_value(json).ok()?;
+        if statement.statement_type != STATEMENT_TYPE || statement.predicate_type != predicate_type {
+            return None;
+        }
+        Some(statement)
     }
 
-    /// What it says it is, before any signature has been checked.
-    pub(crate) fn claimed_type(&self) -> String {
-        let statement = decode(&self.payload)
-            .and_then(|payload| serde_json::from_slice::<Statement<serde::de::IgnoredAny>>(&payload).ok());
-        statement.map(|statement| statement.predicate_type).unwrap_or_default()
+    /// The predicate type that it claims to have. No signature is checked.
+    pub(crate) fn claimed_type(&self) -> Option<String> {
+        let statement: Statement<IgnoredAny> = serde_json::from_slice(&decode(&self.payload)?).ok()?;
+        Some(statement.predicate_type)
+    }
+
+    fn is_signed_by(&self, key: &PublicKey, payload: &[u8]) -> bool {
+        let signed = signed_bytes(payload);
+        let mut signatures = self.signatures.iter().take(MAX_SIGNATURES).filter_map(|each| decode(&each.sig));
+        signatures.any(|signature| key.has_signed(&signed, &signature))
     }
 }
 
@@ -105,10 +121,94 @@ fn signed_bytes(payload: &[u8]) -> Vec<u8> {
     [format!("DSSEv1 {} {PAYLOAD_TYPE} {} ", PAYLOAD_TYPE.len(), payload.len()).as_bytes(), payload].concat()
 }
 
-/// DSSE allows both alphabets.
+/// DSSE allows both the standard and the URL-safe alphabet.
 fn decode(text: &str) -> Option<Vec<u8>> {
-    BASE64_STANDARD
-        .decode(text)
-        .or_else(|_| BASE64_STANDARD_NO_PAD.decode(text.trim_end_matches('=').replace('-', "+").replace('_', "/")))
-        .ok()
+    if let Ok(bytes) = BASE64_STANDARD.decode(text) {
+        return Some(bytes);
+    }
+    let standard = text.trim_end_matches('=').replace('-', "+").replace('_', "/");
+    BASE64_STANDARD_NO_PAD.decode(standard).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::prelude::{BASE64_URL_SAFE, BASE64_URL_SAFE_NO_PAD};
+    use proptest::{prelude::*, sample::Index};
+    use serde_json::Value;
+
+    use super::*;
+    use crate::examples::{cases, key_of};
+
+    const NOTE: &str = "urn:example:note";
+
+    fn note(text: &str) -> Envelope {
+        Envelope::sign(NOTE, Vec::new(), &text, &key_of("dana"))
+    }
+
+    fn opens(envelope: &Envelope) -> bool {
+        envelope.open::<Value>(NOTE, &key_of("dana").public()).is_some()
+    }
+
+    /// A true signature over a statement that `Envelope::sign` would never write.
+    fn signed_statement(statement_type: &str, predicate: &str) -> Envelope {
+        let text =
+            format!(r#"{{"_type":"{statement_type}","subject":[],"predicateType":"{NOTE}","predicate":{predicate}}}"#);
+        let sig = BASE64_STANDARD.encode(key_of("dana").sign(&signed_bytes(text.as_bytes())));
+        let signatures = vec![Signature { keyid: String::new(), sig }];
+        Envelope { payload_type: PAYLOAD_TYPE.into(), payload: BASE64_STANDARD.encode(text), signatures }
+    }
+
+    #[test]
+    fn lengths_are_signed_in_bytes() {
+        assert_eq!(signed_bytes("é".as_bytes()), "DSSEv1 28 application/vnd.in-toto+json 2 é".as_bytes());
+    }
+
+    #[test]
+    fn it_opens_only_with_its_own_key_and_types() {
+        assert!(opens(&note("a")));
+        assert!(note("a").open::<Value>(NOTE, &key_of("other").public()).is_none());
+        assert!(note("a").open::<Value>("urn:example:other", &key_of("dana").public()).is_none());
+        assert!(!opens(&Envelope { payload_type: "application/json".into(), ..note("a") }));
+        assert!(!opens(&Envelope { signatures: Vec::new(), ..note("a") }));
+        assert!(!opens(&signed_statement("https://in-toto.io/Statement/v0.1", "1")));
+    }
+
+    #[test]
+    fn a_signed_statement_with_two_meanings_does_not_open() {
+        assert!(opens(&signed_statement(STATEMENT_TYPE, r#"{"a":1}"#)));
+        assert!(!opens(&signed_statement(STATEMENT_TYPE, r#"{"a":1,"a":2}"#)));
+        assert!(!opens(&signed_statement(STATEMENT_TYPE, "9007199254740993")));
+    }
+
+    #[test]
+    fn only_the_first_signatures_are_tried() {
+        let mut envelope = note("a");
+        let junk = Signature { keyid: String::new(), sig: "AA==".into() };
+        envelope.signatures.splice(0..0, vec![junk.clone(); MAX_SIGNATURES - 1]);
+        assert!(opens(&envelope));
+        envelope.signatures.insert(0, junk);
+        assert!(!opens(&envelope));
+    }
+
+    proptest! {
+        #![proptest_config(cases(16))]
+
+        #[test]
+        fn one_changed_bit_keeps_it_shut(text in ".{0,40}", place: Index, bit in 0..8_u8) {
+            let envelope = note(&text);
+            let mut payload = decode(&envelope.payload).unwrap();
+            *place.get_mut(&mut payload) ^= 1_u8 << bit;
+            let changed = Envelope { payload: BASE64_STANDARD.encode(payload), ..envelope.clone() };
+            prop_assert!(opens(&envelope));
+            prop_assert!(!opens(&changed));
+            prop_assert_ne!(changed.digest(), envelope.digest());
+        }
+
+        #[test]
+        fn every_form_of_base64_is_read(bytes: Vec<u8>) {
+            for engine in [BASE64_STANDARD, BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE, BASE64_URL_SAFE_NO_PAD] {
+                prop_assert_eq!(decode(&engine.encode(&bytes)), Some(bytes.clone()));
+            }
+        }
+    }
 }

@@ -22,6 +22,11 @@ impl PrivateKey {
         Ok(Self(SigningKey::from_bytes(&seed)))
     }
 
+    #[cfg(test)]
+    pub(crate) fn from_seed(seed: [u8; 32]) -> Self {
+        Self(SigningKey::from_bytes(&seed))
+    }
+
     pub fn from_pem(pem: &str) -> Result<Self, String> {
         SigningKey::from_pkcs8_pem(pem.trim()).map(Self).map_err(|_| "it is not an Ed25519 private key in PEM".into())
     }

@@ -5,19 +5,32 @@ mod bundle;
 mod check;
 mod decision;
 mod envelope;
+#[cfg(test)]
+mod examples;
+mod export;
+mod failure;
 mod keys;
 mod names;
 mod policy;
 mod principals;
 mod record;
+mod strict;
 mod tap;
+mod verified;
 
-pub use bundle::{Bundle, Evaluation, Label, Status, Task, bundle_schema};
-pub use check::{Checked, Failure, Files, check_files};
+pub use bundle::{Bundle, Evaluation, Label, REQUIRED_REPEATS, Status, Task, bundle_schema};
+pub use check::{Checked, FileDigests, check_files};
 pub use decision::{Decision, Denial, Request};
 pub use envelope::{Envelope, Statement, Subject};
+pub use export::verify_export;
+pub use failure::{Failure, FailureCode};
 pub use keys::{PrivateKey, PublicKey};
 pub use policy::{Grant, Policy};
 pub use principals::{Principal, Principals, Role};
-pub use record::{Admission, Artifact, EVALUATE, Kind, REPLAY, RUN_SCENARIO, Record, Review, Verified, verify_export};
+pub use record::{
+    Admission, Artifact, EVALUATE, Kind, Outcomes, REPLAY, RUN_SCENARIO, Record, Reporter, Review, ScenarioOutcome,
+    ScenarioStatus, evaluation_arguments,
+};
+pub use strict::parse_signable;
 pub use tap::TestCounts;
+pub use verified::Verified;

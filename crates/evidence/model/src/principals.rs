@@ -2,6 +2,7 @@
 //! the trust root.
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use ts_rs::TS;
 
 use crate::{
     envelope::{Envelope, Statement, Subject},
@@ -11,7 +12,7 @@ use crate::{
 
 pub(crate) const ENROLMENT: &str = "urn:readyproof:enrolment:v1";
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Authority,
@@ -33,13 +34,13 @@ pub struct Principals {
 }
 
 impl Principals {
-    /// One enrolment that the owner did not sign spoils the lot: someone has been at the registry.
+    /// Fails if the owner did not sign every enrolment, since the registry has then been tampered with.
     pub fn verify(enrolments: Vec<Envelope>, root: PublicKey) -> Result<Self, String> {
         let mut principals = Self { root, enrolled: Vec::new() };
         for (number, envelope) in (1..).zip(enrolments) {
-            let statement = envelope
-                .open(ENROLMENT, &principals.root)
-                .ok_or(format!("enrolment {number} was not signed by this trust root"))?;
+            let Some(statement) = envelope.open(ENROLMENT, &principals.root) else {
+                return Err(format!("enrolment {number} was not signed by this trust root"));
+            };
             principals.add(statement.predicate, envelope)?;
         }
         Ok(principals)
@@ -49,12 +50,8 @@ impl Principals {
         if owner.public() != self.root {
             return Err("only the owner's key can enrol".into());
         }
-        let envelope = Envelope::sign(
-            ENROLMENT,
-            vec![Subject::new(&principal.name, principal.public_key.id())],
-            &principal,
-            owner,
-        );
+        let subject = Subject::new(&principal.name, principal.public_key.id());
+        let envelope = Envelope::sign(ENROLMENT, vec![subject], &principal, owner);
         self.add(principal, envelope)
     }
 
@@ -73,8 +70,12 @@ impl Principals {
         predicate_type: &str,
         role: Role,
     ) -> Option<(Statement<P>, &Principal)> {
-        self.in_role(role)
-            .find_map(|principal| Some((envelope.open(predicate_type, &principal.public_key)?, principal)))
+        for principal in self.in_role(role) {
+            if let Some(statement) = envelope.open(predicate_type, &principal.public_key) {
+                return Some((statement, principal));
+            }
+        }
+        None
     }
 
     fn in_role(&self, role: Role) -> impl Iterator<Item = &Principal> {
@@ -99,5 +100,70 @@ impl Principals {
         }
         self.enrolled.push((principal, envelope));
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, sample::select};
+
+    use super::*;
+    use crate::examples::{cases, key_of, principal, principals};
+
+    const ROLES: [Role; 3] = [Role::Authority, Role::Actor, Role::Reviewer];
+
+    #[test]
+    fn no_enrolment_joins_two_roles() {
+        let cases = [
+            ("erin", Role::Reviewer, "new", true),
+            ("dana", Role::Reviewer, "new", true),
+            ("owner", Role::Reviewer, "owner", true),
+            ("owner", Role::Actor, "owner", false),
+            ("owner", Role::Authority, "owner", false),
+            ("AGENT", Role::Reviewer, "new", false),
+            ("user:agent", Role::Authority, "new", false),
+            ("erin", Role::Reviewer, "agent", false),
+            ("erin", Role::Reviewer, "dana", false),
+            (" ", Role::Reviewer, "new", false),
+        ];
+        for (name, role, key, is_accepted) in cases {
+            let newcomer = Principal { name: name.into(), role, public_key: key_of(key).public() };
+            assert_eq!(principals().enrol(newcomer, &key_of("owner")).is_ok(), is_accepted, "{name} with {key}'s key");
+        }
+    }
+
+    #[test]
+    fn only_the_owner_enrols() {
+        let mut principals = principals();
+        let puppet = principal("puppet", Role::Reviewer);
+        assert!(principals.enrol(puppet.clone(), &key_of("agent")).is_err());
+
+        let mut registry: Vec<_> = principals.enrolments().into_iter().cloned().collect();
+        assert!(Principals::verify(registry.clone(), key_of("owner").public()).is_ok());
+        assert!(Principals::verify(registry.clone(), key_of("stranger").public()).is_err());
+        registry.push(Envelope::sign(ENROLMENT, Vec::new(), &puppet, &key_of("agent")));
+        assert!(Principals::verify(registry, key_of("owner").public()).is_err());
+    }
+
+    proptest! {
+        #![proptest_config(cases(16))]
+
+        #[test]
+        fn in_any_order_no_name_or_key_gets_two_roles(
+            attempts in proptest::collection::vec(("[aAb]", select(&[0, 1, 2][..]), "[xyz]"), 1..8),
+        ) {
+            let owner = key_of("owner");
+            let mut principals = Principals::verify(Vec::new(), owner.public()).unwrap();
+            for (name, role, key) in attempts {
+                principals.enrol(Principal { name, role: ROLES[role], public_key: key_of(&key).public() }, &owner).ok();
+            }
+            prop_assert!(!principals.enrolled.is_empty());
+            for (one, _) in &principals.enrolled {
+                for (other, _) in &principals.enrolled {
+                    let is_same = one.public_key == other.public_key || one.name.eq_ignore_ascii_case(&other.name);
+                    prop_assert!(!is_same || one.role == other.role);
+                }
+            }
+        }
     }
 }

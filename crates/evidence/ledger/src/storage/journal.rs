@@ -1,23 +1,19 @@
-//! The gate's own durable memory.
+//! The gate's own durable memory. The queries of each table are in a file of their own.
 
-use std::{
-    fs::{self, File},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
 use parking_lot::Mutex;
-use readyproof_files::create_private_folder;
-use rusqlite::{Connection, TransactionBehavior};
-use serde_json::{Value, json};
+use rusqlite::Connection;
 
+use super::database;
 use crate::{
-    database::{self, Queries},
     error::Result,
-    waiting::{Waiting, take_turn},
+    waiting::{Waiting, lock_patiently},
 };
 
-const SCHEMA: &str = "
+const MIGRATIONS: [&str; 1] = [FORMAT_1];
+
+const FORMAT_1: &str = "
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE claims (
   number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, task_id TEXT NOT NULL, run_id TEXT NOT NULL,
@@ -34,94 +30,44 @@ CREATE TABLE incidents (number INTEGER PRIMARY KEY, task_id TEXT NOT NULL, last_
 CREATE TABLE outbox (record_id TEXT PRIMARY KEY, envelope TEXT, artifacts TEXT);
 ";
 
-pub struct Journal {
-    /// Opened on first use, since that may have to wait and the caller of `open` may be Node's own thread.
+pub struct JournalFile {
+    /// Opened on first use, since that may have to wait and the caller of `new` may be Node's own thread.
     connection: Mutex<Option<Connection>>,
     path: PathBuf,
     waiting: Waiting,
-    owners: PathBuf,
-    /// Names this process in its claims. Its lock goes when the process does, however that happens.
-    pub owner: String,
-    _alive: File,
 }
 
-impl Journal {
-    pub fn open(folder: &Path, waiting: Waiting) -> Result<Self> {
-        let (owners, owner) = (folder.join("owners"), uuid::Uuid::new_v4().to_string());
-        create_private_folder(&owners)?;
-        // Locked before it has its name, so that nobody takes it for one that was left behind.
-        let unnamed = tempfile::NamedTempFile::new_in(folder)?;
-        unnamed.as_file().lock()?;
-        let alive = unnamed.persist(owners.join(&owner)).map_err(|failure| failure.error)?;
-        let journal = Self {
-            connection: Mutex::default(),
-            path: folder.join("journal.db"),
-            waiting,
-            owners,
-            owner,
-            _alive: alive,
-        };
-        for entry in fs::read_dir(&journal.owners)?
-            .flatten()
-            .filter(|entry| !journal.is_alive(&entry.file_name().to_string_lossy()))
-        {
-            fs::remove_file(entry.path()).ok();
-        }
-        Ok(journal)
+/// The journal's tables, for the length of one `read` or `write`.
+pub struct Journal<'c> {
+    pub(super) database: &'c Connection,
+}
+
+impl JournalFile {
+    pub fn new(folder: &Path, waiting: Waiting) -> Self {
+        Self { connection: Mutex::default(), path: folder.join("journal.db"), waiting }
     }
 
     /// One transaction, which excludes every other writer from its start and is durable on return.
-    pub fn write<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, change: impl FnOnce(&Journal) -> Result<T>) -> Result<T> {
         self.with_connection(|connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let result = change(&transaction)?;
+            let transaction = connection.transaction()?;
+            let result = change(&Journal { database: &transaction })?;
             transaction.commit()?;
             Ok(result)
         })
     }
 
-    pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        self.with_connection(|connection| query(connection))
+    pub fn read<T>(&self, query: impl FnOnce(&Journal) -> Result<T>) -> Result<T> {
+        self.with_connection(|connection| query(&Journal { database: connection }))
     }
 
     fn with_connection<T>(&self, act: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
-        let mut slot = take_turn(&self.connection);
-        let connection = slot.take().map_or_else(|| database::open(&self.path, SCHEMA, &self.waiting), Ok);
-        let result = connection.and_then(|connection| act(slot.insert(connection)));
-        result.map_err(|error| self.waiting.naming(&self.path, error))
+        let name_locked_file = |error| self.waiting.name_locked_file(&self.path, error);
+        let mut slot = lock_patiently(&self.connection);
+        let connection = match slot.take() {
+            Some(connection) => connection,
+            None => database::open(&self.path, &MIGRATIONS, &self.waiting).map_err(name_locked_file)?,
+        };
+        act(slot.insert(connection)).map_err(name_locked_file)
     }
-
-    pub fn is_alive(&self, owner: &str) -> bool {
-        owner == self.owner || File::open(self.owners.join(owner)).is_ok_and(|file| file.try_lock_shared().is_err())
-    }
-}
-
-pub fn fact(journal: &Connection, name: &str) -> Result<Option<String>> {
-    Ok(journal.first("SELECT value FROM facts WHERE name = ?", [name])?.map(|(value,)| value))
-}
-
-pub fn set_fact(journal: &Connection, name: &str, value: &str) -> Result<()> {
-    journal.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value]).map(drop)
-}
-
-/// `details` holds identifiers and reasons, never arguments or results.
-pub fn note(journal: &Connection, at: Timestamp, kind: &str, mut details: Value) -> Result<()> {
-    (details["at"], details["kind"]) = (json!(at), kind.into());
-    journal.run("INSERT INTO events (event) VALUES (?)", [details.to_string()]).map(drop)
-}
-
-/// Whether the task's budget, over all its runs, had room for `cost_usd`.
-pub fn spend(journal: &Connection, task: &readyproof_evidence_model::Task, cost_usd: f64) -> Result<bool> {
-    if cost_usd == 0.0 {
-        return Ok(true);
-    }
-    let micro = |usd: f64| (usd * 1e6).round() as i64;
-    let spent: i64 =
-        journal.first("SELECT micro_usd FROM spending WHERE task_id = ?", [&task.task_id])?.map_or(0, |(spent,)| spent);
-    let total = spent.saturating_add(micro(cost_usd));
-    let has_room = cost_usd > 0.0 && total <= micro(task.budget_usd);
-    if has_room {
-        journal.run("INSERT OR REPLACE INTO spending VALUES (?, ?)", (&task.task_id, total))?;
-    }
-    Ok(has_room)
 }

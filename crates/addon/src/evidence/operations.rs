@@ -1,0 +1,172 @@
+//! What JavaScript can ask of the evidence chain, and the method that answers each.
+
+use std::path::PathBuf;
+
+use napi_derive::napi;
+use readyproof_evidence_evaluate::{EvaluateOptions, evaluate};
+use readyproof_evidence_ledger::{
+    Action, BundleFiles, EnrolOptions, ExitCode, ExportFiles, KeyOptions, KeyStatus, Ledger, ReadOptions, Result,
+    ResumeOptions, ReviewOptions, check_bundle, generate_key, sign_decision, verify_export,
+};
+use readyproof_evidence_model::{Task, bundle_schema, parse_signable};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[napi(object, object_from_js = false)]
+pub struct EvidenceAnswer {
+    pub json: String,
+    /// What a command that prints this answer exits with.
+    pub exit_code: u32,
+}
+
+/// These need no project.
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields, rename_all = "snake_case")]
+pub enum OfflineOperation {
+    Check(BundleFiles),
+    Schema {},
+    Keygen(KeyOptions),
+    Decide(DecisionOptions),
+    Verify(ExportFiles),
+    /// The same answer as `verify`, with another exit code.
+    VerifyApproved(ExportFiles),
+}
+
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields, rename_all = "snake_case")]
+pub enum Operation {
+    Enrol(EnrolOptions),
+    Decide(Action),
+    Admit(Action),
+    Abandon { idempotency_key: String },
+    Status { idempotency_key: String },
+    ClaimToResolve { idempotency_key: String },
+    Resolve { idempotency_key: String, claim: i64, executed: Option<bool> },
+    ResolveByCommand { idempotency_key: String, command: Vec<String> },
+    BeginRead(ReadOptions),
+    EndRead { task: Task, name: String },
+    Evaluate(EvaluateOptions),
+    Queue {},
+    Events {},
+    Reconcile {},
+    Breach(BreachOptions),
+    Resume(ResumeOptions),
+    Records(Trust),
+    Record(RecordOptions),
+    Review(ReviewOptions),
+    Export(RecordOptions),
+    Report(ReportOptions),
+}
+
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct DecisionOptions {
+    /// JSON text, as an authority's command reads it from stdin.
+    request: String,
+    /// The path of the authority's copy of the policy.
+    policy: PathBuf,
+    /// The path of the authority's private key.
+    key: PathBuf,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct BreachOptions {
+    task_id: String,
+    /// Where the finding is recorded. It is stored and shown, so it must not be a secret.
+    pointer: String,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Trust {
+    /// The path of the owner's public key.
+    trust_root: PathBuf,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct RecordOptions {
+    record_id: String,
+    /// The path of the owner's public key.
+    trust_root: PathBuf,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(rename = "EvidenceReportOptions")]
+pub struct ReportOptions {
+    /// The path of the owner's public key.
+    trust_root: PathBuf,
+    /// Where to write the page. @default `.readyproof/evidence.html`
+    #[ts(optional)]
+    output: Option<PathBuf>,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct GateOptions {
+    pub task: Task,
+    /// The bearer token that the harness must send.
+    pub token: String,
+    /// On 127.0.0.1. By default any free one.
+    #[serde(default)]
+    #[ts(as = "Option<_>", optional)]
+    pub port: u16,
+}
+
+impl OfflineOperation {
+    pub fn perform(self) -> Result<EvidenceAnswer> {
+        match self {
+            Self::Check(files) => judged(check_bundle(&files)?, ExitCode::of_check),
+            Self::Schema {} => fine(bundle_schema()),
+            Self::Keygen(options) => fine(generate_key(&options)?),
+            Self::Decide(DecisionOptions { request, policy, key }) => {
+                fine(sign_decision(parse_signable("request", &request)?, &policy, &key)?)
+            }
+            Self::Verify(files) => judged(verify_export(&files)?, ExitCode::of_record),
+            Self::VerifyApproved(files) => judged(verify_export(&files)?, ExitCode::of_record_that_needs_approval),
+        }
+    }
+}
+
+impl Operation {
+    pub async fn perform(self, ledger: &Ledger) -> Result<EvidenceAnswer> {
+        let key_status = |status: KeyStatus| judged(status, ExitCode::of_key);
+        match self {
+            Self::Enrol(options) => fine(ledger.enrol(options)?),
+            Self::Decide(action) => fine(ledger.decide(&action).await?),
+            Self::Admit(action) => fine(ledger.start(action).await?),
+            Self::Abandon { idempotency_key } => fine(ledger.abandon(&idempotency_key)?),
+            Self::Status { idempotency_key } => key_status(ledger.status(&idempotency_key)?),
+            Self::ClaimToResolve { idempotency_key } => fine(ledger.claim_to_resolve(&idempotency_key)?),
+            Self::Resolve { idempotency_key, claim, executed } => {
+                key_status(ledger.resolve(&idempotency_key, claim, executed)?)
+            }
+            Self::ResolveByCommand { idempotency_key, command } => {
+                key_status(ledger.resolve_by_command(&idempotency_key, &command).await?)
+            }
+            Self::BeginRead(options) => fine(ledger.begin_read(&options).await?),
+            Self::EndRead { task, name } => fine(ledger.end_read(&task, &name)?),
+            Self::Evaluate(options) => judged(evaluate(ledger, options).await?, |outcome| outcome.exit_code()),
+            Self::Queue {} => judged(ledger.queue()?, |entries| ExitCode::of_queue(entries)),
+            Self::Events {} => fine(ledger.events()?),
+            Self::Reconcile {} => fine(ledger.reconcile()?),
+            Self::Breach(BreachOptions { task_id, pointer }) => fine(ledger.breach(&task_id, &pointer)?),
+            Self::Resume(options) => fine(ledger.resume(&options)?),
+            Self::Records(Trust { trust_root }) => fine(ledger.records(Some(&trust_root))?),
+            Self::Record(RecordOptions { record_id, trust_root }) => fine(ledger.record(&record_id, &trust_root)?),
+            Self::Review(options) => fine(ledger.review(options)?),
+            Self::Export(RecordOptions { record_id, trust_root }) => fine(ledger.export(&record_id, &trust_root)?),
+            Self::Report(ReportOptions { trust_root, output }) => fine(ledger.report(&trust_root, output)?),
+        }
+    }
+}
+
+fn fine(value: impl Serialize) -> Result<EvidenceAnswer> {
+    judged(value, |_| ExitCode::Fine)
+}
+
+fn judged<T: Serialize>(value: T, exit_code_of: fn(&T) -> ExitCode) -> Result<EvidenceAnswer> {
+    Ok(EvidenceAnswer { json: serde_json::to_string(&value)?, exit_code: exit_code_of(&value) as u32 })
+}

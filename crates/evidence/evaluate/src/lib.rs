@@ -1,0 +1,14 @@
+//! Evaluates a candidate test by running it: the original, three repeats, a mutant that it must
+//! fail against, and a security check. Each run has only the grant's variables and origins.
+//!
+//! Whether it may run, and where its record goes, is left to the ledger.
+
+mod evaluation;
+mod inputs;
+mod measurements;
+mod outcome;
+mod steps;
+mod task_file;
+
+pub use evaluation::{EvaluateOptions, evaluate};
+pub use outcome::{EvaluationOutcome, EvaluationResult};
