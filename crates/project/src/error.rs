@@ -40,7 +40,7 @@ impl From<Misuse> for Error {
 
 impl From<readyproof_evidence_ledger::Error> for Error {
     fn from(error: readyproof_evidence_ledger::Error) -> Self {
-        Self::new(error.code, error.message)
+        Self::new(&error.code.to_string(), error.message)
     }
 }
 

@@ -8,8 +8,10 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
-use readyproof_evidence_ledger::{Action, Config, Draft, Filed, Ledger, Outcome, State, Waiting};
-use readyproof_evidence_model::{Denial, Kind, Label, RUN_SCENARIO, Task};
+use readyproof_evidence_ledger::{Action, Conclusion, Config, Draft, Filed, Ledger, Outcome, State, Waiting};
+use readyproof_evidence_model::{
+    Denial, Kind, Label, Outcomes, RUN_SCENARIO, Reporter, ScenarioOutcome, ScenarioStatus, Task,
+};
 use readyproof_json::Digest;
 use readyproof_runner::{RunReport, TaskPacket};
 use serde_json::{Value, json};
@@ -132,11 +134,20 @@ impl GatedRun {
         let outcome = |result: &ScenarioResult| {
             let own_keys: Vec<_> =
                 result.attempts.iter().filter_map(|attempt| keys.get(attempt["attemptId"].as_str()?)).collect();
-            json!({ "test_id": result.test_id, "status": result.status, "review_id": result.review_id, "idempotency_keys": own_keys })
+            ScenarioOutcome {
+                test_id: result.test_id.clone(),
+                status: serde_json::from_value(json!(result.status)).unwrap_or(ScenarioStatus::NotReady),
+                review_id: result.review_id.clone(),
+                idempotency_keys: own_keys.into_iter().cloned().collect(),
+            }
         };
         self.ledger.attach(&mut draft, "report".into(), None, json!(report).to_string().as_bytes());
-        let outcomes = json!({ "reported_by": "worker", "review_ids": self.review_ids, "scenarios": scenarios.iter().map(outcome).collect::<Value>() });
-        draft.conclude(passed, None, Some(outcomes));
+        let outcomes = Outcomes {
+            reported_by: Reporter::Worker,
+            review_ids: self.review_ids.into_iter().collect(),
+            scenarios: scenarios.iter().map(outcome).collect(),
+        };
+        draft.conclude(Conclusion::ScenarioRun { passed, outcomes });
         Ok(Some(self.ledger.file(draft, &Value::Null)?))
     }
 }
