@@ -142,9 +142,11 @@ export declare function readJsonFile(path: string): string
 /** How many repeats of an evaluation must pass. */
 export declare const REQUIRED_REPEATS: number
 
-export declare function runConformance(options: string, progress: (line: string) => void): Promise<string>
+/** `ours` is this package's own adapter. Resolves with the JSON of a `Conformance`. */
+export declare function runConformance(ours: string, options: string, progress: (line: string) => void): Promise<string>
 
+/** Resolves with the JSON of a `HookReport`. */
 export declare function runHookClient(config: string): Promise<string>
 
-/** Gives the JSON of the violations. */
+/** Returns the JSON of a `HookVerdict`. */
 export declare function verifyHookReport(evidence: string): string

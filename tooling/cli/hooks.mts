@@ -4,12 +4,15 @@ import { runHookClient, startHookServer } from '../hooks/index.mts';
 import { whenOrphaned } from './orphan.mts';
 import { exit, type Output, progress } from './output.mts';
 
-const readConfig = <T,>(path: string): T => JSON.parse(native(() => addon.readJsonFile(path)));
-
 export async function server({ config }: { config: string }): Promise<void> {
   whenOrphaned();
   const { closed } = await startHookServer(readConfig(config));
-  await closed.catch((error: Error) => (progress(`error: ${error.message}`), exit(1)));
+  try {
+    await closed;
+  } catch (error) {
+    progress(`error: ${(error as Error).message}`);
+    await exit(1);
+  }
   await exit(0);
 }
 
@@ -21,4 +24,8 @@ export async function client({ config }: { config: string }): Promise<Output> {
     ? `Scenario ${failed.id} could not be carried out: ${failed.error}`
     : `Carried out ${report.results.length} scenarios. A verifier says whether they passed.`;
   return { json: report, lines: [line], exitCode: failed ? 1 : 0 };
+}
+
+function readConfig<T>(path: string): T {
+  return JSON.parse(native(() => addon.readJsonFile(path)));
 }

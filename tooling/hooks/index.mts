@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { addon, native, nativeAsync } from '../core/addon.mts';
 import { jsonText } from '../core/json.mts';
+import type { HookEvidence, HookVerdict, Readiness, UploadReceiverConfig } from '../generated/hooks.mts';
 import type * as Hooks from './contracts.mts';
 
 export type * from './contracts.mts';
@@ -11,29 +12,33 @@ export type * from './contracts.mts';
 export async function startHookServer(config: Hooks.HookServerConfig): Promise<Hooks.HookServer> {
   const server = await nativeAsync(() => addon.HookServer.start(jsonText('config', config)));
   const closed = nativeAsync(() => server.ended());
+  // Only `closed` tells of a peer's fault, and a caller need not look at it.
   const settled = closed.catch(() => {});
-  const { endpoint, controlEndpoint, uploadEndpoint } = JSON.parse(server.readiness());
+  const { endpoint, controlEndpoint, uploadEndpoint }: Readiness = JSON.parse(server.readiness());
   return {
     endpoint,
     controlEndpoint,
     uploadEndpoint,
     closed,
     receipts: () => JSON.parse(server.receipts()),
-    close: () => (server.stop(), settled),
+    close() {
+      server.stop();
+      return settled;
+    },
   };
 }
 
 /** Starts an upload receiver on its own. It keeps Node alive until it is closed. */
-export async function startUploadReceiver(config: {
-  credentials: Hooks.UploadCredential[];
-  limits?: Hooks.HookLimits;
-}): Promise<Hooks.UploadReceiver> {
+export async function startUploadReceiver(config: UploadReceiverConfig): Promise<Hooks.UploadReceiver> {
   const receiver = await nativeAsync(() => addon.UploadReceiver.start(jsonText('config', config)));
   const closed = receiver.ended();
   return {
     endpoint: receiver.endpoint,
     read: (ref, scope = '') => receiver.read(ref, scope),
-    close: () => (receiver.stop(), closed),
+    close() {
+      receiver.stop();
+      return closed;
+    },
   };
 }
 
@@ -42,17 +47,9 @@ export async function runHookClient(config: Hooks.HookClientConfig): Promise<Hoo
   return JSON.parse(await nativeAsync(() => addon.runHookClient(jsonText('config', config))));
 }
 
-/** `scenarios` is the scenario file with those that were run. Give `receipts` if you fetched them from the server yourself. */
-export function verifyHookReport(evidence: {
-  scenarios: unknown;
-  report: unknown;
-  receipts?: Hooks.Receipts;
-  language?: string;
-}): { ok: boolean; violations: Hooks.Violation[] } {
-  const violations: Hooks.Violation[] = JSON.parse(
-    native(() => addon.verifyHookReport(jsonText('evidence', evidence))),
-  );
-  return { ok: violations.length === 0, violations };
+/** Checks a client's report, and a server's receipts, against the scenarios that were run. */
+export function verifyHookReport(evidence: HookEvidence): HookVerdict {
+  return JSON.parse(native(() => addon.verifyHookReport(jsonText('evidence', evidence))));
 }
 
 /** The path of the scenarios that come with the package. */
@@ -60,18 +57,24 @@ export function scenarioFile(suite: Hooks.Suite): string {
   return join(packageRoot(), `dist/ahp/${suite}.json`);
 }
 
+/** Runs an SDK's client against our server, and our client against its server. */
 export async function runConformance({
   onProgress = () => {},
   ...options
 }: Hooks.ConformanceOptions = {}): Promise<Hooks.Conformance> {
-  const cwd = join(packageRoot(), 'tooling');
-  const ours = { ...JSON.parse(readFileSync(join(cwd, 'interop/adapter.json'), 'utf8')), cwd };
-  // This very Node, whichever one is on PATH.
-  ours.lifecycleClient[0] = ours.lifecycleServer[0] = process.execPath;
   const scenarioFiles = options.scenarioFiles ?? [scenarioFile('lifecycle'), scenarioFile('catalogue')];
-  return JSON.parse(
-    await nativeAsync(() => addon.runConformance(jsonText('options', { ...options, scenarioFiles, ours }), onProgress)),
-  );
+  const settings = jsonText('options', { ...options, scenarioFiles });
+  const ours = jsonText('adapter', ourAdapter());
+  return JSON.parse(await nativeAsync(() => addon.runConformance(ours, settings, onProgress)));
+}
+
+function ourAdapter(): object {
+  const cwd = join(packageRoot(), 'tooling');
+  const adapter = JSON.parse(readFileSync(join(cwd, 'interop/adapter.json'), 'utf8'));
+  // The Node that is running now, which need not be the one on PATH.
+  adapter.lifecycleClient[0] = process.execPath;
+  adapter.lifecycleServer[0] = process.execPath;
+  return { ...adapter, cwd };
 }
 
 function packageRoot(): string {

@@ -1,19 +1,23 @@
+//! HTTP clients that follow no redirect and use no proxy, and a bounded read of their answers.
+
 use reqwest::{Client, ClientBuilder, Response, redirect};
 use serde_json::Value;
 
 use crate::tls::{TlsFiles, provider};
 
-/// A client for URLs like `url`. Bodies reach the caller as they were sent.
+/// A client for URLs with the scheme of `url`. Bodies reach the caller as they were sent.
 pub fn client_for(url: &str, tls: Option<&TlsFiles>) -> Result<Client, String> {
-    build(uncompressed(match tls {
+    let builder = match tls {
         Some(files) => Client::builder().tls_backend_preconfigured(files.client_config()?),
         None => builder_for(url),
-    }))
+    };
+    build(uncompressed(builder))
 }
 
-/// It trusts the authority of `tls`, and shows no certificate of its own.
+/// A client that trusts the authority of `tls`, and shows no certificate of its own.
 pub fn anonymous_client(tls: &TlsFiles) -> Result<Client, String> {
-    build(uncompressed(Client::builder().tls_backend_preconfigured(tls.trusting()?.with_no_client_auth())))
+    let builder = Client::builder().tls_backend_preconfigured(tls.anonymous_client_config()?);
+    build(uncompressed(builder))
 }
 
 pub(crate) fn builder_for(url: &str) -> ClientBuilder {
@@ -43,8 +47,7 @@ pub async fn read_json(mut response: Response, max_bytes: usize) -> Result<Value
         }
     }
     if body.is_empty() {
-        Ok(Value::Null)
-    } else {
-        serde_json::from_slice(&body).map_err(|error| format!("the answer is not JSON: {error}"))
+        return Ok(Value::Null);
     }
+    serde_json::from_slice(&body).map_err(|error| format!("the answer is not JSON: {error}"))
 }

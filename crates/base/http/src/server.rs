@@ -1,3 +1,5 @@
+//! A loopback listener, and what its handlers need to read a request and answer it.
+
 use std::{convert::Infallible, io, net::Ipv4Addr, sync::Arc, time::Duration};
 
 use bytes::Bytes;
@@ -29,13 +31,25 @@ const STOP_GRACE: Duration = Duration::from_millis(500);
 
 pub type Reply = Response<Full<Bytes>>;
 
-/// A refusal, in our own words.
+/// A refusal. Its message is sent to the peer, so it must hold no secret.
 #[derive(Debug)]
-pub struct Rejection(pub StatusCode, pub String);
+pub struct Rejection {
+    pub status: StatusCode,
+    pub message: String,
+}
 
 impl Rejection {
     pub fn new(status: u16, message: impl Into<String>) -> Self {
-        Self(StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), message.into())
+        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        Self { status, message: message.into() }
+    }
+
+    fn into_reply(self) -> Reply {
+        let mut reply = json_reply(self.status, &serde_json::json!({ "error": self.message }));
+        if self.status == StatusCode::UNAUTHORIZED {
+            reply.headers_mut().insert(header::WWW_AUTHENTICATE, header::HeaderValue::from_static("Bearer"));
+        }
+        reply
     }
 }
 
@@ -64,17 +78,15 @@ pub struct Listener {
 impl Listener {
     /// Port 0 is any free one.
     pub fn bind(port: u16, tls: Option<&TlsFiles>, read_timeout: Duration) -> Result<Self, String> {
-        let tls =
-            tls.map(|files| files.server_config().map(|config| TlsAcceptor::from(Arc::new(config)))).transpose()?;
-        let listen = || {
-            let socket = TcpSocket::new_v4()?;
-            socket.set_reuseaddr(true)?;
-            socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
-            io::Result::Ok((socket.local_addr()?, socket.listen(BACKLOG)?))
+        let tls = match tls {
+            Some(files) => Some(TlsAcceptor::from(Arc::new(files.server_config()?))),
+            None => None,
         };
-        let (address, socket) = listen().map_err(|error| format!("cannot listen on loopback: {error}"))?;
-        let url = format!("http{}://{address}", if tls.is_some() { "s" } else { "" });
-        Ok(Self { url, allows_half_close: false, socket, tls, read_timeout })
+        let cannot_listen = |error| format!("cannot listen on loopback: {error}");
+        let socket = listen_on_loopback(port).map_err(cannot_listen)?;
+        let address = socket.local_addr().map_err(cannot_listen)?;
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        Ok(Self { url: format!("{scheme}://{address}"), allows_half_close: false, socket, tls, read_timeout })
     }
 
     /// Resolves once `stop` is cancelled and every connection has closed.
@@ -87,6 +99,7 @@ impl Listener {
         builder.timer(TokioTimer::new()).header_read_timeout(self.read_timeout).half_close(self.allows_half_close);
         let mut connections = JoinSet::new();
         while let Some(accepted) = stop.run_until_cancelled(self.socket.accept()).await {
+            // Forget the connections that have closed.
             while connections.try_join_next().is_some() {}
             let Ok((stream, _)) = accepted else {
                 // Most likely out of file descriptors, which a closing connection will mend.
@@ -96,24 +109,32 @@ impl Listener {
             stream.set_nodelay(true).ok();
             let (builder, stop, handle) = (builder.clone(), stop.clone(), handle.clone());
             match &self.tls {
-                None => connections.spawn(converse(stream, builder, stop, handle)),
+                None => connections.spawn(serve_connection(stream, builder, stop, handle)),
                 Some(tls) => {
                     let handshake = time::timeout(self.read_timeout, tls.accept(stream));
                     connections.spawn(async move {
                         if let Ok(Ok(stream)) = handshake.await {
-                            converse(stream, builder, stop, handle).await;
+                            serve_connection(stream, builder, stop, handle).await;
                         }
                     })
                 }
             };
         }
         drop(self.socket);
-        time::timeout(STOP_GRACE, async { while connections.join_next().await.is_some() {} }).await.ok();
+        let all_closed = async { while connections.join_next().await.is_some() {} };
+        time::timeout(STOP_GRACE, all_closed).await.ok();
         connections.shutdown().await;
     }
 }
 
-async fn converse<H, F>(
+fn listen_on_loopback(port: u16) -> io::Result<TcpListener> {
+    let socket = TcpSocket::new_v4()?;
+    socket.set_reuseaddr(true)?;
+    socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
+    socket.listen(BACKLOG)
+}
+
+async fn serve_connection<H, F>(
     mut stream: impl AsyncRead + AsyncWrite + Unpin,
     builder: http1::Builder,
     stop: CancellationToken,
@@ -135,17 +156,9 @@ async fn converse<H, F>(
     }
     // Closing with unread input would reset the connection, and the peer would lose our answer.
     stream.shutdown().await.ok();
-    stop.run_until_cancelled(time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink()))).await;
-}
-
-impl Rejection {
-    fn into_reply(self) -> Reply {
-        let mut reply = json_reply(self.0, &serde_json::json!({ "error": self.1 }));
-        if self.0 == StatusCode::UNAUTHORIZED {
-            reply.headers_mut().insert(header::WWW_AUTHENTICATE, header::HeaderValue::from_static("Bearer"));
-        }
-        reply
-    }
+    let mut nowhere = tokio::io::sink();
+    let discard_input = tokio::io::copy(&mut stream, &mut nowhere);
+    stop.run_until_cancelled(time::timeout(LINGER, discard_input)).await;
 }
 
 pub async fn read_body(body: Incoming, max_bytes: usize, timeout: Duration) -> Result<Bytes, Rejection> {
@@ -167,12 +180,14 @@ pub fn bearer_token(headers: &HeaderMap) -> Result<&str, Rejection> {
     let (Some(value), None) = (values.next(), values.next()) else {
         return Err(Rejection::new(401, "send exactly one Authorization header"));
     };
-    let parts = value.to_str().ok().and_then(|value| value.split_once(' '));
-    let token = parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-    token.ok_or_else(|| Rejection::new(401, "send a bearer token"))
+    match value.to_str().unwrap_or_default().split_once(' ') {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),
+        _ => Err(Rejection::new(401, "send a bearer token")),
+    }
 }
 
-/// Any web page can send requests to loopback, under another name too if it controls that name's DNS.
+/// Refuses a request from a web page. Any page can send requests to loopback, and one that controls
+/// its own DNS can do so under its own host name.
 pub fn refuse_browsers(headers: &HeaderMap) -> Result<(), Rejection> {
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
     let name = host.rsplit_once(':').map_or(host, |(name, _)| name);

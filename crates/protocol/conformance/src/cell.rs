@@ -7,22 +7,30 @@ use std::{
 };
 
 use readyproof_exec::Reaped;
-use readyproof_protocol_net::{Readiness, Result, read_json_file};
-use readyproof_protocol_verify::{Evidence, Violation, describe, verify};
-use serde::Serialize;
+use readyproof_protocol_core::Suite;
+use readyproof_protocol_net::{Readiness, Result, Transport, read_json_file};
+use readyproof_protocol_verify::{Evidence, Rule, describe_receipt, verify};
+use rustix::process::{Pid, test_kill_process};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
     adapter::{Adapter, log_tail},
-    credentials::{Credentials, Mode},
+    credentials::Credentials,
+    mode::Mode,
     probes::Prober,
+    result::{CellResult, Failure, RECEIPTS_AROUND},
     selection::Selection,
 };
 
 const TOKEN_VARIABLE: &str = "AHP_INTEROP_UPLOAD_TOKEN";
 const WRONG_TOKEN_VARIABLE: &str = "AHP_INTEROP_UNAUTHORIZED_UPLOAD_TOKEN";
-/// Receipts shown on each side of one that breaks a rule.
-const CONTEXT: usize = 4;
+
+const READINESS_FILE: &str = "ready.json";
+const REPORT_FILE: &str = "report.json";
+const CHILD_PID_FILE: &str = "child.json";
+const SERVER_LOG: &str = "server.log";
+const CLIENT_LOG: &str = "client.log";
 
 pub struct Cell<'a> {
     pub client: &'a Adapter,
@@ -32,78 +40,24 @@ pub struct Cell<'a> {
     pub selection: Selection,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct CellResult {
-    pub name: String,
-    client: String,
-    server: String,
-    suite: &'static str,
-    mode: Mode,
-    pub ok: bool,
-    /// Whether there was a report to verify.
-    pub is_verified: bool,
-    pub scenarios: Vec<String>,
-    /// Those for another transport, those that need a feature, and those skipped by name.
-    left_out: Vec<String>,
-    pub failures: Vec<Failure>,
-}
-
-#[derive(Serialize)]
-pub struct Failure {
-    pub scenario: Option<String>,
-    pub rule: &'static str,
-    pub message: String,
-    /// The receipts around the fault, or the end of a process's output.
-    pub timeline: Vec<String>,
-}
-
-impl Failure {
-    fn of_run(rule: &'static str, message: String, timeline: Vec<String>) -> Self {
-        Self { scenario: None, rule, message, timeline }
-    }
-
-    fn of_violation(violation: Violation, entries: &Value) -> Self {
-        let entries = entries.as_array().map_or(&[][..], Vec::as_slice);
-        let is_near = |position: &usize| violation.receipts.iter().any(|at| at.abs_diff(*position) <= CONTEXT);
-        let line = |position: usize| {
-            format!(
-                "{} {:>4}  {}",
-                if violation.receipts.contains(&position) { ">" } else { " " },
-                position + 1,
-                describe(&entries[position])
-            )
-        };
-        let timeline = (0..entries.len()).filter(is_near).map(line).collect();
-        Self { scenario: violation.scenario, rule: violation.rule, message: violation.message, timeline }
-    }
-}
-
-/// One run of a cell, in a private folder.
-struct Trial<'a> {
-    cell: &'a Cell<'a>,
-    folder: &'a Path,
-    credentials: Credentials,
+#[derive(Default)]
+struct Findings {
     failures: Vec<Failure>,
     is_verified: bool,
 }
 
 impl Cell<'_> {
     pub fn name(&self) -> String {
-        format!(
-            "{} client, {} server, {}, {}",
-            self.client.language,
-            self.server.language,
-            self.selection.suite,
-            self.mode.name()
-        )
+        let Self { client, server, mode, selection, .. } = self;
+        format!("{} client, {} server, {}, {}", client.language, server.language, selection.suite.name(), mode.name())
     }
 
     pub async fn run(&self) -> CellResult {
-        let (failures, is_verified) = self
-            .try_in_folder()
-            .await
-            .unwrap_or_else(|problem| (vec![Failure::of_run("run", problem, Vec::new())], false));
+        let mut findings = Findings::default();
+        if let Err(problem) = self.run_in_new_folder(&mut findings).await {
+            findings.failures.push(Failure::of_run(Rule::Run, problem, Vec::new()));
+        }
+        let Findings { failures, is_verified } = findings;
         CellResult {
             name: self.name(),
             client: self.client.language.clone(),
@@ -118,127 +72,151 @@ impl Cell<'_> {
         }
     }
 
-    async fn try_in_folder(&self) -> Result<(Vec<Failure>, bool)> {
+    async fn run_in_new_folder(&self, findings: &mut Findings) -> Result<()> {
         let folder = Reaped::new().map_err(|error| format!("cannot make a folder: {error}"))?;
         let credentials = Credentials::new(self.mode, &folder.path)?;
-        let mut trial =
-            Trial { cell: self, folder: &folder.path, credentials, failures: Vec::new(), is_verified: false };
-        if let Err(problem) = trial.run().await {
-            trial.failures.push(Failure::of_run("run", problem, log_tail(&trial.folder.join("server.log"))));
+        let mut run = CellRun { cell: self, folder: &folder.path, credentials: &credentials, findings };
+        if let Err(problem) = run.perform().await {
+            run.fail(Rule::Run, problem, log_tail(&folder.path.join(SERVER_LOG)));
         }
-        let Trial { mut failures, credentials, is_verified, .. } = trial;
-        for failure in &mut failures {
-            failure.timeline.iter_mut().chain([&mut failure.message]).for_each(|text| *text = credentials.redact(text));
+        for failure in &mut findings.failures {
+            failure.message = credentials.redact(&failure.message);
+            for line in &mut failure.timeline {
+                *line = credentials.redact(line);
+            }
         }
         folder.remove().await;
-        Ok((failures, is_verified))
+        Ok(())
     }
 }
 
-impl Trial<'_> {
-    async fn run(&mut self) -> Result<()> {
-        let Cell { server, mode, selection, .. } = self.cell;
-        let (scenario_file, readiness_file) =
-            (self.write("scenarios.json", &selection.file)?, self.folder.join("ready.json"));
-        let common = json!({ "suite": selection.suite, "transport": mode.transport(), "scenarioFile": scenario_file });
-        let server_config = merged(
-            &common,
-            json!({
-                "readinessFile": readiness_file,
-                "auth": self.credentials.server_auth,
-                "uploadAuth": { "token": self.credentials.upload_token },
-            }),
-        );
-        let server_config = self.write("server.json", &server_config)?;
-        let mut client_config = merged(
-            &common,
-            json!({
-                "reportFile": self.folder.join("report.json"),
-                "auth": self.credentials.client_auth,
-                "upload": { "auth": { "type": "bearer", "tokenEnv": TOKEN_VARIABLE }, "timeoutMs": 30_000, "maxBytes": 1 << 20 },
-                "contentSources": selection.content_sources(),
-            }),
-        );
-        if *mode == Mode::Stdio {
-            let child = json!({
-                "serverCommand": server.resolved(&server.lifecycle_server),
-                "serverCwd": server.cwd,
-                "serverConfig": server_config,
-                "childPidFile": self.folder.join("child.json"),
-            });
-            self.run_client(&merged(&client_config, child)).await?;
-            self.verify(None);
-            return Ok(());
-        }
+/// A cell while it runs, with its private folder and its throw-away credentials.
+struct CellRun<'a> {
+    cell: &'a Cell<'a>,
+    folder: &'a Path,
+    credentials: &'a Credentials,
+    findings: &'a mut Findings,
+}
 
-        let mut process =
-            server.spawn(&server.lifecycle_server, &server_config, &[], &self.folder.join("server.log"))?;
-        let result = async {
-            let readiness = Readiness::await_file(&readiness_file, &mut process).await?;
-            client_config["upload"]["endpoint"] = json!(readiness.upload_endpoint);
-            let scenario_file =
-                self.write("client-scenarios.json", &selection.with_upload_endpoint(&readiness.upload_endpoint))?;
-            let endpoints = json!({ "endpoint": readiness.endpoint, "controlEndpoint": readiness.control_endpoint, "scenarioFile": scenario_file });
-            self.run_client(&merged(&client_config, endpoints)).await?;
-            self.examine(&readiness).await
+impl CellRun<'_> {
+    async fn perform(&mut self) -> Result<()> {
+        let scenario_file = self.write("scenarios.json", &self.cell.selection.file)?;
+        let server_config = self.write("server.json", &self.server_config(&scenario_file))?;
+        match self.cell.mode.transport() {
+            Transport::Stdio => self.over_stdio(&scenario_file, &server_config).await,
+            Transport::Http => self.over_http(&server_config).await,
+        }
+    }
+
+    /// The client starts the server itself, so the receipts can come only from its report.
+    async fn over_stdio(&mut self, scenario_file: &Path, server_config: &Path) -> Result<()> {
+        let server = self.cell.server;
+        let mut config = self.client_config(scenario_file);
+        config["serverCommand"] = json!(server.resolve(&server.lifecycle_server));
+        config["serverCwd"] = json!(server.cwd);
+        config["serverConfig"] = json!(server_config);
+        config["childPidFile"] = json!(self.folder.join(CHILD_PID_FILE));
+        self.run_client(&config).await?;
+        self.verify_report(None);
+        Ok(())
+    }
+
+    async fn over_http(&mut self, server_config: &Path) -> Result<()> {
+        let server = self.cell.server;
+        let mut process = server.spawn(&server.lifecycle_server, server_config, &[], &self.folder.join(SERVER_LOG))?;
+        let result = match Readiness::await_file(&self.folder.join(READINESS_FILE), &mut process).await {
+            Ok(readiness) => self.test_running_server(&readiness).await,
+            Err(problem) => Err(problem),
         };
-        let result = result.await;
         process.end().await;
         result
     }
 
+    async fn test_running_server(&mut self, server: &Readiness) -> Result<()> {
+        let scenarios = self.cell.selection.with_upload_endpoint(&server.upload_endpoint);
+        let mut config = self.client_config(&self.write("client-scenarios.json", &scenarios)?);
+        config["endpoint"] = json!(server.endpoint);
+        config["controlEndpoint"] = json!(server.control_endpoint);
+        config["upload"]["endpoint"] = json!(server.upload_endpoint);
+        self.run_client(&config).await?;
+
+        let prober = Prober { server, credentials: self.credentials };
+        // The receipts are fetched before the probes, which leave receipts of their own.
+        let receipts = prober.receipts().await.map_err(|problem| format!("/receipts: {problem}"))?;
+        self.verify_report(Some(receipts));
+        let mut faults = prober.check_authentication().await;
+        if self.cell.selection.suite == Suite::Lifecycle {
+            faults.extend(prober.check_content().await);
+        }
+        for fault in faults {
+            self.fail(Rule::Probe, fault, Vec::new());
+        }
+        Ok(())
+    }
+
+    fn server_config(&self, scenario_file: &Path) -> Value {
+        json!({
+            "suite": self.cell.selection.suite,
+            "transport": self.cell.mode.transport(),
+            "scenarioFile": scenario_file,
+            "readinessFile": self.folder.join(READINESS_FILE),
+            "auth": self.credentials.events.server_auth,
+            "uploadAuth": { "token": self.credentials.upload_token },
+        })
+    }
+
+    /// The keys that both transports have.
+    fn client_config(&self, scenario_file: &Path) -> Value {
+        let upload_auth = json!({ "type": "bearer", "tokenEnv": TOKEN_VARIABLE });
+        json!({
+            "suite": self.cell.selection.suite,
+            "transport": self.cell.mode.transport(),
+            "scenarioFile": scenario_file,
+            "reportFile": self.folder.join(REPORT_FILE),
+            "auth": self.credentials.events.client_auth,
+            "upload": { "auth": upload_auth, "timeoutMs": 30_000, "maxBytes": 1 << 20 },
+            "contentSources": self.cell.selection.content_sources(),
+        })
+    }
+
     async fn run_client(&mut self, config: &Value) -> Result<()> {
-        let (Cell { client, timeout, .. }, log) = (self.cell, self.folder.join("client.log"));
+        let Cell { client, timeout, .. } = self.cell;
+        let config_file = self.write("client.json", config)?;
+        let log = self.folder.join(CLIENT_LOG);
         let environment = [
-            (TOKEN_VARIABLE, &*self.credentials.upload_token),
-            (WRONG_TOKEN_VARIABLE, &self.credentials.wrong_upload_token),
+            (TOKEN_VARIABLE, self.credentials.upload_token.as_str()),
+            (WRONG_TOKEN_VARIABLE, self.credentials.wrong_upload_token.as_str()),
         ];
-        let mut process =
-            client.spawn(&client.lifecycle_client, &self.write("client.json", config)?, &environment, &log)?;
+        let mut process = client.spawn(&client.lifecycle_client, &config_file, &environment, &log)?;
         let problem = match tokio::time::timeout(*timeout, process.wait()).await {
-            Ok(Ok(status)) if status.success() => self.unreaped_child(),
-            Ok(Ok(status)) => Some(format!("the client ended with {status}")),
+            Ok(Ok(status)) if !status.success() => Some(format!("the client ended with {status}")),
+            Ok(Ok(_)) if self.is_child_left() => Some("the client left its server running, or did not reap it".into()),
+            Ok(Ok(_)) => None,
             _ => Some(format!("the client did not finish within {} ms", timeout.as_millis())),
         };
         process.end().await;
-        self.failures.extend(problem.map(|problem| Failure::of_run("exit", problem, log_tail(&log))));
-        Ok(())
-    }
-
-    fn unreaped_child(&self) -> Option<String> {
-        let pid = read_json_file::<Value>(&self.folder.join("child.json")).ok()?["pid"].as_i64()?;
-        let pid = rustix::process::Pid::from_raw(pid.try_into().ok().filter(|pid| *pid > 0)?)?;
-        rustix::process::test_kill_process(pid)
-            .is_ok()
-            .then(|| "the client left its server running, or did not reap it".into())
-    }
-
-    async fn examine(&mut self, server: &Readiness) -> Result<()> {
-        // Before the probes, which leave receipts of their own.
-        let receipts = Prober { server, credentials: &self.credentials }
-            .receipts()
-            .await
-            .map_err(|problem| format!("/receipts: {problem}"))?;
-        self.verify(Some(receipts));
-        let prober = Prober { server, credentials: &self.credentials };
-        let mut faults = prober.authentication().await;
-        if self.cell.selection.suite == "lifecycle" {
-            faults.extend(prober.content().await);
+        if let Some(problem) = problem {
+            self.fail(Rule::Exit, problem, log_tail(&log));
         }
-        self.failures.extend(faults.into_iter().map(|fault| Failure::of_run("probe", fault, Vec::new())));
         Ok(())
     }
 
-    fn verify(&mut self, receipts: Option<Value>) {
-        let Ok(report) = read_json_file::<Value>(&self.folder.join("report.json")) else {
-            let entries =
-                receipts.as_ref().and_then(|receipts| receipts["entries"].as_array()).map_or(&[][..], Vec::as_slice);
-            let last = entries.iter().skip(entries.len().saturating_sub(2 * CONTEXT)).map(describe).collect();
-            return self.failures.push(Failure::of_run(
-                "report",
-                "the client wrote no report that can be read".into(),
-                last,
-            ));
+    /// Whether the process that a stdio client named as its server still exists.
+    fn is_child_left(&self) -> bool {
+        #[derive(Deserialize)]
+        struct Child {
+            pid: i32,
+        }
+        match read_json_file(&self.folder.join(CHILD_PID_FILE)) {
+            Ok(Child { pid }) if pid > 0 => Pid::from_raw(pid).is_some_and(|pid| test_kill_process(pid).is_ok()),
+            _ => false,
+        }
+    }
+
+    fn verify_report(&mut self, receipts: Option<Value>) {
+        let Ok(report) = read_json_file(&self.folder.join(REPORT_FILE)) else {
+            let timeline = receipts.as_ref().map(last_receipts).unwrap_or_default();
+            return self.fail(Rule::Report, "the client wrote no report that can be read", timeline);
         };
         let evidence = Evidence {
             scenarios: self.cell.selection.file.clone(),
@@ -246,17 +224,26 @@ impl Trial<'_> {
             receipts,
             language: Some(self.cell.client.language.clone()),
         };
-        let entries = &evidence.receipts.as_ref().unwrap_or(&evidence.report["receipts"])["entries"];
-        self.failures.extend(verify(&evidence).into_iter().map(|violation| Failure::of_violation(violation, entries)));
-        self.is_verified = true;
+        for violation in verify(&evidence).into_violations() {
+            self.findings.failures.push(Failure::of_violation(violation, evidence.entries()));
+        }
+        self.findings.is_verified = true;
+    }
+
+    fn fail(&mut self, rule: Rule, message: impl Into<String>, timeline: Vec<String>) {
+        self.findings.failures.push(Failure::of_run(rule, message, timeline));
     }
 
     fn write(&self, name: &str, value: &Value) -> Result<PathBuf> {
         let path = self.folder.join(name);
-        fs::write(&path, value.to_string()).map(|()| path).map_err(|error| format!("cannot write {name}: {error}"))
+        fs::write(&path, value.to_string()).map_err(|error| format!("cannot write {name}: {error}"))?;
+        Ok(path)
     }
 }
 
-fn merged(base: &Value, more: Value) -> Value {
-    [base, &more].into_iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key, value.clone())).collect()
+/// They show how far a client got.
+fn last_receipts(receipts: &Value) -> Vec<String> {
+    let Some(entries) = receipts["entries"].as_array() else { return Vec::new() };
+    let start = entries.len().saturating_sub(2 * RECEIPTS_AROUND);
+    entries[start..].iter().map(describe_receipt).collect()
 }

@@ -3,158 +3,189 @@
 use std::path::Path;
 
 use readyproof_http::TlsFiles;
-use readyproof_protocol_core::TokenRules;
+use readyproof_protocol_core::{TOKEN_LIFETIME_SECONDS, TokenRules};
 use readyproof_protocol_net::Result;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
-use tokio_util::sync::DropGuard;
 
-use crate::{issuer, pki};
+use crate::{
+    issuer::{CLIENT_ID, Issuer},
+    mode::Mode,
+    pki,
+};
 
 /// 2030-01-01, at which every SDK's test clock stands.
 const CLOCK: i64 = 1_893_456_000;
 
-/// Stdio, or HTTP with one kind of authentication.
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    Stdio,
-    None,
-    Bearer,
-    Oauth,
-    Workload,
-    Mtls,
+pub struct Credentials {
+    pub events: EventCredentials,
+    pub upload_token: String,
+    pub wrong_upload_token: String,
 }
 
-impl Mode {
-    pub const ALL: [Self; 6] = [Self::Stdio, Self::None, Self::Bearer, Self::Oauth, Self::Workload, Self::Mtls];
-
-    pub fn transport(self) -> &'static str {
-        if self == Self::Stdio { "stdio" } else { "http" }
-    }
-
-    pub fn name(self) -> String {
-        json!(self).as_str().unwrap_or_default().into()
-    }
+pub struct EventCredentials {
+    /// The `auth` of the server's configuration.
+    pub server_auth: Value,
+    /// The `auth` of the client's configuration.
+    pub client_auth: Value,
+    /// What the server must accept.
+    pub identity: Identity,
+    /// What the server must refuse.
+    pub impostors: Vec<Impostor>,
+    secrets: Vec<String>,
+    /// It runs until this is dropped.
+    issuer: Option<Issuer>,
 }
 
 /// What a caller shows to the event listener.
-#[derive(Clone, Default)]
-pub struct Identity {
-    pub token: Option<String>,
-    pub tls: Option<TlsFiles>,
-    pub withholds_certificate: bool,
+pub enum Identity {
+    Nothing,
+    Token(String),
+    Certificate(TlsFiles),
+    /// It trusts the authority in these files, and shows no certificate.
+    NoCertificate(TlsFiles),
 }
 
-pub struct Credentials {
-    pub server_auth: Value,
-    pub client_auth: Value,
-    pub upload_token: String,
-    pub wrong_upload_token: String,
+pub struct Impostor {
+    /// Completes "a request with …".
+    pub flaw: &'static str,
     pub identity: Identity,
-    /// Identities that must be refused, each with what is wrong with it.
-    pub impostors: Vec<(&'static str, Identity)>,
-    secrets: Vec<String>,
-    _issuer: Option<DropGuard>,
-}
-
-fn secret() -> String {
-    format!("throw-away-{}", uuid::Uuid::new_v4().simple())
-}
-
-fn bearing(token: String) -> Identity {
-    Identity { token: Some(token), ..Identity::default() }
 }
 
 impl Credentials {
+    /// Certificates are written to `folder`.
     pub fn new(mode: Mode, folder: &Path) -> Result<Self> {
-        let (upload_token, wrong_upload_token) = (secret(), secret());
-        let mut credentials = Self {
-            server_auth: json!({ "mode": "none" }),
-            client_auth: json!({ "mode": "none" }),
-            secrets: vec![upload_token.clone(), wrong_upload_token.clone()],
-            upload_token,
-            wrong_upload_token,
-            identity: Identity::default(),
-            impostors: Vec::new(),
-            _issuer: None,
+        let events = match mode {
+            Mode::Stdio | Mode::None => EventCredentials::none(),
+            Mode::Bearer => EventCredentials::bearer(),
+            Mode::Oauth => EventCredentials::oauth()?,
+            Mode::Workload => EventCredentials::workload()?,
+            Mode::Mtls => EventCredentials::mtls(folder)?,
         };
-        match mode {
-            Mode::Stdio | Mode::None => {}
-            Mode::Bearer => {
-                credentials.identity = bearing(secret());
-                credentials.server_auth = json!({ "mode": mode, "token": credentials.identity.token });
-                credentials.client_auth = credentials.server_auth.clone();
-                credentials.impostors = vec![("no token", Identity::default()), ("a wrong token", bearing(secret()))];
-            }
-            Mode::Oauth | Mode::Workload => credentials.use_signed_tokens(mode)?,
-            Mode::Mtls => {
-                credentials.use_certificates(folder).map_err(|error| format!("cannot make certificates: {error}"))?
-            }
+        Ok(Self { events, upload_token: new_secret(), wrong_upload_token: new_secret() })
+    }
+
+    /// Hides the secrets, which a peer's log may quote.
+    pub fn redact(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for secret in [&self.upload_token, &self.wrong_upload_token].into_iter().chain(&self.events.secrets) {
+            text = text.replace(secret, "[redacted]");
         }
-        credentials.secrets.extend(credentials.identity.token.clone());
+        text
+    }
+}
+
+impl EventCredentials {
+    fn none() -> Self {
+        Self {
+            server_auth: json!({ "mode": Mode::None }),
+            client_auth: json!({ "mode": Mode::None }),
+            identity: Identity::Nothing,
+            impostors: Vec::new(),
+            secrets: Vec::new(),
+            issuer: None,
+        }
+    }
+
+    fn bearer() -> Self {
+        let token = new_secret();
+        let auth = json!({ "mode": Mode::Bearer, "token": token });
+        Self {
+            server_auth: auth.clone(),
+            client_auth: auth,
+            identity: Identity::Token(token.clone()),
+            impostors: vec![
+                Impostor { flaw: "no token", identity: Identity::Nothing },
+                Impostor { flaw: "a wrong token", identity: Identity::Token(new_secret()) },
+            ],
+            secrets: vec![token],
+            issuer: None,
+        }
+    }
+
+    fn oauth() -> Result<Self> {
+        let rules = new_token_rules(Mode::Oauth);
+        let token = rules.issue()?;
+        let client_secret = new_secret();
+        let issuer = Issuer::start(client_secret.clone(), rules.audience.clone(), token.clone())?;
+
+        let mut credentials = Self::signed(Mode::Oauth, &rules, token)?;
+        credentials.client_auth["tokenEndpoint"] = json!(issuer.endpoint);
+        credentials.client_auth["clientId"] = json!(CLIENT_ID);
+        credentials.client_auth["clientSecret"] = json!(client_secret);
+        credentials.secrets.push(client_secret);
+        credentials.issuer = Some(issuer);
         Ok(credentials)
     }
 
-    /// A peer's log may quote them.
-    pub fn redact(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.into(), |text, secret| text.replace(secret, "[redacted]"))
+    fn workload() -> Result<Self> {
+        let rules = new_token_rules(Mode::Workload);
+        let token = rules.issue()?;
+        let mut credentials = Self::signed(Mode::Workload, &rules, token.clone())?;
+        credentials.client_auth["assertion"] = json!(token);
+        Ok(credentials)
     }
 
-    fn use_signed_tokens(&mut self, mode: Mode) -> Result<()> {
-        let rules = TokenRules {
-            signing_key: secret(),
-            issuer: "urn:readyproof:issuer".into(),
-            audience: "urn:readyproof:hooks".into(),
-            purpose: mode.name(),
-            clock: CLOCK,
+    /// What the two modes with signed tokens have in common.
+    fn signed(mode: Mode, rules: &TokenRules, token: String) -> Result<Self> {
+        let forge = |flaw, change: fn(&mut TokenRules)| -> Result<Impostor> {
+            let mut changed = rules.clone();
+            change(&mut changed);
+            Ok(Impostor { flaw, identity: Identity::Token(changed.issue()?) })
         };
-        self.server_auth = json!(rules);
-        self.server_auth["mode"] = json!(mode);
-        self.client_auth = self.server_auth.clone();
-        self.identity = bearing(rules.issue());
-        let spoilt = |spoil: fn(&mut TokenRules)| {
-            let mut rules = rules.clone();
-            spoil(&mut rules);
-            bearing(rules.issue())
-        };
-        self.impostors = vec![
-            ("no token", Identity::default()),
-            ("a token signed with another key", spoilt(|rules| rules.signing_key = secret())),
-            ("a token from another issuer", spoilt(|rules| rules.issuer.push('x'))),
-            ("a token for another audience", spoilt(|rules| rules.audience.push('x'))),
-            ("a token for another purpose", spoilt(|rules| rules.purpose.push('x'))),
-            ("a token that expires at this very second", spoilt(|rules| rules.clock -= 3600)),
-            ("a token from the future", spoilt(|rules| rules.clock += 1)),
-        ];
-        let client_secret = secret();
-        self.secrets.extend([rules.signing_key.clone(), client_secret.clone()]);
-        if mode == Mode::Workload {
-            self.client_auth["assertion"] = json!(self.identity.token);
-            return Ok(());
-        }
-        let (endpoint, guard) = issuer::start(rules, client_secret.clone())?;
-        self._issuer = Some(guard);
-        for (key, value) in
-            [("tokenEndpoint", endpoint), ("clientId", issuer::CLIENT_ID.into()), ("clientSecret", client_secret)]
-        {
-            self.client_auth[key] = value.into();
-        }
-        Ok(())
+        Ok(Self {
+            server_auth: auth_config(mode, rules),
+            client_auth: auth_config(mode, rules),
+            identity: Identity::Token(token.clone()),
+            impostors: vec![
+                Impostor { flaw: "no token", identity: Identity::Nothing },
+                forge("a token signed with another key", |rules| rules.signing_key = new_secret())?,
+                forge("a token from another issuer", |rules| rules.issuer.push('x'))?,
+                forge("a token for another audience", |rules| rules.audience.push('x'))?,
+                forge("a token for another purpose", |rules| rules.purpose.push('x'))?,
+                forge("a token that expires at this very second", |rules| rules.clock -= TOKEN_LIFETIME_SECONDS)?,
+                forge("a token from the future", |rules| rules.clock += 1)?,
+            ],
+            secrets: vec![rules.signing_key.clone(), token],
+            issuer: None,
+        })
     }
 
-    fn use_certificates(&mut self, folder: &Path) -> std::result::Result<(), Box<dyn std::error::Error>> {
-        let ([server, client], [_, stranger]) =
-            (pki::issue(&folder.join("trusted"))?, pki::issue(&folder.join("stranger"))?);
-        let auth = |files: &TlsFiles| json!({ "mode": "mtls", "caFile": files.authority, "certFile": files.certificate, "keyFile": files.key });
-        (self.server_auth, self.client_auth) = (auth(&server), auth(&client));
-        let stranger = TlsFiles { authority: client.authority.clone(), ..stranger };
-        let stranger = Identity { tls: Some(stranger), ..Identity::default() };
-        self.impostors = vec![
-            ("no certificate", Identity { withholds_certificate: true, ..stranger.clone() }),
-            ("a certificate from another authority", stranger),
-        ];
-        self.identity.tls = Some(client);
-        Ok(())
+    fn mtls(folder: &Path) -> Result<Self> {
+        let issue = |name| pki::issue(&folder.join(name)).map_err(|error| format!("cannot make certificates: {error}"));
+        let trusted = issue("trusted")?;
+        // The stranger trusts the server, so that it is the server that has to refuse.
+        let stranger = TlsFiles { authority: trusted.client.authority.clone(), ..issue("stranger")?.client };
+        Ok(Self {
+            server_auth: auth_config(Mode::Mtls, &trusted.server),
+            client_auth: auth_config(Mode::Mtls, &trusted.client),
+            identity: Identity::Certificate(trusted.client),
+            impostors: vec![
+                Impostor { flaw: "no certificate", identity: Identity::NoCertificate(stranger.clone()) },
+                Impostor { flaw: "a certificate from another authority", identity: Identity::Certificate(stranger) },
+            ],
+            secrets: Vec::new(),
+            issuer: None,
+        })
     }
+}
+
+fn new_secret() -> String {
+    format!("throw-away-{}", uuid::Uuid::new_v4().simple())
+}
+
+fn new_token_rules(mode: Mode) -> TokenRules {
+    TokenRules {
+        signing_key: new_secret(),
+        issuer: "urn:readyproof:issuer".into(),
+        audience: "urn:readyproof:hooks".into(),
+        purpose: mode.name().into(),
+        clock: CLOCK,
+    }
+}
+
+fn auth_config(mode: Mode, settings: &impl Serialize) -> Value {
+    let mut auth = json!(settings);
+    auth["mode"] = json!(mode);
+    auth
 }

@@ -2,40 +2,54 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use hyper::StatusCode;
-use readyproof_http::{Listener, Rejection, json_reply, read_body};
-use readyproof_protocol_core::{TokenRules, is_same_secret};
+use hyper::{Request, StatusCode, body::Incoming};
+use readyproof_http::{Listener, Rejection, Reply, json_reply, read_body};
+use readyproof_protocol_core::{TOKEN_LIFETIME_SECONDS, is_same_secret};
 use readyproof_protocol_net::Result;
 use serde_json::json;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub const CLIENT_ID: &str = "conformance-client";
 const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_FORM_BYTES: usize = 16 * 1024;
 
-/// Gives its URL. It runs until the guard is dropped.
-pub fn start(rules: TokenRules, client_secret: String) -> Result<(String, DropGuard)> {
-    let (listener, stop) = (Listener::bind(0, None, TIMEOUT)?, CancellationToken::new());
-    let (url, settings) = (format!("{}/token", listener.url), Arc::new((rules, client_secret)));
-    tokio::spawn(listener.serve(stop.clone(), move |request| {
-        let settings = Arc::clone(&settings);
-        async move {
-            let (rules, client_secret) = &*settings;
-            let body = read_body(request.into_body(), 16 * 1024, TIMEOUT).await?;
-            let form: HashMap<_, _> = url::form_urlencoded::parse(&body).collect();
-            let expected = [
-                ("grant_type", "client_credentials"),
-                ("client_id", CLIENT_ID),
-                ("client_secret", client_secret),
-                ("audience", &rules.audience),
-            ];
-            if !expected.iter().all(|(key, value)| form.get(*key).is_some_and(|given| is_same_secret(given, value))) {
-                return Err(Rejection::new(401, "invalid_client"));
-            }
-            Ok(json_reply(
-                StatusCode::OK,
-                &json!({ "access_token": rules.issue(), "token_type": "Bearer", "expires_in": 3600 }),
-            ))
+/// It runs until it is dropped.
+pub struct Issuer {
+    pub endpoint: String,
+    _stop: DropGuard,
+}
+
+struct Grant {
+    client_secret: String,
+    audience: String,
+    token: String,
+}
+
+impl Issuer {
+    /// It always gives the same token, since the clock is frozen.
+    pub fn start(client_secret: String, audience: String, token: String) -> Result<Self> {
+        let listener = Listener::bind(0, None, TIMEOUT)?;
+        let endpoint = format!("{}/token", listener.url);
+        let grant = Arc::new(Grant { client_secret, audience, token });
+        let stop = CancellationToken::new();
+        tokio::spawn(listener.serve(stop.clone(), move |request| handle(Arc::clone(&grant), request)));
+        Ok(Self { endpoint, _stop: stop.drop_guard() })
+    }
+}
+
+async fn handle(grant: Arc<Grant>, request: Request<Incoming>) -> Result<Reply, Rejection> {
+    let body = read_body(request.into_body(), MAX_FORM_BYTES, TIMEOUT).await?;
+    let form: HashMap<_, _> = url::form_urlencoded::parse(&body).collect();
+    for (key, expected) in [
+        ("grant_type", "client_credentials"),
+        ("client_id", CLIENT_ID),
+        ("client_secret", &grant.client_secret),
+        ("audience", &grant.audience),
+    ] {
+        if !form.get(key).is_some_and(|given| is_same_secret(given, expected)) {
+            return Err(Rejection::new(401, "invalid_client"));
         }
-    }));
-    Ok((url, stop.drop_guard()))
+    }
+    let answer = json!({ "access_token": grant.token, "token_type": "Bearer", "expires_in": TOKEN_LIFETIME_SECONDS });
+    Ok(json_reply(StatusCode::OK, &answer))
 }

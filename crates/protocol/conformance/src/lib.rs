@@ -5,102 +5,84 @@ mod adapter;
 mod cell;
 mod credentials;
 mod issuer;
+mod mode;
 mod pki;
 mod probes;
+mod result;
 mod selection;
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, thread, time::Duration};
 
 use futures::{StreamExt, stream};
 use readyproof_protocol_net::Result;
-use readyproof_report::{Case, CaseStatus, junit};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use ts_rs::TS;
 
-use self::{
-    adapter::Adapter,
-    cell::{Cell, CellResult},
-    credentials::Mode,
-    selection::SuiteFile,
-};
+pub use self::{adapter::Adapter, result::Conformance};
+use self::{cell::Cell, mode::Mode, selection::SuiteFile};
 
-#[derive(Deserialize)]
+const DEFAULT_TIMEOUT_MS: u64 = 300_000;
+const MAX_CELLS_AT_ONCE: usize = 4;
+
+#[derive(Deserialize, TS)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Options {
-    ours: Adapter,
-    /// An `adapter.json`. Without it, ours is run against itself.
+#[ts(rename = "ConformanceSettings", optional_fields)]
+pub struct Options {
+    /// The path of an SDK's `adapter.json`. Without it, ours runs against itself.
     adapter: Option<PathBuf>,
+    /// Where the adapter's commands run.
     cwd: Option<PathBuf>,
+    /// By default, those that come with the package.
+    #[ts(as = "Option<_>", optional)]
     scenario_files: Vec<PathBuf>,
     modes: Option<Vec<Mode>>,
+    /// The ids of scenarios to leave out.
     #[serde(default)]
+    #[ts(as = "Option<_>", optional)]
     skip: Vec<String>,
+    /// For one run of a client. @default 300000
     timeout_ms: Option<u64>,
 }
 
-#[derive(Serialize)]
-pub struct Conformance {
-    ok: bool,
-    cells: Vec<CellResult>,
-    junit: String,
-}
-
-pub async fn run(options_json: &str, progress: &(dyn Fn(String) + Sync)) -> Result<Conformance> {
-    let options: Options = readyproof_json::parse("options", options_json).map_err(|misuse| misuse.message)?;
-    let theirs = options.adapter.as_deref().map(|path| Adapter::read(path, options.cwd.clone())).transpose()?;
-    let files: Vec<_> = options.scenario_files.iter().map(|path| SuiteFile::read(path)).collect::<Result<_>>()?;
-    if let Some(unknown) = options.skip.iter().find(|id| !files.iter().any(|file| file.has(id))) {
-        return Err(format!("there is no scenario `{unknown}` to skip"));
-    }
-    let ours = &options.ours;
-    let directions = theirs.as_ref().map_or(vec![(ours, ours)], |theirs| vec![(theirs, ours), (ours, theirs)]);
-    let timeout = Duration::from_millis(options.timeout_ms.unwrap_or(300_000));
-    let mut cells = Vec::new();
-    for (client, server) in directions {
-        for file in &files {
-            let modes = options.modes.as_deref().unwrap_or(&Mode::ALL).iter();
-            cells.extend(modes.map(|&mode| Cell {
-                client,
-                server,
-                mode,
-                timeout,
-                selection: file.select(mode, client, &options.skip),
-            }));
+/// `progress` gets a line as each cell of the matrix starts.
+pub async fn run(ours: &Adapter, options: Options, progress: &(dyn Fn(String) + Sync)) -> Result<Conformance> {
+    let theirs = match &options.adapter {
+        Some(path) => Some(Adapter::read(path, options.cwd.as_deref())?),
+        None => None,
+    };
+    let files = options.scenario_files.iter().map(|path| SuiteFile::read(path)).collect::<Result<Vec<_>>>()?;
+    for id in &options.skip {
+        if !files.iter().any(|file| file.has(id)) {
+            return Err(format!("there is no scenario `{id}` to skip"));
         }
     }
+    let cells = matrix(ours, theirs.as_ref(), &files, &options);
 
-    let at_once = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
-    let run_one = |index: usize| {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    // It takes an index, since the compiler cannot prove a closure over references to be `Send` here.
+    let run_cell = |index: usize| {
         progress(format!("Running {}", cells[index].name()));
         cells[index].run()
     };
-    let cells: Vec<_> = stream::iter(0..cells.len()).map(run_one).buffered(at_once).collect().await;
-    Ok(Conformance {
-        ok: !cells.is_empty() && cells.iter().all(|cell| cell.ok),
-        junit: junit("readyproof hooks conformance", cells.iter().flat_map(cases)),
-        cells,
-    })
+    let results = stream::iter(0..cells.len()).map(run_cell).buffered(cores.min(MAX_CELLS_AT_ONCE)).collect().await;
+    Ok(Conformance::of(results))
 }
 
-/// One for each scenario, and one for what belongs to none.
-fn cases(cell: &CellResult) -> Vec<Case> {
-    let subjects = cell.scenarios.iter().map(Some).chain([None]);
-    let case = |scenario: Option<&String>| {
-        let own: Vec<_> = cell.failures.iter().filter(|failure| failure.scenario.as_ref() == scenario).collect();
-        let status = match own[..] {
-            [] if cell.is_verified || scenario.is_none() => CaseStatus::Passed,
-            [] => CaseStatus::Error,
-            _ => CaseStatus::Failure,
-        };
-        Case {
-            suite: cell.name.clone(),
-            name: scenario.map_or("(the run as a whole)", String::as_str).into(),
-            status,
-            message: own.first().map_or("the run ended before this could be verified".into(), |failure| {
-                format!("{}: {}", failure.rule, failure.message)
-            }),
-            detail: own.iter().flat_map(|failure| &failure.timeline).map(|line| format!("{line}\n")).collect(),
-            duration: Duration::ZERO,
-        }
+fn matrix<'a>(ours: &'a Adapter, theirs: Option<&'a Adapter>, files: &[SuiteFile], options: &Options) -> Vec<Cell<'a>> {
+    let directions = match theirs {
+        Some(theirs) => vec![(theirs, ours), (ours, theirs)],
+        None => vec![(ours, ours)],
     };
-    subjects.map(case).collect()
+    let modes = options.modes.as_deref().unwrap_or(&Mode::ALL);
+    let timeout = Duration::from_millis(options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
+    let mut cells = Vec::new();
+    for (client, server) in directions {
+        for file in files {
+            for &mode in modes {
+                let selection = file.select(mode.transport(), &client.features, &options.skip);
+                cells.push(Cell { client, server, mode, timeout, selection });
+            }
+        }
+    }
+    cells
 }

@@ -1,101 +1,141 @@
 //! The sending side of a chain: interceptors are called one at a time, and those that were not
 //! called become observers.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    content::parts_mut,
-    evaluate::{Permission, effects_of, evaluate},
+    content::withhold_bodies,
+    evaluate::{Flow, Permission, effects_of, evaluate},
     message::notification,
     scenario::{Chain, FailurePolicy, Mode, Selection, Subscription},
 };
 
 pub struct ChainRun<'c> {
-    chain: &'c Chain,
-    /// With the current input and permission.
+    subscriptions: &'c [Subscription],
+    /// The request, with the input and the permission as they now stand.
     request: Value,
-    called: Vec<&'c Subscription>,
-    failures: Vec<&'c str>,
-    has_ended: bool,
-    is_interrupted: bool,
+    /// Positions in `subscriptions`.
+    called: Vec<usize>,
+    failures: Vec<String>,
+    progress: Progress,
+}
+
+#[derive(PartialEq, Eq)]
+enum Progress {
+    Calling,
+    Ended,
+    Interrupted,
+}
+
+/// The lists hold the ids of subscriptions.
+#[derive(Serialize)]
+pub struct ChainResult {
+    called: Vec<String>,
+    failures: Vec<String>,
+    observations: Vec<String>,
+    input: Value,
 }
 
 impl<'c> ChainRun<'c> {
     pub fn new(chain: &'c Chain, request: &Value) -> Self {
         Self {
-            chain,
+            subscriptions: &chain.subscriptions,
             request: request.clone(),
             called: Vec::new(),
             failures: Vec::new(),
-            has_ended: false,
-            is_interrupted: false,
+            progress: Progress::Calling,
         }
     }
 
-    /// The request for the next interceptor, and how many have now been called.
-    pub fn next_call(&mut self) -> Option<(Value, usize)> {
-        let mut interceptors = self.chain.subscriptions.iter().filter(|each| each.mode == Mode::Intercept);
-        let subscription = interceptors.nth(self.called.len()).filter(|_| !self.has_ended)?;
-        self.called.push(subscription);
+    /// The request for the next interceptor, which now counts as called.
+    pub fn next_call(&mut self) -> Option<Value> {
+        if self.progress != Progress::Calling {
+            return None;
+        }
+        let start = self.called.last().map_or(0, |last| last + 1);
+        let next = (start..self.subscriptions.len()).find(|&next| self.subscriptions[next].mode == Mode::Intercept)?;
+        self.called.push(next);
         let mut request = self.request.clone();
-        request["params"]["event"] = self.event_for(subscription);
-        Some((request, self.called.len()))
+        request["params"]["event"] = self.event_for(&self.subscriptions[next]);
+        Some(request)
     }
 
-    /// `None` is a reply that never came, or that was not valid.
+    pub fn call_count(&self) -> usize {
+        self.called.len()
+    }
+
+    /// Takes the answer to the last call. `None` is a reply that never came, or that was not valid.
     pub fn handle_reply(&mut self, reply: Option<&Value>) {
-        let Some(subscription) = self.called.last().filter(|_| !self.is_interrupted) else { return };
-        let reply = reply.filter(|reply| reply["id"] == self.request["id"]);
-        let Some(state) = reply.and_then(|reply| evaluate(&self.request, effects_of(reply))) else {
-            self.failures.push(&subscription.id);
-            self.has_ended = subscription.failure_policy != Some(FailurePolicy::FailOpen);
+        if self.is_interrupted() {
             return;
+        }
+        let Some(&last) = self.called.last() else { return };
+        let state = match reply {
+            Some(reply) if reply["id"] == self.request["id"] => evaluate(&self.request, effects_of(reply)),
+            _ => None,
         };
-        self.has_ended = state.permission == Permission::Deny || state.flow == Some("stop");
+        let Some(state) = state else { return self.record_failure(&self.subscriptions[last]) };
+
+        if state.permission == Permission::Deny || state.flow == Some(Flow::Stop) {
+            self.progress = Progress::Ended;
+        }
         let params = &mut self.request["params"];
         params["event"]["tool"]["input"] = state.input;
         params["state"]["permission"] = json!(state.permission);
-        params["state"]["candidate"] = json!(state.candidate.map(|value| json!({ "value": value })));
+        params["state"]["candidate"] = match state.candidate {
+            Some(value) => json!({ "value": value }),
+            None => Value::Null,
+        };
     }
 
     pub fn interrupt(&mut self) {
-        (self.has_ended, self.is_interrupted) = (true, true);
+        self.progress = Progress::Interrupted;
     }
 
     pub fn is_interrupted(&self) -> bool {
-        self.is_interrupted
+        self.progress == Progress::Interrupted
     }
 
-    /// In the order of the subscriptions. There are none after an interruption.
+    /// What the observers are sent, in the order of their subscriptions.
     pub fn notifications(&self) -> Vec<Value> {
-        self.observers().map(|subscription| notification(self.event_for(subscription))).collect()
+        self.observers().into_iter().map(|observer| notification(self.event_for(observer))).collect()
     }
 
-    pub fn result(&self) -> Value {
-        json!({
-            "called": self.called.iter().map(|each| &each.id).collect::<Vec<_>>(),
-            "failures": self.failures,
-            "observations": self.observers().map(|each| &each.id).collect::<Vec<_>>(),
-            "input": self.request["params"]["event"]["tool"]["input"],
-        })
+    pub fn result(&self) -> ChainResult {
+        ChainResult {
+            called: self.called.iter().map(|&position| self.subscriptions[position].id.clone()).collect(),
+            failures: self.failures.clone(),
+            observations: self.observers().into_iter().map(|observer| observer.id.clone()).collect(),
+            input: self.request["params"]["event"]["tool"]["input"].clone(),
+        }
     }
 
-    fn observers(&self) -> impl Iterator<Item = &'c Subscription> {
-        let is_uncalled = |each: &&Subscription| {
-            !self.is_interrupted && !self.called.iter().any(|called| std::ptr::eq(*called, *each))
-        };
-        self.chain.subscriptions.iter().filter(is_uncalled)
+    fn record_failure(&mut self, subscription: &Subscription) {
+        self.failures.push(subscription.id.clone());
+        if subscription.failure_policy != Some(FailurePolicy::FailOpen) {
+            self.progress = Progress::Ended;
+        }
     }
 
+    /// Every subscription that was not called. After an interruption nobody observes.
+    fn observers(&self) -> Vec<&'c Subscription> {
+        if self.is_interrupted() {
+            return Vec::new();
+        }
+        let uncalled = (0..self.subscriptions.len()).filter(|position| !self.called.contains(position));
+        uncalled.map(|position| &self.subscriptions[position]).collect()
+    }
+
+    /// The event with only the content that this subscription selects.
     fn event_for(&self, subscription: &Subscription) -> Value {
         let mut event = self.request["params"]["event"].clone();
         match subscription.content {
             Selection::Body => {}
-            Selection::Omit => event.get_mut("items").into_iter().for_each(|items| *items = json!([])),
-            Selection::Metadata => {
-                for part in parts_mut(&mut event).into_iter().filter(|part| part["selection"] == "body") {
-                    part.retain(|key, _| !["text", "body", "gap"].contains(&key.as_str()));
-                    part["selection"] = "metadata".into();
+            Selection::Metadata => withhold_bodies(&mut event),
+            Selection::Omit => {
+                if let Some(items) = event.get_mut("items") {
+                    *items = json!([]);
                 }
             }
         }

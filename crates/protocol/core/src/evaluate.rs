@@ -3,7 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
-/// In order of precedence.
+use crate::json::{contains, items, text};
+
+/// A later one takes precedence over an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Permission {
@@ -13,100 +15,125 @@ pub enum Permission {
     Deny,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Flow {
+    Continue,
+    Stop,
+}
+
+/// A tool call once the effects have been applied. This serialises as a state in a scenario's result.
 #[derive(Clone, Debug, Serialize)]
 pub struct State {
-    /// Undecided is reported as `allow`.
+    /// The permission, except that an undecided call is reported as `allow`.
     decision: Permission,
     executed: bool,
     pub input: Value,
     messages: Vec<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub flow: Option<&'static str>,
+    pub flow: Option<Flow>,
+    /// The candidate, if the call may proceed.
     #[serde(skip_serializing_if = "Option::is_none")]
     result: Option<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     injections: Vec<Value>,
-    /// What the next interceptor is told.
+    /// What the next interceptor is told has been decided.
     #[serde(skip)]
     pub permission: Permission,
+    /// A result that an interceptor has supplied in place of running the tool.
     #[serde(skip)]
     pub candidate: Option<Value>,
 }
 
 pub fn effects_of(response: &Value) -> &[Value] {
-    response["result"]["effects"].as_array().map_or(&[], Vec::as_slice)
+    items(&response["result"]["effects"])
 }
 
-/// `None` if any effect was not advertised.
+/// Gives `None` if the request did not advertise one of the effects.
 pub fn evaluate(request: &Value, effects: &[Value]) -> Option<State> {
     let params = &request["params"];
     if !effects.iter().all(|effect| is_advertised(effect, &params["capabilities"])) {
         return None;
     }
-    let of_type = |name: &'static str| effects.iter().filter(move |effect| effect["type"] == name);
+    let earlier = &params["state"];
+    let original_input = &params["event"]["tool"]["input"];
+    let input = modified(original_input, effects);
 
-    let original = &params["event"]["tool"]["input"];
-    let mut input = original.clone();
-    for effect in of_type("modify") {
-        match (input.as_object_mut(), effect["value"].as_object()) {
-            (Some(fields), Some(changes)) if effect["operation"] == "merge" => fields.extend(changes.clone()),
-            _ => input = effect["value"].clone(),
+    let mut permission = Permission::named(&earlier["permission"]);
+    let mut candidate = earlier["candidate"].get("value");
+    // What was allowed or supplied for one input says nothing about another.
+    if input != *original_input {
+        candidate = None;
+        if permission == Permission::Allow {
+            permission = Permission::None;
         }
     }
-    // What was allowed or supplied for one input says nothing about another.
-    let is_unchanged = input == *original;
-    let earlier = permission_named(&params["state"]["permission"])
-        .filter(|earlier| is_unchanged || *earlier != Permission::Allow);
-    let permission = effects
-        .iter()
-        .filter_map(|effect| permission_named(&effect["type"]))
-        .chain(earlier)
-        .max()
-        .unwrap_or(Permission::None);
-    let earlier_candidate = params["state"]["candidate"].get("value").filter(|_| is_unchanged);
-    let candidate = of_type("return").next_back().map(|effect| &effect["value"]).or(earlier_candidate).cloned();
 
-    let is_stopped = params["state"]["flow"] == "stop" || of_type("flow").any(|effect| effect["operation"] == "stop");
-    let may_proceed = permission <= Permission::Allow && !is_stopped;
+    let mut flow = if earlier["flow"] == "stop" { Some(Flow::Stop) } else { None };
+    let mut messages = Vec::new();
+    let mut injections = items(&earlier["injections"]).to_vec();
+    for effect in effects {
+        match text(&effect["type"]) {
+            "allow" | "ask" | "deny" => permission = permission.max(Permission::named(&effect["type"])),
+            "return" => candidate = Some(&effect["value"]),
+            "message" => messages.push(effect["text"].clone()),
+            "inject" => injections.push(effect.clone()),
+            "flow" if effect["operation"] == "stop" => flow = Some(Flow::Stop),
+            "flow" if flow.is_none() => flow = Some(Flow::Continue),
+            _ => {}
+        }
+    }
+
+    let may_proceed = permission <= Permission::Allow && flow != Some(Flow::Stop);
     Some(State {
         decision: permission.max(Permission::Allow),
         executed: may_proceed && candidate.is_none(),
         input,
-        messages: of_type("message").map(|effect| effect["text"].clone()).collect(),
-        flow: if is_stopped { Some("stop") } else { of_type("flow").next().map(|_| "continue") },
-        result: candidate.clone().filter(|_| may_proceed),
-        injections: params["state"]["injections"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .chain(of_type("inject"))
-            .cloned()
-            .collect(),
+        messages,
+        flow,
+        result: if may_proceed { candidate.cloned() } else { None },
+        injections,
         permission,
-        candidate,
+        candidate: candidate.cloned(),
     })
 }
 
-fn permission_named(name: &Value) -> Option<Permission> {
-    match name.as_str()? {
-        "allow" => Some(Permission::Allow),
-        "ask" => Some(Permission::Ask),
-        "deny" => Some(Permission::Deny),
-        _ => None,
+impl Permission {
+    fn named(name: &Value) -> Self {
+        match text(name) {
+            "allow" => Self::Allow,
+            "ask" => Self::Ask,
+            "deny" => Self::Deny,
+            _ => Self::None,
+        }
     }
 }
 
-fn is_advertised(effect: &Value, capabilities: &Value) -> bool {
-    let operation = effect["operation"].as_str().unwrap_or_default();
-    lists(&capabilities["effects"], &effect["type"])
-        && match effect["type"].as_str() {
-            Some("modify") => effect["target"] == "input" && capabilities["modify"]["input"][operation] == true,
-            Some("flow") => lists(&capabilities["flow"]["operations"], &effect["operation"]),
-            Some("inject") => lists(&capabilities["inject"]["context"]["deliverAt"], &effect["deliverAt"]),
-            _ => true,
+/// The input after every `modify` effect. A merge is shallow.
+fn modified(original: &Value, effects: &[Value]) -> Value {
+    let mut input = original.clone();
+    for effect in effects.iter().filter(|effect| effect["type"] == "modify") {
+        if effect["operation"] == "merge"
+            && let Some(fields) = input.as_object_mut()
+            && let Some(changes) = effect["value"].as_object()
+        {
+            fields.extend(changes.clone());
+        } else {
+            input = effect["value"].clone();
         }
+    }
+    input
 }
 
-pub(crate) fn lists(array: &Value, item: &Value) -> bool {
-    array.as_array().is_some_and(|items| items.contains(item))
+fn is_advertised(effect: &Value, capabilities: &Value) -> bool {
+    if !contains(&capabilities["effects"], &effect["type"]) {
+        return false;
+    }
+    let operation = &effect["operation"];
+    match text(&effect["type"]) {
+        "modify" => effect["target"] == "input" && capabilities["modify"]["input"][text(operation)] == true,
+        "flow" => contains(&capabilities["flow"]["operations"], operation),
+        "inject" => contains(&capabilities["inject"]["context"]["deliverAt"], &effect["deliverAt"]),
+        _ => true,
+    }
 }

@@ -17,9 +17,10 @@ pub fn capabilities_response(id: &Value, max_upload_bytes: u64) -> Value {
         }),
         _ => json!({ "event": event, "modes": ["observe"] }),
     });
+    let gap = "A test receiver; session, configuration, user and hook events are not offered";
     let manifest = json!({
         "events": events,
-        "gaps": [{ "path": "events", "reason": "A test receiver; session, configuration, user and hook events are not offered" }],
+        "gaps": [{ "path": "events", "reason": gap }],
         "transports": ["http", "stdio"],
         "authentication": ["bearer", "oauth"],
         "toolPaths": ["native"],

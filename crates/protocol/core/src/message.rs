@@ -1,8 +1,12 @@
 //! A message that has arrived, parsed and validated.
 
+use std::fmt::Display;
+
 use readyproof_protocol_schema::{PROTOCOL_VERSION, Schema};
 use serde::Deserialize;
 use serde_json::{Value, json};
+
+use crate::{json::text, receipts::JsonText};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -25,11 +29,22 @@ impl Method {
         self.name().trim_start_matches("hooks")
     }
 
-    pub fn find(is_it: impl Fn(Self) -> bool) -> Option<Self> {
-        [Self::Intercept, Self::Observe, Self::Capabilities].into_iter().find(|method| is_it(*method))
+    /// The first method that fits.
+    pub fn find(fits: impl Fn(Self) -> bool) -> Option<Self> {
+        [Self::Intercept, Self::Observe, Self::Capabilities].into_iter().find(|method| fits(*method))
+    }
+
+    /// The schema of a message that calls it.
+    pub fn schema(self) -> Schema {
+        match self {
+            Self::Intercept => Schema::InterceptRequest,
+            Self::Observe => Schema::ObserveNotification,
+            Self::Capabilities => Schema::CapabilitiesRequest,
+        }
     }
 }
 
+/// Why a receiver does not take a message.
 #[derive(Debug)]
 pub struct Refusal {
     pub kind: RefusalKind,
@@ -44,6 +59,7 @@ pub enum RefusalKind {
     Lineage,
     /// It names a request or a body that the receiver does not have.
     Unknown,
+    /// The receipts have reached their limit.
     Full,
 }
 
@@ -64,29 +80,22 @@ impl RefusalKind {
 pub struct Message {
     pub method: Method,
     pub value: Value,
-    /// As it arrived. A receipt keeps this, which is far smaller than the tree.
-    pub(crate) text: Box<str>,
-    /// Kept and not returned, since a catalogue receiver records invalid messages too.
+    /// The message as it arrived, for its receipt.
+    pub(crate) text: JsonText,
+    /// Why it is not valid. This is no error of `parse`, since a catalogue receiver records such messages too.
     pub fault: Option<String>,
 }
 
 impl Message {
     /// `route` is the method that the transport implies, if it implies one.
     pub fn parse(bytes: &[u8], route: Option<Method>) -> Result<Self, Refusal> {
-        let malformed = |problem: String| RefusalKind::Malformed.because(format!("the message is not JSON: {problem}"));
-        let text = str::from_utf8(bytes).map_err(|error| malformed(error.to_string()))?;
-        let value: Value = serde_json::from_str(text).map_err(|error| malformed(error.to_string()))?;
-        let method = route.or_else(|| Method::find(|method| value["method"] == method.name()));
-        let method = method.ok_or_else(|| RefusalKind::Malformed.because("the message has no known `method`"))?;
-        let schema = match method {
-            Method::Intercept => Schema::InterceptRequest,
-            Method::Observe => Schema::ObserveNotification,
-            Method::Capabilities => Schema::CapabilitiesRequest,
+        let text = str::from_utf8(bytes).map_err(not_json)?;
+        let value: Value = serde_json::from_str(text).map_err(not_json)?;
+        let Some(method) = route.or_else(|| Method::find(|method| value["method"] == method.name())) else {
+            return Err(RefusalKind::Malformed.because("the message has no known `method`"));
         };
-        let is_miscorrelated = method == Method::Intercept && value["id"] != value["params"]["event"]["id"];
-        let fault =
-            schema.check(&value).err().or(is_miscorrelated.then(|| "a request's `id` must equal its event's".into()));
-        Ok(Self { method, value, text: text.trim().into(), fault })
+        let fault = validate(method, &value).err();
+        Ok(Self { method, value, text: JsonText(text.trim().into()), fault })
     }
 
     pub fn event(&self) -> &Value {
@@ -94,23 +103,42 @@ impl Message {
     }
 
     pub fn event_id(&self) -> &str {
-        self.event()["id"].as_str().unwrap_or_default()
+        event_id_of(&self.value)
     }
 }
 
-/// It carries the event and nothing more: no decision, and no subscription.
+fn not_json(problem: impl Display) -> Refusal {
+    RefusalKind::Malformed.because(format!("the message is not JSON: {problem}"))
+}
+
+fn validate(method: Method, message: &Value) -> Result<(), String> {
+    method.schema().check(message)?;
+    if method == Method::Intercept && message["id"] != message["params"]["event"]["id"] {
+        return Err("a request's `id` must equal its event's".into());
+    }
+    Ok(())
+}
+
+/// The id of a message's event, which is empty if there is none.
+pub fn event_id_of(message: &Value) -> &str {
+    text(&message["params"]["event"]["id"])
+}
+
+/// An observer's message. It carries the event and nothing more: no decision, and no subscription.
 pub fn notification(event: Value) -> Value {
-    json!({ "jsonrpc": "2.0", "method": Method::Observe.name(), "params": { "protocolVersion": PROTOCOL_VERSION, "event": event } })
+    let params = json!({ "protocolVersion": PROTOCOL_VERSION, "event": event });
+    json!({ "jsonrpc": "2.0", "method": Method::Observe.name(), "params": params })
 }
 
 /// A backend's answer to `hooks/configuration`, or `None` if the bytes are no such request.
 pub fn configuration_response(bytes: &[u8], subscription: Value) -> Option<Value> {
     #[derive(Deserialize)]
-    struct Named {
+    struct MethodOnly {
         method: String,
     }
     // Nearly every message is an intercept, which its own handler parses, so no tree is built for it here.
-    if serde_json::from_slice::<Named>(bytes).ok()?.method != "hooks/configuration" {
+    let MethodOnly { method } = serde_json::from_slice(bytes).ok()?;
+    if method != "hooks/configuration" {
         return None;
     }
     let request: Value = serde_json::from_slice(bytes).ok()?;

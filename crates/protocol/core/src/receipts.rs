@@ -1,80 +1,171 @@
 //! The ordered record of all that a receiver has seen and done.
 
-use serde::Serialize;
+use std::{str::FromStr, sync::Arc};
+
+use serde::{Serialize, Serializer, ser::Error};
 use serde_json::{Value, value::RawValue};
+use ts_rs::TS;
 
 /// A rough cost of a receipt beside its text, so that small ones are bounded too.
 const OVERHEAD_BYTES: usize = 256;
 
-pub(crate) enum Entry {
-    /// Complete JSON text.
-    Whole(Box<str>),
-    /// The message alone. Its receipt repeats the event, and is put together on export.
-    Observed(Box<str>),
-}
-
-/// The fields of the commonest receipts, which need no tree.
-#[derive(Serialize)]
-pub(crate) struct About<'a> {
-    pub kind: &'a str,
-    pub id: &'a str,
-}
-
-#[derive(Default)]
-pub(crate) struct Receipts {
-    entries: Vec<Entry>,
-    pub bytes: usize,
+/// All that a server has seen and done, in order.
+#[derive(Clone, Default, Serialize, TS)]
+pub struct Receipts {
+    #[ts(type = "({ kind: string } & Record<string, unknown>)[]")]
+    entries: Vec<Receipt>,
+    #[serde(skip)]
+    bytes: usize,
 }
 
 impl Receipts {
-    pub fn push(&mut self, entry: Entry) {
-        let (Entry::Whole(text) | Entry::Observed(text)) = &entry;
-        self.bytes += text.len() + OVERHEAD_BYTES;
-        self.entries.push(entry);
+    pub(crate) fn add(&mut self, receipt: Receipt) {
+        self.bytes += receipt.text_bytes() + OVERHEAD_BYTES;
+        self.entries.push(receipt);
     }
 
-    pub fn add(&mut self, receipt: &impl Serialize) {
-        self.push(Entry::Whole(text_of(receipt).into()));
+    /// Roughly the memory that they take.
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
     }
+}
 
-    /// `fields` is an object, and `message` the JSON text to add to it.
-    pub fn add_with_message(&mut self, fields: &impl Serialize, message: &str) {
-        let fields = text_of(fields);
-        self.push(Entry::Whole([&fields[..fields.len() - 1], ",\"message\":", message, "}"].concat().into()));
-    }
+/// Verifiers compare several kinds whole, so a receipt has no field beyond the contract's.
+#[derive(Clone, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub(crate) enum Receipt {
+    Received {
+        id: Box<str>,
+        message: JsonText,
+    },
+    Replied {
+        id: Box<str>,
+    },
+    #[serde(serialize_with = "serialize_observed")]
+    Observed(JsonText),
+    ObserverBlocked {
+        id: Box<str>,
+    },
+    Rejected {
+        /// A message that is not valid may have any value here.
+        event_id: JsonText,
+        error_kind: ErrorKind,
+        message: JsonText,
+    },
+    Discovery {
+        request: JsonText,
+        response: JsonText,
+    },
+    Emitted {
+        id: JsonText,
+    },
+    Upload(Box<UploadReceipt>),
+    #[serde(untagged)]
+    Mark {
+        kind: MarkKind,
+        id: Box<str>,
+        scenario: Box<str>,
+    },
+}
 
-    pub fn export(&self) -> String {
-        let mut json = String::from("{\"entries\":[");
-        for (index, entry) in self.entries.iter().enumerate() {
-            json.push_str(if index == 0 { "" } else { "," });
-            match entry {
-                Entry::Whole(text) => json.push_str(text),
-                Entry::Observed(message) => json.push_str(&observed(message).unwrap_or_else(|_| "null".into())),
-            }
+impl Receipt {
+    fn text_bytes(&self) -> usize {
+        match self {
+            Self::Received { id, message } => id.len() + message.0.len(),
+            Self::Replied { id } | Self::ObserverBlocked { id } => id.len(),
+            Self::Observed(json) | Self::Emitted { id: json } => json.0.len(),
+            Self::Rejected { event_id, message, .. } => event_id.0.len() + message.0.len(),
+            Self::Discovery { request, response } => request.0.len() + response.0.len(),
+            Self::Upload(upload) => upload.sha256.iter().chain(&upload.reference).map(String::len).sum(),
+            Self::Mark { id, scenario, .. } => id.len() + scenario.len(),
         }
-        json + "]}"
     }
 }
 
-fn text_of(receipt: &impl Serialize) -> String {
-    serde_json::to_string(receipt).expect("a receipt has only string keys")
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ErrorKind {
+    Schema,
+    Lineage,
 }
 
-fn observed(message: &str) -> serde_json::Result<String> {
+/// The size and the hash are those that the sender declared, true or not.
+#[derive(Clone, Serialize)]
+pub struct UploadReceipt {
+    pub status: u16,
+    pub size: Option<u64>,
+    pub sha256: Option<String>,
+    /// Only an upload that was stored has one.
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+}
+
+/// The receipts that a client may add. Only the receiver can add the other kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
+pub enum MarkKind {
+    Acquired,
+    Accepted,
+    Cancelled,
+    Discarded,
+    ChainSettled,
+}
+
+impl MarkKind {
+    const ALL: [Self; 5] = [Self::Acquired, Self::Accepted, Self::Cancelled, Self::Discarded, Self::ChainSettled];
+}
+
+impl From<MarkKind> for &str {
+    fn from(kind: MarkKind) -> Self {
+        match kind {
+            MarkKind::Acquired => "acquired",
+            MarkKind::Accepted => "accepted",
+            MarkKind::Cancelled => "cancelled",
+            MarkKind::Discarded => "discarded",
+            MarkKind::ChainSettled => "chain-settled",
+        }
+    }
+}
+
+impl FromStr for MarkKind {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let names: [&str; 5] = Self::ALL.map(Into::into);
+        match names.iter().position(|known| *known == name) {
+            Some(position) => Ok(Self::ALL[position]),
+            None => Err(format!("a mark's kind is one of {}", names.join(", "))),
+        }
+    }
+}
+
+/// Valid JSON, kept as text because a parsed tree is many times larger. It serialises as that JSON.
+#[derive(Clone)]
+pub(crate) struct JsonText(pub Arc<str>);
+
+impl JsonText {
+    pub fn of(value: &Value) -> Self {
+        Self(value.to_string().into())
+    }
+}
+
+impl Serialize for JsonText {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let raw: &RawValue = serde_json::from_str(&self.0).map_err(S::Error::custom)?;
+        raw.serialize(serializer)
+    }
+}
+
+/// This receipt repeats the message's event. Only the message is kept, and the rest is made here.
+fn serialize_observed<S: Serializer>(message: &JsonText, serializer: S) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Observed<'a> {
-        kind: &'a str,
-        event_id: Value,
-        event: Value,
-        message: &'a RawValue,
+        event_id: &'a Value,
+        event: &'a Value,
+        message: &'a JsonText,
     }
-    let mut value: Value = serde_json::from_str(message)?;
-    let event = value["params"]["event"].take();
-    serde_json::to_string(&Observed {
-        kind: "observed",
-        event_id: event["id"].clone(),
-        event,
-        message: serde_json::from_str(message)?,
-    })
+    let parsed: Value = serde_json::from_str(&message.0).map_err(S::Error::custom)?;
+    let event = &parsed["params"]["event"];
+    Observed { event_id: &event["id"], event, message }.serialize(serializer)
 }

@@ -16,13 +16,11 @@ use crate::{
     lineage::Lineage,
     manifest::capabilities_response,
     message::{Message, Method, Refusal, RefusalKind},
-    receipts::{About, Entry, Receipts},
+    receipts::{ErrorKind, JsonText, MarkKind, Receipt, Receipts, UploadReceipt},
     scenario::{Scenario, Suite},
 };
 
-/// The receipts that a client may add. The rest are the receiver's own word.
-const MARK_KINDS: [&str; 5] = ["acquired", "accepted", "cancelled", "discarded", "chain-settled"];
-
+/// Names a call, so that its answer can be handed to whoever made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ticket(pub u64);
 
@@ -37,18 +35,23 @@ pub struct Receiver {
     suite: Suite,
     max_upload_bytes: u64,
     max_receipt_bytes: usize,
+    /// By request id.
     scripts: HashMap<String, Script>,
+    /// By event id, or by the name of an observers' barrier.
     counts: HashMap<Box<str>, Counts>,
     /// By the id that they wait on, oldest first.
     waiting: HashMap<String, Vec<Waiting>>,
     wakeups: VecDeque<Wakeup>,
     lineage: Lineage,
     receipts: Receipts,
-    forbidden_reply: Arc<str>,
+    observer_denial: Arc<str>,
 }
 
+/// How a scenario has one request answered.
 struct Script {
+    /// The replies to the first attempts.
     sequence: Vec<Arc<str>>,
+    /// The reply to every later attempt.
     otherwise: Option<Arc<str>>,
     holds_observers: bool,
 }
@@ -66,18 +69,28 @@ struct Waiting {
 }
 
 enum Until {
+    /// This many intercepts have arrived.
     Received(usize),
+    /// This many observations have been recorded or rejected.
     Observed(usize),
-    /// A held intercept, with its reply.
-    Replied(Arc<str>),
-    /// A held observer.
-    Released(Option<Arc<str>>),
+    /// A held intercept is released. It then gets this reply.
+    InterceptReleased(Arc<str>),
+    /// A held observation is released. It then gets this answer.
+    ObserverReleased(Arc<str>),
+}
+
+impl Until {
+    fn is_met(&self, counts: Counts) -> bool {
+        match *self {
+            Self::Received(count) => counts.received >= count,
+            Self::Observed(count) => counts.observed >= count,
+            Self::InterceptReleased(_) | Self::ObserverReleased(_) => counts.is_released,
+        }
+    }
 }
 
 impl Receiver {
     pub fn new(suite: Suite, max_upload_bytes: u64, max_receipt_bytes: usize) -> Self {
-        let deny = json!({ "type": "deny", "reason": "observer must not decide" });
-        let forbidden = json!({ "jsonrpc": "2.0", "id": "unsolicited-observer", "result": { "protocolVersion": PROTOCOL_VERSION, "effects": [deny] } });
         Self {
             suite,
             max_upload_bytes,
@@ -88,19 +101,18 @@ impl Receiver {
             wakeups: VecDeque::new(),
             lineage: Lineage::default(),
             receipts: Receipts::default(),
-            forbidden_reply: forbidden.to_string().into(),
+            observer_denial: text_of(&observer_denial()),
         }
     }
 
-    /// Takes a scenario's replies. Where two scenarios share an id, the first stands.
-    pub fn learn(&mut self, scenario: &Scenario) -> Result<(), String> {
+    /// Takes a scenario's replies, which are sent as written, even with another id or an effect that
+    /// was not advertised. Where two scenarios share an id, the first one's are used.
+    pub fn add_scenario(&mut self, scenario: &Scenario) -> Result<(), String> {
         for key in scenario.requests.keys() {
-            let (_, id) = scenario.request(key).map_err(|problem| format!("scenario `{}`: {problem}", scenario.id))?;
-            // Sent as written, even with another id or an effect that was not advertised.
-            let text = |response: &Value| Arc::from(response.to_string());
+            let id = scenario.request_id(key).map_err(|problem| format!("scenario `{}`: {problem}", scenario.id))?;
             let script = Script {
-                sequence: scenario.response_sequences.get(key).into_iter().flatten().map(text).collect(),
-                otherwise: scenario.responses.get(key).map(text),
+                sequence: scenario.response_sequences.get(key).into_iter().flatten().map(text_of).collect(),
+                otherwise: scenario.responses.get(key).map(text_of),
                 holds_observers: scenario.chain.as_ref().is_some_and(|chain| chain.hold_observers),
             };
             self.scripts.entry(id.into()).or_insert(script);
@@ -116,26 +128,26 @@ impl Receiver {
         is_stored: impl Fn(&str) -> bool,
     ) -> Result<(), Refusal> {
         self.require_room()?;
-        let reply = match self.admit(&message, is_stored) {
-            Ok(reply) => reply,
-            Err(refusal) => return Err(self.record_rejection(&message, refusal)),
+        let handled = match (&message.fault, message.method) {
+            (Some(fault), _) => Err(RefusalKind::Schema.because(fault)),
+            (None, Method::Intercept) => self.intercept(&message, ticket, is_stored),
+            (None, Method::Observe) => self.observe(&message, ticket, is_stored),
+            (None, Method::Capabilities) => {
+                self.discover(&message, ticket);
+                Ok(())
+            }
         };
-        let id = message.event_id().to_owned();
-        match (message.method, reply) {
-            (Method::Intercept, Some(reply)) => {
-                // Recorded before the wait, so that a client can see that its request is held.
-                self.receipts.add_with_message(&About { kind: "received", id: &id }, &message.text);
-                self.counts_of(&id).received += 1;
-                self.wait(&id, ticket, Until::Replied(reply));
-            }
-            (Method::Observe, _) => self.observe(&id, message, ticket),
-            _ => {
-                let response = capabilities_response(&message.value["id"], self.max_upload_bytes);
-                self.receipts.add(&json!({ "kind": "discovery", "request": message.value, "response": response }));
-                self.wakeups.push_back(Wakeup { ticket, answer: Some(response.to_string().into()) });
-            }
+        if let Err(refusal) = &handled
+            && self.records_refusal(message.method, refusal)
+        {
+            self.record_rejection(&message, refusal);
         }
-        Ok(())
+        handled
+    }
+
+    /// Whether this refusal leaves a `rejected` receipt. The catalogue suite sends bad observations on purpose.
+    pub fn records_refusal(&self, method: Method, refusal: &Refusal) -> bool {
+        self.suite == Suite::Catalogue && method == Method::Observe && refusal.kind != RefusalKind::Full
     }
 
     pub fn handle_wait(&mut self, id: &str, count: usize, ticket: Ticket) {
@@ -146,39 +158,34 @@ impl Receiver {
         self.wait(event_id, ticket, Until::Observed(count));
     }
 
-    /// It stays released, so a retry is answered at once.
-    pub fn handle_release(&mut self, id: &str) {
+    /// The id stays released, so a retry is answered at once.
+    pub fn handle_release(&mut self, id: &str) -> Result<(), Refusal> {
+        self.require_room()?;
         self.counts_of(id).is_released = true;
         self.wake(id);
-    }
-
-    pub fn handle_mark(&mut self, scenario: &str, kind: &str, id: &str) -> Result<(), Refusal> {
-        if !MARK_KINDS.contains(&kind) {
-            return Err(RefusalKind::Schema.because(format!("a mark's kind is one of {}", MARK_KINDS.join(", "))));
-        }
-        self.require_room()?;
-        self.receipts.add(&json!({ "kind": kind, "id": id, "scenario": scenario }));
         Ok(())
     }
 
-    /// Gives the frame to write.
-    pub fn handle_emit(&mut self, response: &Value) -> Result<String, Refusal> {
+    pub fn handle_mark(&mut self, scenario: &str, kind: MarkKind, id: &str) -> Result<(), Refusal> {
+        self.require_room()?;
+        self.receipts.add(Receipt::Mark { kind, id: id.into(), scenario: scenario.into() });
+        Ok(())
+    }
+
+    /// Sends a response that nobody asked for, as the answer to `ticket`.
+    pub fn handle_emit(&mut self, response: &Value, ticket: Ticket) -> Result<(), Refusal> {
         Schema::InterceptResponse.check(response).map_err(|fault| RefusalKind::Schema.because(fault))?;
         self.require_room()?;
-        self.receipts.add(&json!({ "kind": "emitted", "id": response["id"] }));
-        Ok(response.to_string())
+        self.receipts.add(Receipt::Emitted { id: JsonText::of(&response["id"]) });
+        self.answer(ticket, Some(text_of(response)));
+        Ok(())
     }
 
-    /// `size` and `sha256` are as declared.
-    pub fn handle_upload(&mut self, status: u16, size: Option<u64>, sha256: Option<&str>, reference: Option<&str>) {
-        let mut receipt = json!({ "kind": "upload", "status": status, "size": size, "sha256": sha256 });
-        if let Some(reference) = reference {
-            receipt["ref"] = reference.into();
-        }
-        self.receipts.add(&receipt);
+    pub fn handle_upload(&mut self, receipt: UploadReceipt) {
+        self.receipts.add(Receipt::Upload(Box::new(receipt)));
     }
 
-    /// For a caller that has gone or given up. A held intercept then has no `replied` receipt.
+    /// Forgets a call whose caller has gone or given up. A held intercept then has no `replied` receipt.
     pub fn withdraw(&mut self, id: &str, ticket: Ticket) {
         for id in [id, &observers_barrier(id)] {
             if let Some(waiting) = self.waiting.get_mut(id) {
@@ -194,69 +201,80 @@ impl Receiver {
         self.wakeups.pop_front()
     }
 
-    pub fn export_receipts(&self) -> String {
-        self.receipts.export()
+    pub fn receipts(&self) -> &Receipts {
+        &self.receipts
     }
 
     pub fn require_room(&self) -> Result<(), Refusal> {
-        match self.receipts.bytes < self.max_receipt_bytes {
-            true => Ok(()),
-            false => Err(RefusalKind::Full
-                .because(format!("the receipts have reached their limit of {} bytes", self.max_receipt_bytes))),
+        let limit = self.max_receipt_bytes;
+        if self.receipts.bytes() >= limit {
+            return Err(RefusalKind::Full.because(format!("the receipts have reached their limit of {limit} bytes")));
         }
+        Ok(())
     }
 
-    /// Gives an intercept's reply. Lineage comes last, since admitting an event changes it.
-    fn admit(&mut self, message: &Message, is_stored: impl Fn(&str) -> bool) -> Result<Option<Arc<str>>, Refusal> {
-        if let Some(fault) = &message.fault {
-            return Err(RefusalKind::Schema.because(fault));
-        }
+    fn intercept(
+        &mut self,
+        message: &Message,
+        ticket: Ticket,
+        is_stored: impl Fn(&str) -> bool,
+    ) -> Result<(), Refusal> {
         let id = message.event_id();
-        let reply = match message.method {
-            Method::Capabilities => return Ok(None),
-            Method::Observe => None,
-            Method::Intercept => {
-                let attempt = self.counts.get(id).map_or(0, |counts| counts.received);
-                let reply =
-                    self.scripts.get(id).and_then(|script| script.sequence.get(attempt).or(script.otherwise.as_ref()));
-                Some(
-                    reply.cloned().ok_or_else(|| {
-                        RefusalKind::Unknown.because("no scenario has a response for this request's id")
-                    })?,
-                )
-            }
+        let Some(reply) = self.next_reply(id) else {
+            return Err(RefusalKind::Unknown.because("no scenario has a response for this request's id"));
         };
-        if !body_references(message.event()).iter().all(|reference| is_stored(reference)) {
+        self.admit(message.event(), is_stored)?;
+        // Recorded before the wait, so that a client can see that its request is held.
+        self.receipts.add(Receipt::Received { id: id.into(), message: message.text.clone() });
+        self.counts_of(id).received += 1;
+        self.wait(id, ticket, Until::InterceptReleased(reply));
+        Ok(())
+    }
+
+    fn next_reply(&self, id: &str) -> Option<Arc<str>> {
+        let script = self.scripts.get(id)?;
+        let attempt = self.counts.get(id).map_or(0, |counts| counts.received);
+        script.sequence.get(attempt).or(script.otherwise.as_ref()).cloned()
+    }
+
+    /// An event that a scenario knows is answered with a denial, which a client must ignore.
+    fn observe(&mut self, message: &Message, ticket: Ticket, is_stored: impl Fn(&str) -> bool) -> Result<(), Refusal> {
+        self.admit(message.event(), is_stored)?;
+        let id = message.event_id();
+        match self.scripts.get(id) {
+            None => self.answer(ticket, None),
+            Some(script) if script.holds_observers => {
+                self.receipts.add(Receipt::ObserverBlocked { id: id.into() });
+                self.wait(&observers_barrier(id), ticket, Until::ObserverReleased(Arc::clone(&self.observer_denial)));
+            }
+            Some(_) => self.answer(ticket, Some(Arc::clone(&self.observer_denial))),
+        }
+        self.receipts.add(Receipt::Observed(message.text.clone()));
+        self.count_observation(id);
+        Ok(())
+    }
+
+    fn discover(&mut self, message: &Message, ticket: Ticket) {
+        let response = text_of(&capabilities_response(&message.value["id"], self.max_upload_bytes));
+        self.answer(ticket, Some(Arc::clone(&response)));
+        self.receipts.add(Receipt::Discovery { request: message.text.clone(), response: JsonText(response) });
+    }
+
+    /// This must be the last check of a message, since an event that passes it enters the lineage.
+    fn admit(&mut self, event: &Value, is_stored: impl Fn(&str) -> bool) -> Result<(), Refusal> {
+        if !body_references(event).into_iter().all(is_stored) {
             return Err(RefusalKind::Unknown.because("a body's `ref` was not uploaded in this credential's scope"));
         }
-        self.lineage.admit(message.event()).map_err(|problem| RefusalKind::Lineage.because(problem))?;
-        Ok(reply)
+        self.lineage.admit(event).map_err(|fault| RefusalKind::Lineage.because(fault.to_string()))
     }
 
-    fn record_rejection(&mut self, message: &Message, refusal: Refusal) -> Refusal {
-        if self.suite == Suite::Catalogue && message.method == Method::Observe {
-            let error_kind = if refusal.kind == RefusalKind::Schema { "schema" } else { "lineage" };
-            let fields = json!({ "kind": "rejected", "eventId": message.event()["id"], "errorKind": error_kind });
-            self.receipts.add_with_message(&fields, &message.text);
-            self.count_observation(message.event_id());
-        }
-        refusal
-    }
-
-    fn observe(&mut self, id: &str, message: Message, ticket: Ticket) {
-        let script = self.scripts.get(id);
-        // A hostile observer: it tries to decide every boundary that a scenario knows.
-        let (answer, is_held) =
-            (script.map(|_| Arc::clone(&self.forbidden_reply)), script.is_some_and(|script| script.holds_observers));
-        if is_held {
-            self.receipts.add(&About { kind: "observer-blocked", id });
-        }
-        self.receipts.push(Entry::Observed(message.text));
-        match is_held {
-            true => self.wait(&observers_barrier(id), ticket, Until::Released(answer)),
-            false => self.wakeups.push_back(Wakeup { ticket, answer }),
-        }
-        self.count_observation(id);
+    fn record_rejection(&mut self, message: &Message, refusal: &Refusal) {
+        self.receipts.add(Receipt::Rejected {
+            event_id: JsonText::of(&message.event()["id"]),
+            error_kind: if refusal.kind == RefusalKind::Schema { ErrorKind::Schema } else { ErrorKind::Lineage },
+            message: message.text.clone(),
+        });
+        self.count_observation(message.event_id());
     }
 
     fn count_observation(&mut self, id: &str) {
@@ -268,26 +286,26 @@ impl Receiver {
         self.counts.entry(id.into()).or_default()
     }
 
+    fn answer(&mut self, ticket: Ticket, answer: Option<Arc<str>>) {
+        self.wakeups.push_back(Wakeup { ticket, answer });
+    }
+
     fn wait(&mut self, id: &str, ticket: Ticket, until: Until) {
         self.waiting.entry(id.into()).or_default().push(Waiting { ticket, until });
         self.wake(id);
     }
 
+    /// Answers every call that waits on `id` and need wait no longer.
     fn wake(&mut self, id: &str) {
         let Some(waiting) = self.waiting.get_mut(id) else { return };
         let counts = self.counts.get(id).copied().unwrap_or_default();
-        let is_due = |waiting: &mut Waiting| match waiting.until {
-            Until::Received(count) => counts.received >= count,
-            Until::Observed(count) => counts.observed >= count,
-            Until::Replied(_) | Until::Released(_) => counts.is_released,
-        };
-        for Waiting { ticket, until } in waiting.extract_if(.., is_due) {
+        for Waiting { ticket, until } in waiting.extract_if(.., |each| each.until.is_met(counts)) {
             let answer = match until {
-                Until::Replied(reply) => {
-                    self.receipts.add(&About { kind: "replied", id });
+                Until::InterceptReleased(reply) => {
+                    self.receipts.add(Receipt::Replied { id: id.into() });
                     Some(reply)
                 }
-                Until::Released(answer) => answer,
+                Until::ObserverReleased(answer) => Some(answer),
                 Until::Received(_) | Until::Observed(_) => None,
             };
             self.wakeups.push_back(Wakeup { ticket, answer });
@@ -298,6 +316,18 @@ impl Receiver {
     }
 }
 
-fn observers_barrier(id: &str) -> String {
-    format!("{id}:observers")
+/// The id whose release lets go the held observers of an event.
+pub fn observers_barrier(event_id: &str) -> String {
+    format!("{event_id}:observers")
+}
+
+/// What a hostile observer would answer, to decide a boundary that is not its to decide.
+fn observer_denial() -> Value {
+    let deny = json!({ "type": "deny", "reason": "observer must not decide" });
+    let result = json!({ "protocolVersion": PROTOCOL_VERSION, "effects": [deny] });
+    json!({ "jsonrpc": "2.0", "id": "unsolicited-observer", "result": result })
+}
+
+fn text_of(response: &Value) -> Arc<str> {
+    response.to_string().into()
 }

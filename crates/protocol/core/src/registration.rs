@@ -5,83 +5,114 @@ use std::collections::HashSet;
 use readyproof_protocol_schema::Schema;
 use serde_json::Value;
 
-use crate::evaluate::lists;
+use crate::json::{contains, fields, items};
 
+/// `requirements` are what the backends need of the host. `context` has the host's `environment`,
+/// and says whether it is `interactive`.
 pub fn accepts_registration(manifest: &Value, registration: &Value, requirements: &[Value], context: &Value) -> bool {
-    let backends = items(&registration["hooks"]);
-    let ids: HashSet<_> = backends.iter().map(|backend| backend["id"].as_str()).collect();
-    let subscriptions = || backends.iter().flat_map(|backend| items(&backend["subscriptions"]));
-    let is_subscribed = |requirement: &Value| {
-        let mut of_mode = subscriptions().filter(|subscription| subscription["mode"] == requirement["mode"]);
-        of_mode.any(|subscription| {
-            items(&subscription["events"]).iter().any(|pattern| matches(pattern, &requirement["event"]))
-        })
-    };
-    Schema::Registration.check(registration).is_ok()
-        && ids.len() == backends.len()
-        && backends.iter().all(|backend| can_reach(manifest, backend, context))
-        && subscriptions().all(|subscription| can_honour(manifest, subscription, context))
-        && requirements.iter().all(|requirement| is_subscribed(requirement) && can_meet(manifest, requirement, context))
-}
-
-fn can_reach(manifest: &Value, backend: &Value, context: &Value) -> bool {
-    let authentication = &backend["authentication"];
-    let headers = backend["transport"]["headers"].as_object().into_iter().flat_map(|headers| headers.values());
-    lists(&manifest["transports"], &backend["transport"]["type"])
-        && (authentication.is_null() || lists(&manifest["authentication"], &authentication["type"]))
-        && headers.chain([authentication]).all(|source| is_resolved(source, context))
-}
-
-/// Only the environment is known here, so a reference to a secret store cannot be resolved.
-fn is_resolved(source: &Value, context: &Value) -> bool {
-    let is_set = |name: &str| context["environment"][name].as_str().is_some_and(|value| !value.is_empty());
-    ["tokenEnv", "valueEnv"].iter().filter_map(|key| source[key].as_str()).all(is_set)
-        && ["tokenRef", "valueRef", "clientSecretRef"].iter().all(|key| source[key].is_null())
-}
-
-fn can_honour(manifest: &Value, subscription: &Value, context: &Value) -> bool {
-    let is_offered =
-        |pattern: &Value| offers(manifest, &subscription["mode"]).any(|offer| matches(pattern, &offer["event"]));
-    let limits = &manifest["limits"];
-    let timeouts = limits["minTimeoutMs"].as_u64().unwrap_or(0)..=limits["maxTimeoutMs"].as_u64().unwrap_or(u64::MAX);
-    let policy = &manifest["managedPolicy"];
-    items(&subscription["events"]).iter().all(is_offered)
-        && subscription["timeoutMs"].as_u64().is_none_or(|timeout| timeouts.contains(&timeout))
-        && subscription.get("scope").is_none_or(|scope| lists(&policy["scopes"], scope))
-        && (subscription["disableable"] != false || policy["disableable"] == false)
-        && is_resolved(&subscription["upload"]["auth"], context)
-}
-
-fn can_meet(manifest: &Value, requirement: &Value, context: &Value) -> bool {
-    let Some(offer) = offers(manifest, &requirement["mode"]).find(|offer| offer["event"] == requirement["event"])
-    else {
+    if Schema::Registration.check(registration).is_err() {
         return false;
-    };
-    // An observer has no effects, whatever the same event offers an interceptor.
-    let capabilities = if requirement["mode"] == "intercept" { &offer["capabilities"] } else { &Value::Null };
-    let can_modify = |(target, operations): (&String, &Value)| {
-        operations
-            .as_object()
-            .into_iter()
-            .flatten()
-            .all(|(operation, needed)| needed != true || capabilities["modify"][target][operation] == true)
-    };
-    items(&requirement["effects"])
-        .iter()
-        .all(|effect| lists(&capabilities["effects"], effect) && (effect != "ask" || context["interactive"] == true))
-        && requirement["modify"].as_object().into_iter().flatten().all(can_modify)
+    }
+    let host = Host { manifest, context };
+    let backends = items(&registration["hooks"]);
+    let distinct_ids: HashSet<_> = backends.iter().map(|backend| backend["id"].as_str()).collect();
+    let subscriptions: Vec<_> = backends.iter().flat_map(|backend| items(&backend["subscriptions"])).collect();
+    let is_subscribed = |requirement| subscriptions.iter().any(|subscription| covers(subscription, requirement));
+
+    distinct_ids.len() == backends.len()
+        && backends.iter().all(|backend| host.can_reach(backend))
+        && subscriptions.iter().all(|subscription| host.can_honour(subscription))
+        && requirements.iter().all(|requirement| is_subscribed(requirement) && host.can_meet(requirement))
 }
 
-fn offers<'m>(manifest: &'m Value, mode: &'m Value) -> impl Iterator<Item = &'m Value> {
-    items(&manifest["events"]).iter().filter(move |offer| lists(&offer["modes"], mode))
+struct Host<'a> {
+    manifest: &'a Value,
+    context: &'a Value,
+}
+
+impl Host<'_> {
+    fn can_reach(&self, backend: &Value) -> bool {
+        let transport = &backend["transport"];
+        let authentication = &backend["authentication"];
+        contains(&self.manifest["transports"], &transport["type"])
+            && (authentication.is_null() || contains(&self.manifest["authentication"], &authentication["type"]))
+            && self.can_resolve(authentication)
+            && fields(&transport["headers"]).all(|(_, header)| self.can_resolve(header))
+    }
+
+    /// Only the environment is known here, so a reference to a secret store cannot be resolved.
+    fn can_resolve(&self, secret: &Value) -> bool {
+        if ["tokenRef", "valueRef", "clientSecretRef"].iter().any(|key| !secret[key].is_null()) {
+            return false;
+        }
+        let mut variables = ["tokenEnv", "valueEnv"].iter().filter_map(|key| secret[key].as_str());
+        variables.all(|name| self.context["environment"][name].as_str().is_some_and(|value| !value.is_empty()))
+    }
+
+    fn can_honour(&self, subscription: &Value) -> bool {
+        let offers = self.offers(&subscription["mode"]);
+        let is_offered = |pattern| offers.iter().any(|offer| matches(pattern, &offer["event"]));
+        items(&subscription["events"]).iter().all(is_offered)
+            && self.allows_timeout(subscription)
+            && self.allows_policy(subscription)
+            && self.can_resolve(&subscription["upload"]["auth"])
+    }
+
+    fn allows_timeout(&self, subscription: &Value) -> bool {
+        let Some(timeout) = subscription["timeoutMs"].as_u64() else { return true };
+        let shortest = self.manifest["limits"]["minTimeoutMs"].as_u64().unwrap_or(0);
+        let longest = self.manifest["limits"]["maxTimeoutMs"].as_u64().unwrap_or(u64::MAX);
+        (shortest..=longest).contains(&timeout)
+    }
+
+    fn allows_policy(&self, subscription: &Value) -> bool {
+        let policy = &self.manifest["managedPolicy"];
+        if let Some(scope) = subscription.get("scope")
+            && !contains(&policy["scopes"], scope)
+        {
+            return false;
+        }
+        let is_mandatory = subscription["disableable"] == false;
+        !is_mandatory || policy["disableable"] == false
+    }
+
+    fn can_meet(&self, requirement: &Value) -> bool {
+        let offers = self.offers(&requirement["mode"]);
+        let Some(offer) = offers.iter().find(|offer| offer["event"] == requirement["event"]) else { return false };
+        // An observer has no effects, whatever the same event offers an interceptor.
+        let capabilities = if requirement["mode"] == "intercept" { &offer["capabilities"] } else { &Value::Null };
+        for effect in items(&requirement["effects"]) {
+            let has_nobody_to_ask = effect == "ask" && self.context["interactive"] != true;
+            if has_nobody_to_ask || !contains(&capabilities["effects"], effect) {
+                return false;
+            }
+        }
+        for (target, operations) in fields(&requirement["modify"]) {
+            for (operation, is_needed) in fields(operations) {
+                if is_needed == true && capabilities["modify"][target][operation] != true {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    /// The manifest's entries for the events that it offers in this mode.
+    fn offers(&self, mode: &Value) -> Vec<&Value> {
+        items(&self.manifest["events"]).iter().filter(|offer| contains(&offer["modes"], mode)).collect()
+    }
+}
+
+fn covers(subscription: &Value, requirement: &Value) -> bool {
+    subscription["mode"] == requirement["mode"]
+        && items(&subscription["events"]).iter().any(|pattern| matches(pattern, &requirement["event"]))
 }
 
 /// A pattern is an event's name, `family.*` or `*`.
 fn matches(pattern: &Value, event: &Value) -> bool {
-    let prefix = pattern.as_str().and_then(|pattern| pattern.strip_suffix('*'));
-    pattern == event || prefix.zip(event.as_str()).is_some_and(|(prefix, event)| event.starts_with(prefix))
-}
-
-fn items(array: &Value) -> &[Value] {
-    array.as_array().map_or(&[], Vec::as_slice)
+    let (Some(pattern), Some(event)) = (pattern.as_str(), event.as_str()) else { return false };
+    match pattern.strip_suffix('*') {
+        Some(prefix) => event.starts_with(prefix),
+        None => pattern == event,
+    }
 }

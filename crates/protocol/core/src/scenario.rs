@@ -5,13 +5,23 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Suite {
     #[default]
     Lifecycle,
     Catalogue,
+}
+
+impl Suite {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lifecycle => "lifecycle",
+            Self::Catalogue => "catalogue",
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -22,6 +32,7 @@ pub struct Scenario {
     pub requests: BTreeMap<String, Value>,
     #[serde(default)]
     pub responses: BTreeMap<String, Value>,
+    /// The replies to the first attempts at a request. Later attempts get the one in `responses`.
     #[serde(default)]
     pub response_sequences: BTreeMap<String, Vec<Value>>,
     #[serde(default)]
@@ -29,6 +40,7 @@ pub struct Scenario {
     pub chain: Option<Chain>,
 }
 
+/// A `key` names one of the scenario's requests, and a `slot` names one attempt at sending it.
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "camelCase")]
 pub enum Step {
@@ -84,6 +96,7 @@ pub enum Step {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct UploadStep {
+    /// What the scenario's events call these bytes, until the receiver has given them a reference.
     #[serde(rename = "ref")]
     pub alias: String,
     pub body_base64: String,
@@ -93,16 +106,19 @@ pub struct UploadStep {
     pub upload: Option<UploadSettings>,
 }
 
-#[derive(Clone, Default, Deserialize)]
+/// Where a client uploads to, and with which token.
+#[derive(Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct UploadSettings {
+    #[ts(inline)]
     pub auth: Option<UploadAuth>,
     pub timeout_ms: Option<u64>,
     pub max_bytes: Option<usize>,
     pub endpoint: Option<String>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
 pub enum UploadAuth {
     Bearer { token_env: String },
@@ -110,7 +126,8 @@ pub enum UploadAuth {
 
 impl UploadSettings {
     pub fn token_variable(&self) -> Option<&str> {
-        self.auth.as_ref().map(|UploadAuth::Bearer { token_env }| token_env.as_str())
+        let UploadAuth::Bearer { token_env } = self.auth.as_ref()?;
+        Some(token_env)
     }
 }
 
@@ -156,9 +173,11 @@ pub(crate) enum Selection {
 }
 
 impl Scenario {
-    /// The request under `key`, and its id.
-    pub fn request(&self, key: &str) -> Result<(&Value, &str), String> {
-        let request = self.requests.get(key).ok_or_else(|| format!("there is no request `{key}`"))?;
-        Ok((request, request["id"].as_str().ok_or_else(|| format!("request `{key}` has no id"))?))
+    pub fn request(&self, key: &str) -> Result<&Value, String> {
+        self.requests.get(key).ok_or_else(|| format!("there is no request `{key}`"))
+    }
+
+    pub fn request_id(&self, key: &str) -> Result<&str, String> {
+        self.request(key)?["id"].as_str().ok_or_else(|| format!("request `{key}` has no id"))
     }
 }

@@ -1,68 +1,59 @@
-//! The files through which a runner, a server and a client find each other.
+//! Reads and writes the JSON files of the contract: configurations, scenarios and reports.
 
-use std::{path::Path, time::Duration};
+use std::{
+    fmt::Display,
+    fs::File,
+    io::{self, Read},
+    os::unix::fs::FileTypeExt,
+    path::Path,
+};
 
-use readyproof_exec::Supervised;
 use readyproof_files::{Readers, read_at_most, write_whole};
 use readyproof_protocol_core::Scenario;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::value::RawValue;
 
 use crate::Result;
 
 const MAX_FILE_MEBIBYTES: u64 = 64;
-/// An adapter may compile itself first.
-const START_TIMEOUT: Duration = Duration::from_secs(120);
-
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Readiness {
-    /// Null or empty on stdio.
-    pub endpoint: Option<String>,
-    pub control_endpoint: String,
-    pub upload_endpoint: String,
-    pub pid: u32,
-}
-
-impl Readiness {
-    /// Polls, which the contract allows for start-up alone.
-    pub async fn await_file(path: &Path, server: &mut Supervised) -> Result<Self> {
-        let appeared = async {
-            while !path.exists() {
-                tokio::time::sleep(Duration::from_millis(5)).await;
-            }
-        };
-        tokio::select! {
-            biased;
-            () = appeared => read_json_file(path),
-            status = server.wait() => Err(format!("the server ended before it was ready, with {}", status.map_err(|error| error.to_string())?)),
-            () = tokio::time::sleep(START_TIMEOUT) => Err(format!("the server was not ready within {} s", START_TIMEOUT.as_secs())),
-        }
-    }
-}
 
 pub fn read_json_file<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let at = |problem: String| format!("{}: {problem}", path.display());
-    // It may be a pipe, which keeps a configuration's credentials off the disk.
-    let read = read_at_most(path, MAX_FILE_MEBIBYTES);
-    let (bytes, _) = read.map_err(|error| at(error.to_string()))?;
-    let json = str::from_utf8(&bytes).map_err(|error| at(error.to_string()))?.trim_start_matches('\u{FEFF}');
-    // A syntax error is told by its line, and any other by its path.
-    serde_json::from_str::<serde::de::IgnoredAny>(json).map_err(|error| at(error.to_string()))?;
-    parse_quietly("$", json).map_err(at)
+    let bytes = read_file_or_pipe(path).map_err(|error| in_file(path, error))?;
+    let text = str::from_utf8(&bytes).map_err(|error| in_file(path, error))?;
+    let json = text.trim_start_matches('\u{FEFF}');
+    // A first pass finds syntax errors, which are told by their line. Any other is told by its path.
+    serde_json::from_str::<IgnoredAny>(json).map_err(|error| in_file(path, error))?;
+    parse_without_quoting("$", json).map_err(|problem| in_file(path, problem))
 }
 
-/// A configuration holds credentials, so a value of the wrong type is not quoted.
-pub(crate) fn parse_quietly<T: DeserializeOwned>(name: &str, json: &str) -> Result<T> {
-    readyproof_json::parse(name, json).map_err(|misuse| match misuse.message.split_once("invalid type: ") {
-        Some((path, rest)) => {
-            format!("{path}wrong type, expected {}", rest.rsplit("expected ").next().unwrap_or_default())
-        }
-        None => misuse.message,
+/// A pipe, as in `--config <(…)`, keeps a configuration's credentials off the disk.
+fn read_file_or_pipe(path: &Path) -> io::Result<Vec<u8>> {
+    if !path.metadata()?.file_type().is_fifo() {
+        let (bytes, _) = read_at_most(path, MAX_FILE_MEBIBYTES)?;
+        return Ok(bytes);
+    }
+    let limit = MAX_FILE_MEBIBYTES << 20;
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(io::Error::other(format!("this file may hold at most {MAX_FILE_MEBIBYTES} MiB")));
+    }
+    Ok(bytes)
+}
+
+/// Parses JSON that may hold credentials: the error leaves out a value of the wrong type.
+pub fn parse_without_quoting<T: DeserializeOwned>(name: &str, json: &str) -> Result<T> {
+    readyproof_json::parse(name, json).map_err(|misuse| {
+        // serde has no form of this error but its text: "invalid type: VALUE, expected TYPE".
+        let Some((path, rest)) = misuse.message.split_once("invalid type: ") else { return misuse.message };
+        let expected = rest.rsplit("expected ").next().unwrap_or_default();
+        format!("{path}wrong type, expected {expected}")
     })
 }
 
-/// Each is parsed when it is taken, since a tree is many times the size of its text.
+/// Each scenario is parsed when it is taken, since a parsed tree is many times the size of its text.
 pub fn read_scenarios(path: &Path) -> Result<impl Iterator<Item = Result<Scenario>>> {
     #[derive(Deserialize)]
     struct ScenarioFile {
@@ -71,15 +62,18 @@ pub fn read_scenarios(path: &Path) -> Result<impl Iterator<Item = Result<Scenari
     }
     let ScenarioFile { version, scenarios } = read_json_file(path)?;
     if version != 1 {
-        return Err(format!("{}: only version 1 is known", path.display()));
+        return Err(in_file(path, "only version 1 is known"));
     }
-    let parse = move |(index, json): (usize, Box<RawValue>)| {
-        parse_quietly(&format!("{}: $.scenarios[{index}]", path.display()), json.get())
-    };
-    Ok(scenarios.into_iter().enumerate().map(parse))
+    Ok(scenarios.into_iter().enumerate().map(move |(index, json)| {
+        parse_without_quoting(&format!("$.scenarios[{index}]"), json.get()).map_err(|problem| in_file(path, problem))
+    }))
 }
 
 pub(crate) fn write_json_file(path: &Path, value: &impl Serialize) -> Result<()> {
-    write_whole(path, serde_json::json!(value).to_string().as_bytes(), Readers::Owner)
-        .map_err(|error| format!("cannot write {}: {error}", path.display()))
+    let json = serde_json::to_vec(value).expect("our types have only string keys");
+    write_whole(path, &json, Readers::Owner).map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+fn in_file(path: &Path, problem: impl Display) -> String {
+    format!("{}: {problem}", path.display())
 }

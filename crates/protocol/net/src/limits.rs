@@ -1,16 +1,34 @@
+//! What a server lets its peers make it read, keep and wait for.
+
 use std::time::Duration;
 
 use serde::Deserialize;
+use ts_rs::TS;
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, TS)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[ts(rename = "HookLimits")]
 pub struct Limits {
+    /// @default 4 MiB
+    #[ts(as = "Option<_>", optional)]
     pub max_message_bytes: usize,
+    /// @default 1 GiB
+    #[ts(as = "Option<_>", optional)]
     pub max_receipt_bytes: usize,
+    /// Of one object. @default 64 MiB
+    #[ts(as = "Option<_>", optional)]
     pub max_upload_bytes: u64,
+    /// @default 4 GiB
+    #[ts(as = "Option<_>", optional)]
     pub max_total_upload_bytes: u64,
+    /// For a peer to send a head or a body, or to take what the server writes. @default 30000
+    #[ts(as = "Option<_>", optional)]
     read_timeout_ms: u32,
+    /// For a control barrier. @default 30000
+    #[ts(as = "Option<_>", optional)]
     wait_timeout_ms: u32,
+    /// For a held reply to be released. @default 600000
+    #[ts(as = "Option<_>", optional)]
     hold_timeout_ms: u32,
 }
 
@@ -29,17 +47,14 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// For a peer to send a head or a body, or to take what we write.
     pub fn read_timeout(&self) -> Duration {
         Duration::from_millis(self.read_timeout_ms.into())
     }
 
-    /// For a control barrier.
     pub fn wait_timeout(&self) -> Duration {
         Duration::from_millis(self.wait_timeout_ms.into())
     }
 
-    /// For a held reply to be released.
     pub fn hold_timeout(&self) -> Duration {
         Duration::from_millis(self.hold_timeout_ms.into())
     }

@@ -40,6 +40,7 @@ pub const CATALOGUE_EVENTS: [&str; 22] = [
 ];
 
 const BASE: &str = "https://agenthooksprotocol.org/schemas/draft/";
+const MAX_FAULT_CHARACTERS: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Schema {
@@ -68,11 +69,7 @@ impl Schema {
         if self.validator().is_valid(message) {
             return Ok(());
         }
-        // An event is one of 32 alternatives, so only its own type's schema says anything useful.
-        let event = &message["params"]["event"];
-        let in_event =
-            event["type"].as_str().and_then(event_validator).and_then(|own| first_fault(&own, event, "/params/event"));
-        let fault = in_event.or_else(|| first_fault(self.validator(), message, "")).unwrap_or_default();
+        let fault = fault_in_event(message).or_else(|| first_fault(self.validator(), message, "")).unwrap_or_default();
         Err(format!("not a valid {}: {fault}", self.name().replace('-', " ")))
     }
 
@@ -106,12 +103,20 @@ fn compile(reference: &str) -> Option<Validator> {
     options.build(&json!({ "$ref": format!("{BASE}{reference}") })).ok()
 }
 
+/// An event is one of 32 alternatives, so only the schema of its own type says anything useful.
+fn fault_in_event(message: &Value) -> Option<String> {
+    let event = &message["params"]["event"];
+    let validator = event_validator(event["type"].as_str()?)?;
+    first_fault(&validator, event, "/params/event")
+}
+
 fn event_validator(event_type: &str) -> Option<Arc<Validator>> {
     static COMPILED: Mutex<BTreeMap<String, Arc<Validator>>> = Mutex::new(BTreeMap::new());
     let reference = match event_type {
         "tool.before" | "tool.after" | "session.start" | "session.end" => {
             format!("{}.schema.json", event_type.replace('.', "-"))
         }
+        // The type is the sender's text, and must not be able to point anywhere else in the schemas.
         _ if event_type.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'.') => {
             format!("catalogue-event.schema.json#/$defs/{event_type}")
         }
@@ -126,5 +131,6 @@ fn event_validator(event_type: &str) -> Option<Arc<Validator>> {
 
 fn first_fault(validator: &Validator, value: &Value, path: &str) -> Option<String> {
     let error = validator.validate(value).err()?;
-    Some(format!("at `{path}{}`, {}", error.instance_path(), error.masked()).chars().take(300).collect())
+    let fault = format!("at `{path}{}`, {}", error.instance_path(), error.masked());
+    Some(fault.chars().take(MAX_FAULT_CHARACTERS).collect())
 }

@@ -3,130 +3,151 @@
 use serde_json::{Value, json};
 
 use crate::{
-    list, text,
-    timeline::{Timeline, observed},
+    json::{list, text},
+    timeline::{Timeline, observed_receipt},
     uploads::Uploads,
+    verdict::Rule,
 };
+
+/// A later one takes precedence over an earlier one.
+const PERMISSIONS: [&str; 4] = ["none", "allow", "ask", "deny"];
 
 pub fn check<'e>(timeline: &mut Timeline<'e>, uploads: &mut Uploads<'e>, scenario: &'e Value) {
     let id = text(&scenario["requests"]["a"]["id"]);
-    let (proof, is_interrupted) = (&scenario["chainProof"], scenario["chain"]["interrupt"] == true);
-    timeline.require(proof.is_object(), "script", "a chain needs a `chainProof`", &[]);
+    let is_interrupted = scenario["chain"]["interrupt"] == true;
+    if !scenario["chainProof"].is_object() {
+        timeline.fail(Rule::Script, "a chain needs a `chainProof`");
+    }
 
-    for (request, state) in list(&proof["requests"]).iter().zip(states(scenario)) {
-        let received = timeline.completed("received", id);
-        let mut message = uploads.substituted(timeline, request, received);
-        if let Some(sent) = received.map(|position| &timeline.entries[position]["message"]) {
+    let mut decided = Decided::at_start(scenario);
+    for (call, request) in list(&scenario["chainProof"]["requests"]).iter().enumerate() {
+        let received = timeline.take_awaited("received", id);
+        let mut message = uploads.with_references(timeline, request, received);
+        if let Some(position) = received {
+            let sent = &timeline.entries[position]["message"];
             allow_omit_form(&mut message, sent, scenario);
-            state.apply(&mut message, sent);
+            decided.write_into(&mut message, sent);
         }
         timeline.require_equal(received, &json!({ "kind": "received", "id": id, "message": message }));
         if is_interrupted {
-            timeline.mark("cancelled", id);
-            timeline.mark("chain-settled", id);
+            timeline.take_mark("cancelled", id);
+            timeline.take_mark("chain-settled", id);
         }
-        let replied = timeline.completed("replied", id);
+        let replied = timeline.take_awaited("replied", id);
         timeline.require_equal(replied, &json!({ "kind": "replied", "id": id }));
+        decided.add_reply(scenario, call);
     }
 
-    // Observers and the mark each follow the last reply, but not one another.
-    let observations = check_observations(timeline, uploads, scenario, id);
+    // The observations and the mark each follow the last reply, but may come in any order themselves.
+    let last_observation = check_observations(timeline, uploads, scenario, id);
     if !is_interrupted {
-        timeline.mark("chain-settled", id);
+        timeline.take_mark("chain-settled", id);
     }
-    timeline.reached(observations.into_iter().max());
+    timeline.note_awaited(last_observation);
 }
 
+/// Gives the position of the last one.
 fn check_observations<'e>(
     timeline: &mut Timeline<'e>,
     uploads: &mut Uploads<'e>,
     scenario: &'e Value,
     id: &'e str,
-) -> Vec<usize> {
-    let mut awaited: Vec<_> = list(&scenario["chainProof"]["observations"]).iter().collect();
-    let mut positions = Vec::new();
-    for _ in 0..awaited.len() {
-        let blocked =
-            (scenario["chain"]["holdObservers"] == true).then(|| timeline.caused("observer-blocked", id)).flatten();
-        let Some(position) = timeline.caused("observed", id) else { continue };
-        timeline.require_order(blocked, Some(position));
-        let (entry, sent) = (&timeline.entries[position], &timeline.entries[position]["message"]);
-        // Any order will do, so each is compared with the first that it resembles.
-        let resembles = |proof: &&Value| selections(proof) == selections(sent) || is_omit_form(proof, sent, scenario);
-        let mut message = uploads.substituted(
-            timeline,
-            awaited.remove(awaited.iter().position(resembles).unwrap_or(0)),
-            Some(position),
-        );
-        allow_omit_form(&mut message, &entry["message"], scenario);
-        timeline.require_equal(Some(position), &observed(&message["params"]["event"]));
-        positions.push(position);
+) -> Option<usize> {
+    let mut unmatched: Vec<_> = list(&scenario["chainProof"]["observations"]).iter().collect();
+    let holds_observers = scenario["chain"]["holdObservers"] == true;
+    let mut last = None;
+    for _ in 0..unmatched.len() {
+        let blocked = if holds_observers { timeline.take_caused("observer-blocked", id) } else { None };
+        let Some(position) = timeline.take_caused("observed", id) else { continue };
+        last = Some(position);
+        timeline.require_order(blocked, last);
+
+        // Any order will do, so each is compared with the first in the proof that selects the same content.
+        let sent = &timeline.entries[position]["message"];
+        let selects_the_same =
+            |proof: &&Value| selections(proof) == selections(sent) || is_omit_form(proof, sent, scenario);
+        let closest = unmatched.iter().position(selects_the_same).unwrap_or(0);
+        let mut message = uploads.with_references(timeline, unmatched.remove(closest), last);
+        allow_omit_form(&mut message, sent, scenario);
+        timeline.require_equal(last, &observed_receipt(&message["params"]["event"]));
     }
-    positions
+    last
 }
 
-/// What earlier interceptors decided. The stored proof always says that nothing was.
-#[derive(Clone, Copy)]
-struct Carried {
-    permission: &'static str,
+/// What earlier interceptors have decided. The stored proof always says that nothing was.
+struct Decided {
+    /// A position in `PERMISSIONS`.
+    permission: usize,
     may_have_candidate: bool,
 }
 
-impl Carried {
-    fn apply(self, expected: &mut Value, sent: &Value) {
-        if let Some(state) = expected.pointer_mut("/params/state").and_then(Value::as_object_mut) {
-            state.insert("permission".into(), self.permission.into());
-            // How a supplied result is passed on is left to each SDK.
-            if self.may_have_candidate {
-                state.insert("candidate".into(), sent["params"]["state"]["candidate"].clone());
+impl Decided {
+    fn at_start(scenario: &Value) -> Self {
+        let permission = precedence(&scenario["requests"]["a"]["params"]["state"]["permission"]);
+        Self { permission, may_have_candidate: false }
+    }
+
+    fn add_reply(&mut self, scenario: &Value, call: usize) {
+        let expected = &scenario["expected"];
+        if list(&expected["failures"]).contains(&expected["called"][call]) {
+            return;
+        }
+        // What was allowed for one input is not allowed for another.
+        if PERMISSIONS[self.permission] == "allow" && input_of(scenario, call) != input_of(scenario, call + 1) {
+            self.permission = 0;
+        }
+        let response = scenario["responseSequences"]["a"].get(call).unwrap_or(&scenario["responses"]["a"]);
+        for effect in list(&response["result"]["effects"]) {
+            self.permission = self.permission.max(precedence(&effect["type"]));
+            if effect["type"] == "return" {
+                self.may_have_candidate = true;
             }
+        }
+    }
+
+    fn write_into(&self, expected: &mut Value, sent: &Value) {
+        let Some(Value::Object(state)) = expected.pointer_mut("/params/state") else { return };
+        state.insert("permission".into(), PERMISSIONS[self.permission].into());
+        // How a supplied result is passed on is left to each SDK.
+        if self.may_have_candidate {
+            state.insert("candidate".into(), sent["params"]["state"]["candidate"].clone());
         }
     }
 }
 
-fn states(scenario: &Value) -> Vec<Carried> {
-    const RANKED: [&str; 4] = ["none", "allow", "ask", "deny"];
-    let (requests, expected) = (list(&scenario["chainProof"]["requests"]), &scenario["expected"]);
-    let input = |call: usize| requests.get(call).map(|request| &request["params"]["event"]["tool"]["input"]);
-    let mut rank =
-        RANKED.iter().position(|name| scenario["requests"]["a"]["params"]["state"]["permission"] == *name).unwrap_or(0);
-    let mut may_have_candidate = false;
-    let states = (0..requests.len()).map(|call| {
-        let before = Carried { permission: RANKED[rank], may_have_candidate };
-        if !list(&expected["failures"]).contains(&expected["called"][call]) {
-            let response = scenario["responseSequences"]["a"].get(call).unwrap_or(&scenario["responses"]["a"]);
-            if RANKED[rank] == "allow" && input(call) != input(call + 1) {
-                rank = 0;
-            }
-            for effect in list(&response["result"]["effects"]) {
-                rank = rank.max(RANKED.iter().position(|name| effect["type"] == *name).unwrap_or(0));
-                may_have_candidate |= effect["type"] == "return";
-            }
-        }
-        before
-    });
-    states.collect()
+/// Anything that is not a permission counts as `none`.
+fn precedence(name: &Value) -> usize {
+    PERMISSIONS.iter().position(|permission| name == permission).unwrap_or(0)
+}
+
+fn input_of(scenario: &Value, call: usize) -> &Value {
+    &scenario["chainProof"]["requests"][call]["params"]["event"]["tool"]["input"]
+}
+
+fn items_of(message: &Value) -> &Value {
+    &message["params"]["event"]["items"]
 }
 
 fn selections(message: &Value) -> Vec<&Value> {
-    list(&message["params"]["event"]["items"]).iter().map(|item| &item["selection"]).collect()
+    list(items_of(message)).iter().map(|item| &item["selection"]).collect()
 }
 
-/// Omitted content is either no items, or the same items with `selection: "omit"`.
+/// A proof shows omitted content as no items. A client may instead send the same items with `selection: "omit"`.
 fn is_omit_form(expected: &Value, sent: &Value, scenario: &Value) -> bool {
-    let (items, original) =
-        (list(&sent["params"]["event"]["items"]), list(&scenario["requests"]["a"]["params"]["event"]["items"]));
-    let is_omitted = |(item, original): (&Value, &Value)| {
-        item["selection"] == "omit"
-            && item.as_object().into_iter().flatten().all(|(key, value)| key == "selection" || original[key] == *value)
-    };
-    expected["params"]["event"]["items"] == json!([])
-        && items.len() == original.len()
-        && items.iter().zip(original).all(is_omitted)
+    let items = list(items_of(sent));
+    let originals = list(items_of(&scenario["requests"]["a"]));
+    *items_of(expected) == json!([])
+        && items.len() == originals.len()
+        && items.iter().zip(originals).all(|(item, original)| is_omitted(item, original))
+}
+
+fn is_omitted(item: &Value, original: &Value) -> bool {
+    let Some(fields) = item.as_object() else { return false };
+    item["selection"] == "omit" && fields.iter().all(|(key, value)| key == "selection" || original[key] == *value)
 }
 
 fn allow_omit_form(expected: &mut Value, sent: &Value, scenario: &Value) {
     if is_omit_form(expected, sent, scenario) {
-        expected["params"]["event"]["items"] = sent["params"]["event"]["items"].clone();
+        expected["params"]["event"]["items"] = items_of(sent).clone();
     }
 }

@@ -1,4 +1,4 @@
-//! The receipts that a step scenario must leave. It follows the script's shape and takes outcomes
+//! The receipts that a step scenario must leave. This follows the script's shape and takes outcomes
 //! from `expected`; it evaluates no effects.
 
 use std::collections::HashMap;
@@ -6,38 +6,11 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use crate::{
-    list, text,
-    timeline::{Timeline, observed},
+    json::{has, list, text},
+    timeline::{Timeline, observed_receipt},
     uploads::Uploads,
+    verdict::Rule,
 };
-
-#[derive(Default)]
-struct Boundary {
-    attempts: Vec<Attempt>,
-    is_released: bool,
-    is_staged: bool,
-    is_accepted: bool,
-    is_cancelled: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Attempt {
-    received: Option<usize>,
-    replied: Option<usize>,
-}
-
-struct Script<'t, 'e> {
-    timeline: &'t mut Timeline<'e>,
-    uploads: &'t mut Uploads<'e>,
-    scenario: &'e Value,
-    boundaries: HashMap<&'e str, Boundary>,
-    /// A request's key, and which attempt at it.
-    slots: HashMap<&'e str, (&'e str, usize)>,
-    accepted: Vec<&'e str>,
-    cancelled: Vec<&'e str>,
-    observations: usize,
-    uploads_done: usize,
-}
 
 pub fn check<'e>(timeline: &mut Timeline<'e>, uploads: &mut Uploads<'e>, scenario: &'e Value) {
     let mut script = Script {
@@ -48,116 +21,183 @@ pub fn check<'e>(timeline: &mut Timeline<'e>, uploads: &mut Uploads<'e>, scenari
         slots: HashMap::new(),
         accepted: Vec::new(),
         cancelled: Vec::new(),
-        observations: 0,
-        uploads_done: 0,
+        observation_count: 0,
+        upload_count: 0,
     };
-    list(&scenario["steps"]).iter().for_each(|step| script.follow(step));
+    for step in list(&scenario["steps"]) {
+        script.follow(step);
+    }
     let expected = &scenario["expected"];
-    let agrees = json!(script.accepted) == expected["published"] && json!(script.cancelled) == expected["cancelled"];
-    script.timeline.require(
-        agrees,
-        "marks",
-        "the script's `accepted` and `cancelled` marks are not those in `expected`",
-        &[],
-    );
+    if json!(script.accepted) != expected["published"] || json!(script.cancelled) != expected["cancelled"] {
+        timeline.fail(Rule::Marks, "the script's `accepted` and `cancelled` marks are not those in `expected`");
+    }
+}
+
+/// How far a correct client has come in one scenario.
+struct Script<'t, 'e> {
+    timeline: &'t mut Timeline<'e>,
+    uploads: &'t mut Uploads<'e>,
+    scenario: &'e Value,
+    /// By request id.
+    boundaries: HashMap<&'e str, Boundary>,
+    slots: HashMap<&'e str, Slot<'e>>,
+    accepted: Vec<&'e str>,
+    cancelled: Vec<&'e str>,
+    observation_count: usize,
+    upload_count: usize,
+}
+
+#[derive(Default)]
+struct Boundary {
+    attempts: Vec<Attempt>,
+    is_released: bool,
+    is_staged: bool,
+}
+
+/// The positions of its two receipts.
+#[derive(Clone, Copy)]
+struct Attempt {
+    received: Option<usize>,
+    replied: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Slot<'e> {
+    request_key: &'e str,
+    /// From 0.
+    attempt: usize,
 }
 
 impl<'e> Script<'_, 'e> {
     fn follow(&mut self, step: &'e Value) {
         let key = text(&step["key"]);
-        let request = &self.scenario["requests"][key];
-        let id = text(&request["id"]);
-        let (timeline, boundary) = (&mut *self.timeline, self.boundaries.entry(id).or_default());
+        let id = self.request_id(key);
         match text(&step["op"]) {
-            "send" => {
-                let (received, replied) = (timeline.caused("received", id), timeline.claim("replied", id));
-                let message = self.uploads.substituted(timeline, request, received);
-                timeline.require_equal(received, &json!({ "kind": "received", "id": id, "message": message }));
-                timeline.require_equal(replied, &json!({ "kind": "replied", "id": id }));
-                timeline.require_order(received, replied);
-                self.slots.insert(text(&step["slot"]), (key, boundary.attempts.len()));
-                boundary.attempts.push(Attempt { received, replied });
-            }
-            "wait" => {
-                let count = step["count"].as_u64().unwrap_or(1) as usize;
-                boundary.attempts.iter().take(count).for_each(|attempt| timeline.reached(attempt.received));
-            }
-            "release" if !std::mem::replace(&mut boundary.is_released, true) => {
-                boundary
-                    .attempts
-                    .iter()
-                    .for_each(|attempt| timeline.require_order(timeline.frontier(), attempt.replied));
-            }
-            "release" => {}
+            "send" => self.send(key, text(&step["slot"])),
+            "wait" => self.wait(id, step["count"].as_u64().unwrap_or(1) as usize),
+            "release" => self.release(id),
             "receive" => self.receive(text(&step["slot"])),
-            op @ ("accept" | "failOpen") => {
-                // A staged reply that `expected` does not publish is one that could not be applied.
-                let has_outcome = op == "failOpen" || std::mem::take(&mut boundary.is_staged);
-                let is_published = list(&self.scenario["expected"]["published"]).iter().any(|each| each == id);
-                if has_outcome && !boundary.is_accepted && !boundary.is_cancelled && (is_published || op == "failOpen")
-                {
-                    boundary.is_accepted = true;
-                    self.accepted.push(id);
-                    timeline.mark("accepted", id);
-                }
-            }
-            "cancel" if !std::mem::replace(&mut boundary.is_cancelled, true) => {
-                self.cancelled.push(id);
-                timeline.mark("cancelled", id);
-            }
-            "cancel" => {}
-            "observe" => {
-                timeline.require(
-                    boundary.is_accepted || boundary.is_cancelled,
-                    "script",
-                    "it observes a boundary that has not finished",
-                    &[],
-                );
-                self.observe(step, request, id);
-            }
-            "upload" => {
-                self.uploads.preliminary(
-                    timeline,
-                    step,
-                    &self.scenario["expected"]["uploadStatuses"][self.uploads_done],
-                );
-                self.uploads_done += 1;
-            }
-            "emit" => {
-                let id = text(&step["response"]["id"]);
-                let emitted = timeline.completed("emitted", id);
-                timeline.require_equal(emitted, &json!({ "kind": "emitted", "id": id }));
-                timeline.mark("discarded", id);
-            }
-            other => timeline.fail("script", format!("`{other}` is not an operation of this suite"), &[]),
+            "accept" => self.accept(id),
+            "failOpen" => self.publish(id),
+            "cancel" => self.cancel(id),
+            "observe" => self.observe(key, step.get("items")),
+            "upload" => self.upload(step),
+            "emit" => self.emit(text(&step["response"]["id"])),
+            other => self.timeline.fail(Rule::Script, format!("`{other}` is not an operation of this suite")),
+        }
+    }
+
+    fn send(&mut self, request_key: &'e str, slot: &'e str) {
+        let id = self.request_id(request_key);
+        let received = self.timeline.take_caused("received", id);
+        let replied = self.timeline.take("replied", id);
+        let message = self.uploads.with_references(self.timeline, &self.scenario["requests"][request_key], received);
+        self.timeline.require_equal(received, &json!({ "kind": "received", "id": id, "message": message }));
+        self.timeline.require_equal(replied, &json!({ "kind": "replied", "id": id }));
+        self.timeline.require_order(received, replied);
+
+        let attempts = &mut self.boundaries.entry(id).or_default().attempts;
+        self.slots.insert(slot, Slot { request_key, attempt: attempts.len() });
+        attempts.push(Attempt { received, replied });
+    }
+
+    fn wait(&mut self, id: &'e str, count: usize) {
+        for attempt in self.boundaries.entry(id).or_default().attempts.iter().take(count) {
+            self.timeline.note_awaited(attempt.received);
+        }
+    }
+
+    /// The first release lets the held replies go, so none of them may be earlier than this step.
+    fn release(&mut self, id: &'e str) {
+        let boundary = self.boundaries.entry(id).or_default();
+        if boundary.is_released {
+            return;
+        }
+        boundary.is_released = true;
+        for attempt in &boundary.attempts {
+            self.timeline.require_after_awaited(attempt.replied);
         }
     }
 
     fn receive(&mut self, slot: &str) {
-        let Some(&(key, number)) = self.slots.get(slot) else {
-            return self.timeline.fail("script", format!("nothing was sent in slot `{slot}`"), &[]);
+        let Some(&Slot { request_key, attempt }) = self.slots.get(slot) else {
+            return self.timeline.fail(Rule::Script, format!("nothing was sent in slot `{slot}`"));
         };
-        let id = text(&self.scenario["requests"][key]["id"]);
-        let response = self.scenario["responseSequences"][key].get(number).unwrap_or(&self.scenario["responses"][key]);
+        let id = self.request_id(request_key);
+        let sequence = &self.scenario["responseSequences"][request_key];
+        let response = sequence.get(attempt).unwrap_or(&self.scenario["responses"][request_key]);
+        let is_finished = self.is_finished(id);
         let boundary = self.boundaries.entry(id).or_default();
-        self.timeline.reached(boundary.attempts[number].replied);
-        if response["id"] == id && !(boundary.is_staged || boundary.is_accepted || boundary.is_cancelled) {
+        self.timeline.note_awaited(boundary.attempts[attempt].replied);
+        if response["id"] == id && !boundary.is_staged && !is_finished {
             boundary.is_staged = true;
-            self.timeline.mark("acquired", id);
+            self.timeline.take_mark("acquired", id);
         }
     }
 
-    fn observe(&mut self, step: &Value, request: &Value, id: &'e str) {
-        let mut message = request.clone();
-        if let Some(event) = message.pointer_mut("/params/event").and_then(Value::as_object_mut) {
-            event.extend(step.get("items").map(|items| ("items".into(), items.clone())));
+    fn accept(&mut self, id: &'e str) {
+        let boundary = self.boundaries.entry(id).or_default();
+        if !boundary.is_staged {
+            return;
+        }
+        boundary.is_staged = false;
+        // A staged reply that `expected` does not publish is one that could not be applied.
+        if has(&self.scenario["expected"]["published"], id) {
+            self.publish(id);
+        }
+    }
+
+    fn publish(&mut self, id: &'e str) {
+        if !self.is_finished(id) {
+            self.accepted.push(id);
+            self.timeline.take_mark("accepted", id);
+        }
+    }
+
+    fn cancel(&mut self, id: &'e str) {
+        if !self.cancelled.contains(&id) {
+            self.cancelled.push(id);
+            self.timeline.take_mark("cancelled", id);
+        }
+    }
+
+    fn observe(&mut self, request_key: &str, items: Option<&Value>) {
+        let id = self.request_id(request_key);
+        if !self.is_finished(id) {
+            self.timeline.fail(Rule::Script, "it observes a boundary that has not finished");
+        }
+        let mut message = self.scenario["requests"][request_key].clone();
+        if let Some(items) = items
+            && let Some(Value::Object(event)) = message.pointer_mut("/params/event")
+        {
+            event.insert("items".into(), items.clone());
         }
         if let Some(input) = message.pointer_mut("/params/event/tool/input") {
-            input.clone_from(&self.scenario["expected"]["observations"][self.observations]["input"]);
+            input.clone_from(&self.scenario["expected"]["observations"][self.observation_count]["input"]);
         }
-        self.observations += 1;
-        let position = self.timeline.completed("observed", id);
-        let message = self.uploads.substituted(self.timeline, &message, position);
-        self.timeline.require_equal(position, &observed(&message["params"]["event"]));
+        self.observation_count += 1;
+        let position = self.timeline.take_awaited("observed", id);
+        let message = self.uploads.with_references(self.timeline, &message, position);
+        self.timeline.require_equal(position, &observed_receipt(&message["params"]["event"]));
+    }
+
+    fn upload(&mut self, step: &'e Value) {
+        let status = &self.scenario["expected"]["uploadStatuses"][self.upload_count];
+        self.uploads.check_step(self.timeline, step, status);
+        self.upload_count += 1;
+    }
+
+    fn emit(&mut self, id: &'e str) {
+        let emitted = self.timeline.take_awaited("emitted", id);
+        self.timeline.require_equal(emitted, &json!({ "kind": "emitted", "id": id }));
+        self.timeline.take_mark("discarded", id);
+    }
+
+    fn request_id(&self, key: &str) -> &'e str {
+        text(&self.scenario["requests"][key]["id"])
+    }
+
+    fn is_finished(&self, id: &str) -> bool {
+        self.accepted.contains(&id) || self.cancelled.contains(&id)
     }
 }

@@ -1,148 +1,150 @@
-//! The receipts, claimed one by one as a script accounts for them.
+//! The receipts, taken one by one as a script accounts for them.
 //!
 //! A client does one step at a time. So whatever a step causes must come after every receipt that
-//! the client had already waited for: the `frontier`. Nearly every ordering rule follows from that.
+//! the client had already waited for. Nearly every ordering rule follows from that.
+//!
+//! A receipt is known by its position. `None` stands for one that is missing, and has been reported.
 
 use std::collections::{HashMap, VecDeque};
 
 use serde_json::{Value, json};
 
-use crate::{Violation, first_difference, text};
+use crate::{
+    json::{first_difference, text},
+    verdict::{Rule, Violation},
+};
+
+/// The id of the receipts that have none: `upload` and `discovery`.
+pub const NO_ID: &str = "";
 
 pub struct Timeline<'e> {
     pub entries: &'e [Value],
+    /// The scenario that new violations belong to.
     pub scenario: Option<&'e str>,
-    unclaimed: HashMap<(&'e str, &'e str), VecDeque<usize>>,
-    frontier: Option<usize>,
+    /// The positions that no step has accounted for yet, by kind and id.
+    untaken: HashMap<(&'e str, &'e str), VecDeque<usize>>,
+    /// The latest receipt that the client has waited for.
+    last_awaited: Option<usize>,
     violations: Vec<Violation>,
-}
-
-/// A receipt in a few words.
-pub fn describe(receipt: &Value) -> String {
-    let subject = if receipt["kind"] == "upload" {
-        format!("{} ({} bytes)", receipt["status"], receipt["size"])
-    } else {
-        subject_of(receipt).into()
-    };
-    format!("{} {subject}", text(&receipt["kind"])).trim_end().into()
-}
-
-fn subject_of(receipt: &Value) -> &str {
-    receipt["id"].as_str().unwrap_or(text(&receipt["eventId"]))
 }
 
 impl<'e> Timeline<'e> {
     pub fn new(entries: &'e [Value]) -> Self {
-        let mut unclaimed: HashMap<_, VecDeque<_>> = HashMap::new();
+        let mut untaken: HashMap<_, VecDeque<_>> = HashMap::new();
         for (position, entry) in entries.iter().enumerate() {
-            unclaimed.entry((text(&entry["kind"]), subject_of(entry))).or_default().push_back(position);
+            untaken.entry((text(&entry["kind"]), id_of(entry))).or_default().push_back(position);
         }
-        Self { entries, scenario: None, unclaimed, frontier: None, violations: Vec::new() }
+        Self { entries, scenario: None, untaken, last_awaited: None, violations: Vec::new() }
     }
 
-    /// The earliest such receipt that is not yet accounted for.
-    pub fn claim(&mut self, kind: &'e str, id: &'e str) -> Option<usize> {
-        let position = self.unclaimed.get_mut(&(kind, id)).and_then(VecDeque::pop_front);
-        self.require(
-            position.is_some(),
-            "missing receipt",
-            format!("a `{}` receipt is missing", format!("{kind} {id}").trim_end()),
-            &[],
-        );
+    /// Takes the earliest such receipt, wherever it stands.
+    pub fn take(&mut self, kind: &'e str, id: &'e str) -> Option<usize> {
+        let position = self.untaken.get_mut(&(kind, id)).and_then(VecDeque::pop_front);
+        if position.is_none() {
+            let message = format!("a `{}` receipt is missing", label(kind, id));
+            // There is no receipt to point at, so the last awaited one shows where it happened.
+            let last_awaited = self.last_awaited;
+            self.fail_at(last_awaited.as_slice(), Rule::MissingReceipt, message);
+        }
         position
     }
 
-    /// The latest such receipt that fits.
-    pub fn claim_last(&mut self, kind: &'e str, fits: impl Fn(usize) -> bool) -> Option<usize> {
-        let positions = self.unclaimed.get_mut(&(kind, ""))?;
-        positions.remove(positions.iter().rposition(|position| fits(*position))?)
-    }
-
-    /// A receipt that the current step causes, without waiting for it.
-    pub fn caused(&mut self, kind: &'e str, id: &'e str) -> Option<usize> {
-        let position = self.claim(kind, id);
-        self.require_order(self.frontier, position);
+    /// Takes a receipt that the current step causes, without waiting for it.
+    pub fn take_caused(&mut self, kind: &'e str, id: &'e str) -> Option<usize> {
+        let position = self.take(kind, id);
+        self.require_after_awaited(position);
         position
     }
 
-    /// A receipt that the current step causes and waits for.
-    pub fn completed(&mut self, kind: &'e str, id: &'e str) -> Option<usize> {
-        let position = self.caused(kind, id);
-        self.reached(position);
+    /// Takes a receipt that the current step causes and waits for.
+    pub fn take_awaited(&mut self, kind: &'e str, id: &'e str) -> Option<usize> {
+        let position = self.take_caused(kind, id);
+        self.note_awaited(position);
         position
     }
 
-    pub fn mark(&mut self, kind: &'e str, id: &'e str) {
-        let position = self.completed(kind, id);
+    /// Takes a mark that the current step makes.
+    pub fn take_mark(&mut self, kind: &'e str, id: &'e str) {
+        let position = self.take_awaited(kind, id);
         self.require_equal(position, &json!({ "kind": kind, "id": id, "scenario": self.scenario }));
     }
 
-    /// The client has now seen the effect of this receipt.
-    pub fn reached(&mut self, position: Option<usize>) {
-        self.frontier = self.frontier.max(position);
+    /// Takes the latest upload receipt that fits. The caller reports it if there is none.
+    pub fn take_last_upload(&mut self, fits: impl Fn(usize) -> bool) -> Option<usize> {
+        let positions = self.untaken.get_mut(&("upload", NO_ID))?;
+        let index = positions.iter().rposition(|position| fits(*position))?;
+        positions.remove(index)
     }
 
-    pub fn frontier(&self) -> Option<usize> {
-        self.frontier
+    /// Notes that the client has now waited for this receipt.
+    pub fn note_awaited(&mut self, position: Option<usize>) {
+        self.last_awaited = self.last_awaited.max(position);
     }
 
-    /// A missing receipt has already been reported.
+    pub fn require_after_awaited(&mut self, position: Option<usize>) {
+        self.require_order(self.last_awaited, position);
+    }
+
     pub fn require_order(&mut self, earlier: Option<usize>, later: Option<usize>) {
-        if let Some((earlier, later)) = earlier.zip(later).filter(|(earlier, later)| earlier >= later) {
-            let message =
-                format!("`{}` must come after `{}`", describe(&self.entries[later]), describe(&self.entries[earlier]));
-            self.fail("order", message, &[later, earlier]);
+        let (Some(earlier), Some(later)) = (earlier, later) else { return };
+        if earlier >= later {
+            let message = format!("`{}` must come after `{}`", self.describe(later), self.describe(earlier));
+            self.fail_at(&[later, earlier], Rule::Order, message);
         }
     }
 
     pub fn require_equal(&mut self, position: Option<usize>, expected: &Value) {
         let Some(position) = position else { return };
         if let Some(difference) = first_difference(&self.entries[position], expected) {
-            self.fail(
-                "payload",
-                format!("in `{}`, `receipt{difference}", describe(&self.entries[position])),
-                &[position],
-            );
+            let message = format!("in `{}`, {}", self.describe(position), difference.describe("receipt"));
+            self.fail_at(&[position], Rule::Payload, message);
         }
     }
 
-    pub fn require(&mut self, holds: bool, rule: &'static str, message: impl Into<String>, receipts: &[usize]) {
-        if !holds {
-            self.fail(rule, message, receipts);
-        }
+    pub fn fail(&mut self, rule: Rule, message: impl Into<String>) {
+        self.fail_at(&[], rule, message);
     }
 
-    pub fn fail(&mut self, rule: &'static str, message: impl Into<String>, receipts: &[usize]) {
-        // With no receipt to point at, the last one that was in order shows where it happened.
-        let receipts = if receipts.is_empty() && rule == "missing receipt" {
-            self.frontier.into_iter().collect()
-        } else {
-            receipts.into()
-        };
-        self.violations.push(Violation {
-            scenario: self.scenario.map(String::from),
-            rule,
-            message: message.into(),
-            receipts,
-        });
+    pub fn fail_at(&mut self, receipts: &[usize], rule: Rule, message: impl Into<String>) {
+        let scenario = self.scenario.map(String::from);
+        self.violations.push(Violation { scenario, rule, message: message.into(), receipts: receipts.into() });
     }
 
+    /// Gives the violations, with one for each receipt that was never taken.
     pub fn finish(mut self) -> Vec<Violation> {
-        let mut left: Vec<_> = self.unclaimed.values().flatten().copied().collect();
+        let mut left: Vec<_> = self.untaken.values().flatten().copied().collect();
         left.sort_unstable();
         for position in left {
-            self.fail(
-                "extra receipt",
-                format!("no step accounts for `{}`", describe(&self.entries[position])),
-                &[position],
-            );
+            let message = format!("no step accounts for `{}`", self.describe(position));
+            self.fail_at(&[position], Rule::ExtraReceipt, message);
         }
         self.violations
     }
+
+    fn describe(&self, position: usize) -> String {
+        describe_receipt(&self.entries[position])
+    }
 }
 
-/// The receipt that an observation of `event` leaves.
-pub fn observed(event: &Value) -> Value {
-    let message = json!({ "jsonrpc": "2.0", "method": "hooks/observe", "params": { "protocolVersion": "draft", "event": event } });
+/// A receipt in a few words.
+pub fn describe_receipt(receipt: &Value) -> String {
+    match text(&receipt["kind"]) {
+        "upload" => format!("upload {} ({} bytes)", receipt["status"], receipt["size"]),
+        kind => label(kind, id_of(receipt)),
+    }
+}
+
+fn label(kind: &str, id: &str) -> String {
+    format!("{kind} {id}").trim_end().into()
+}
+
+fn id_of(receipt: &Value) -> &str {
+    receipt["id"].as_str().unwrap_or(text(&receipt["eventId"]))
+}
+
+/// The receipt that an observation of `event` must leave.
+pub fn observed_receipt(event: &Value) -> Value {
+    let params = json!({ "protocolVersion": "draft", "event": event });
+    let message = json!({ "jsonrpc": "2.0", "method": "hooks/observe", "params": params });
     json!({ "kind": "observed", "eventId": event["id"], "event": event, "message": message })
 }

@@ -5,119 +5,76 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::{list, text, timeline::Timeline};
-
-const RULE: &str = "upload";
+use crate::{
+    json::{list, text},
+    timeline::{NO_ID, Timeline},
+    verdict::Rule,
+};
 
 pub struct Uploads<'e> {
     /// By alias: the receipt of its last successful step.
-    bindings: HashMap<&'e str, usize>,
-    /// By alias: the size and hash of bytes that a client may upload by itself.
+    stored: HashMap<&'e str, &'e Value>,
+    /// By alias: the descriptor of bytes that a client may upload by itself.
     sources: HashMap<&'e str, &'e Value>,
     claims: Vec<Claim<'e>>,
 }
 
+/// An entry of `contentUploads`.
 struct Claim<'e> {
-    entry: &'e Value,
+    source_ref: &'e Value,
+    descriptor: &'e Value,
+    /// The position of the event that the upload was made for.
     delivery: usize,
     is_used: bool,
 }
 
 impl<'e> Uploads<'e> {
-    /// Sets the claimed receipts aside, which leaves those of the steps in their order.
+    /// Takes the receipts of the claimed uploads, which leaves those of the steps in their order.
     pub fn new(timeline: &mut Timeline<'e>, file: &'e Value, report: &'e Value) -> Self {
-        let sources = list(&file["contentSources"])
-            .iter()
-            .map(|source| (text(&source["descriptor"]["ref"]), &source["descriptor"]));
-        let (entries, claimed) = (timeline.entries, list(&report["contentUploads"]));
+        let mut sources = HashMap::new();
+        for source in list(&file["contentSources"]) {
+            sources.insert(text(&source["descriptor"]["ref"]), &source["descriptor"]);
+        }
+        let claimed = list(&report["contentUploads"]);
         let mut claims = Vec::new();
         for (index, entry) in claimed.iter().enumerate() {
+            let Some(delivery) = find_delivery(timeline, claimed, index) else { continue };
             let descriptor = &entry["descriptor"];
-            let deliveries: Vec<_> =
-                (0..entries.len()).filter(|&position| delivers(&entries[position], entry)).collect();
-            let twins = |entries: &[Value]| entries.iter().filter(|other| *other == entry).count();
-            if deliveries.len() != twins(claimed) {
-                let message = format!(
-                    "{} deliveries fit the {} claimed for `{}`",
-                    deliveries.len(),
-                    twins(claimed),
-                    text(&entry["sourceRef"])
-                );
-                timeline.fail(RULE, message, &deliveries);
-                continue;
-            }
-            let delivery = deliveries[twins(&claimed[..index])];
-            let confirms = |position: usize| {
-                let receipt = &entries[position];
-                position < delivery
-                    && receipt["status"] == 201
-                    && ["ref", "size", "sha256"].iter().all(|key| receipt[key] == descriptor[key])
-            };
-            let is_confirmed = timeline.claim_last("upload", confirms).is_some();
-            timeline.require(
-                is_confirmed,
-                RULE,
-                "a claimed upload has no receipt of its own before its delivery",
-                &[delivery],
-            );
-            claims.push(Claim { entry, delivery, is_used: false });
+            take_receipt_of_claim(timeline, descriptor, delivery);
+            claims.push(Claim { source_ref: &entry["sourceRef"], descriptor, delivery, is_used: false });
         }
-        Self { bindings: HashMap::new(), sources: sources.collect(), claims }
+        Self { stored: HashMap::new(), sources, claims }
     }
 
-    pub fn preliminary(&mut self, timeline: &mut Timeline<'e>, step: &'e Value, status: &Value) {
-        let Some(position) = timeline.completed("upload", "") else { return };
+    /// `status` is what the scenario expects of this upload step.
+    pub fn check_step(&mut self, timeline: &mut Timeline<'e>, step: &'e Value, status: &Value) {
+        let Some(position) = timeline.take_awaited("upload", NO_ID) else { return };
         let receipt = &timeline.entries[position];
-        let is_as_sent =
-            receipt["status"] == *status && receipt["size"] == step["size"] && receipt["sha256"] == step["sha256"];
-        timeline.require(
-            is_as_sent,
-            RULE,
-            format!("the receipt is not that of upload `{}`, with status {status}", text(&step["ref"])),
-            &[position],
-        );
-        timeline.require(
-            text(&receipt["ref"]).is_empty() != (*status == 201),
-            RULE,
-            "an upload has a `ref` if, and only if, it was stored",
-            &[position],
-        );
-        if *status == 201 {
-            self.bindings.insert(text(&step["ref"]), position);
+        let alias = text(&step["ref"]);
+        if receipt["status"] != *status || !is_same_content(receipt, step) {
+            let message = format!("the receipt is not that of upload `{alias}`, with status {status}");
+            timeline.fail_at(&[position], Rule::Upload, message);
+        }
+        let is_stored = *status == 201;
+        let has_reference = !text(&receipt["ref"]).is_empty();
+        if has_reference != is_stored {
+            timeline.fail_at(&[position], Rule::Upload, "an upload has a `ref` if, and only if, it was stored");
+        }
+        if is_stored {
+            self.stored.insert(alias, receipt);
         }
     }
 
-    /// `message` with each alias replaced by the reference that the delivery at `position` must carry.
-    pub fn substituted(&mut self, timeline: &mut Timeline<'e>, message: &Value, position: Option<usize>) -> Value {
+    /// `message` with each alias replaced by the reference that the receipt at `delivery` must carry.
+    pub fn with_references(&mut self, timeline: &mut Timeline<'e>, message: &Value, delivery: Option<usize>) -> Value {
         let mut message = message.clone();
-        let Some((event, position)) = message.pointer_mut("/params/event").zip(position) else { return message };
-        for reference in references(event) {
-            let alias = text(reference).to_owned();
-            let bound = self.bindings.get(alias.as_str()).map(|&receipt| &timeline.entries[receipt]);
-            let names_it = |source: &Value| *source == *alias || bound.is_some_and(|receipt| receipt["ref"] == *source);
-            let mut claims: Vec<_> = self
-                .claims
-                .iter_mut()
-                .filter(|claim| claim.delivery == position && names_it(&claim.entry["sourceRef"]))
-                .collect();
-            claims.sort_by_key(|claim| claim.is_used);
-            match (claims.into_iter().next(), bound) {
-                (Some(claim), _) => {
-                    claim.is_used = true;
-                    let descriptor = &claim.entry["descriptor"];
-                    let source = bound.or(self.sources.get(alias.as_str()).copied());
-                    let is_same = source
-                        .is_some_and(|source| ["size", "sha256"].iter().all(|key| source[key] == descriptor[key]));
-                    timeline.require(
-                        is_same,
-                        RULE,
-                        format!("the bytes claimed for `{alias}` are not those of its source"),
-                        &[position],
-                    );
-                    reference.clone_from(&descriptor["ref"]);
+        if let Some(delivery) = delivery
+            && let Some(event) = message.pointer_mut("/params/event")
+        {
+            for alias in body_references(event) {
+                if let Some(reference) = self.reference_for(timeline, text(alias), delivery) {
+                    alias.clone_from(reference);
                 }
-                (None, Some(receipt)) => reference.clone_from(&receipt["ref"]),
-                (None, None) => timeline.fail(RULE, format!("`{alias}` was delivered without an upload"), &[position]),
             }
         }
         message
@@ -125,47 +82,110 @@ impl<'e> Uploads<'e> {
 
     pub fn finish(self, timeline: &mut Timeline<'e>) {
         for claim in self.claims.iter().filter(|claim| !claim.is_used) {
-            timeline.fail(
-                RULE,
-                format!("`{}` is not a source of the delivery that it is claimed for", text(&claim.entry["sourceRef"])),
-                &[claim.delivery],
-            );
+            let source = text(claim.source_ref);
+            let message = format!("`{source}` is not a source of the delivery that it is claimed for");
+            timeline.fail_at(&[claim.delivery], Rule::Upload, message);
         }
         let mut first_use = HashMap::new();
-        for (position, receipt) in timeline
-            .entries
-            .iter()
-            .enumerate()
-            .filter(|(_, receipt)| receipt["kind"] == "upload" && receipt["status"] == 201)
-        {
+        for (position, receipt) in timeline.entries.iter().enumerate() {
+            if receipt["kind"] != "upload" || receipt["status"] != 201 {
+                continue;
+            }
             let first = *first_use.entry(text(&receipt["ref"])).or_insert(position);
-            timeline.require(
-                timeline.entries[first]["sha256"] == receipt["sha256"],
-                RULE,
-                "different bytes share one `ref`",
-                &[first, position],
-            );
+            if timeline.entries[first]["sha256"] != receipt["sha256"] {
+                timeline.fail_at(&[first, position], Rule::Upload, "different bytes share one `ref`");
+            }
         }
     }
+
+    /// An upload that is claimed for this delivery takes precedence over that of a step.
+    fn reference_for(&mut self, timeline: &mut Timeline<'e>, alias: &str, delivery: usize) -> Option<&'e Value> {
+        let stored = self.stored.get(alias).copied();
+        // A claim names its source by the alias, or by the reference that the alias's step was given.
+        let fits = |claim: &&mut Claim| {
+            let names_stored = stored.is_some_and(|receipt| receipt["ref"] == *claim.source_ref);
+            claim.delivery == delivery && (claim.source_ref == alias || names_stored)
+        };
+        // One claim may serve an alias twice, but a claim that is still unused goes first.
+        let Some(claim) = self.claims.iter_mut().filter(fits).min_by_key(|claim| claim.is_used) else {
+            if stored.is_none() {
+                timeline.fail_at(&[delivery], Rule::Upload, format!("`{alias}` was delivered without an upload"));
+            }
+            return stored.map(|receipt| &receipt["ref"]);
+        };
+        claim.is_used = true;
+        let source = stored.or(self.sources.get(alias).copied());
+        if !source.is_some_and(|source| is_same_content(source, claim.descriptor)) {
+            let message = format!("the bytes claimed for `{alias}` are not those of its source");
+            timeline.fail_at(&[delivery], Rule::Upload, message);
+        }
+        Some(&claim.descriptor["ref"])
+    }
+}
+
+/// The position of the event that the claim at `index` was made for. Identical claims must fit
+/// exactly as many deliveries, and are paired with them in order.
+fn find_delivery(timeline: &mut Timeline, claimed: &[Value], index: usize) -> Option<usize> {
+    let claim = &claimed[index];
+    let entries = timeline.entries;
+    let deliveries: Vec<_> = (0..entries.len()).filter(|&position| delivers(&entries[position], claim)).collect();
+    let count_identical = |claims: &[Value]| claims.iter().filter(|other| *other == claim).count();
+    let identical = count_identical(claimed);
+    if deliveries.len() != identical {
+        let source = text(&claim["sourceRef"]);
+        let message = format!("{} deliveries fit the {identical} claimed for `{source}`", deliveries.len());
+        timeline.fail_at(&deliveries, Rule::Upload, message);
+        return None;
+    }
+    Some(deliveries[count_identical(&claimed[..index])])
+}
+
+fn take_receipt_of_claim(timeline: &mut Timeline, descriptor: &Value, delivery: usize) {
+    let entries = timeline.entries;
+    let confirms = |position: usize| {
+        let receipt = &entries[position];
+        position < delivery
+            && receipt["status"] == 201
+            && receipt["ref"] == descriptor["ref"]
+            && is_same_content(receipt, descriptor)
+    };
+    if timeline.take_last_upload(confirms).is_none() {
+        timeline.fail_at(&[delivery], Rule::Upload, "a claimed upload has no receipt of its own before its delivery");
+    }
+}
+
+fn is_same_content(one: &Value, other: &Value) -> bool {
+    one["size"] == other["size"] && one["sha256"] == other["sha256"]
 }
 
 fn delivers(receipt: &Value, claim: &Value) -> bool {
     let message = &receipt["message"];
-    ["received", "observed"].contains(&text(&receipt["kind"]))
+    let is_that_event = matches!(text(&receipt["kind"]), "received" | "observed")
         && message["method"] == claim["method"]
-        && message["params"]["event"]["id"] == claim["eventId"]
-        && references(&mut message["params"]["event"].clone())
-            .iter()
-            .any(|reference| **reference == claim["descriptor"]["ref"])
+        && message["params"]["event"]["id"] == claim["eventId"];
+    if !is_that_event {
+        return false;
+    }
+    let mut event = message["params"]["event"].clone();
+    body_references(&mut event).into_iter().any(|reference| *reference == claim["descriptor"]["ref"])
 }
 
 /// The body references of an event's items, and of their parts.
-fn references(event: &mut Value) -> Vec<&mut Value> {
-    fn of_item(item: &mut Value) -> Vec<&mut Value> {
-        match item.get("parts") {
-            Some(_) => item["parts"].as_array_mut().into_iter().flatten().flat_map(of_item).collect(),
-            None => item.pointer_mut("/body/ref").into_iter().collect(),
+fn body_references(event: &mut Value) -> Vec<&mut Value> {
+    let mut references = Vec::new();
+    if let Some(items) = event.get_mut("items") {
+        collect_references(items, &mut references);
+    }
+    references
+}
+
+fn collect_references<'v>(items: &'v mut Value, references: &mut Vec<&'v mut Value>) {
+    let Value::Array(items) = items else { return };
+    for item in items {
+        if item.get("parts").is_some() {
+            collect_references(&mut item["parts"], references);
+        } else if let Some(reference) = item.pointer_mut("/body/ref") {
+            references.push(reference);
         }
     }
-    event.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten().flat_map(of_item).collect()
 }

@@ -1,43 +1,19 @@
 //! Events over HTTP, with the credentials that only events get.
 
-use std::{error::Error, path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use futures::FutureExt;
-use readyproof_http::{TlsFiles, client_for, read_json};
+use readyproof_http::{client_for, read_json};
 use readyproof_protocol_core::Method;
-use serde::Deserialize;
 use serde_json::Value;
 use tokio_util::task::AbortOnDropHandle;
+use url::form_urlencoded;
 
 use super::{
-    MAX_MESSAGE_BYTES,
-    connection::{Answer, InFlight, within},
+    config::ClientAuth,
+    exchange::{Answer, InFlight, MAX_MESSAGE_BYTES, describe_failure, within},
 };
 use crate::Result;
-
-#[derive(Default, Deserialize)]
-#[serde(tag = "mode", rename_all = "lowercase", rename_all_fields = "camelCase")]
-pub enum ClientAuth {
-    #[default]
-    None,
-    Bearer {
-        token: String,
-    },
-    Oauth {
-        token_endpoint: String,
-        client_id: String,
-        client_secret: String,
-        audience: String,
-    },
-    Workload {
-        assertion: String,
-    },
-    Mtls {
-        ca_file: PathBuf,
-        cert_file: PathBuf,
-        key_file: PathBuf,
-    },
-}
 
 pub struct HttpEvents {
     client: reqwest::Client,
@@ -47,27 +23,27 @@ pub struct HttpEvents {
 
 impl HttpEvents {
     pub async fn open(endpoint: &str, auth: &ClientAuth, watchdog: Duration) -> Result<Self> {
-        let (token, tls) = match auth {
-            ClientAuth::None => (None, None),
-            ClientAuth::Bearer { token } | ClientAuth::Workload { assertion: token } => (Some(token.clone()), None),
-            ClientAuth::Oauth { token_endpoint, client_id, client_secret, audience } => {
-                let form = [
-                    ("grant_type", "client_credentials"),
-                    ("client_id", client_id),
-                    ("client_secret", client_secret),
-                    ("audience", audience),
-                ];
-                (Some(within(watchdog, "a token", fetch_token(token_endpoint, form)).await?), None)
-            }
-            ClientAuth::Mtls { .. } if !endpoint.starts_with("https://") => {
-                return Err("config.endpoint: mtls needs https".into());
-            }
-            ClientAuth::Mtls { ca_file, cert_file, key_file } => (
-                None,
-                Some(TlsFiles { authority: ca_file.clone(), certificate: cert_file.clone(), key: key_file.clone() }),
-            ),
+        let tls = match auth {
+            ClientAuth::Mtls(files) => Some(files),
+            _ => None,
         };
-        Ok(Self { client: client_for(endpoint, tls.as_ref())?, endpoint: endpoint.into(), token })
+        if tls.is_some() && !endpoint.starts_with("https://") {
+            return Err("config.endpoint: mtls needs https".into());
+        }
+        let token = match auth {
+            ClientAuth::None | ClientAuth::Mtls(_) => None,
+            ClientAuth::Bearer { token } | ClientAuth::Workload { assertion: token } => Some(token.clone()),
+            ClientAuth::Oauth { token_endpoint, client_id, client_secret, audience } => {
+                let form = form_urlencoded::Serializer::new(String::new())
+                    .append_pair("grant_type", "client_credentials")
+                    .append_pair("client_id", client_id)
+                    .append_pair("client_secret", client_secret)
+                    .append_pair("audience", audience)
+                    .finish();
+                Some(within(watchdog, "a token", fetch_token(token_endpoint, form)).await?)
+            }
+        };
+        Ok(Self { client: client_for(endpoint, tls)?, endpoint: endpoint.into(), token })
     }
 
     pub fn send(&self, method: Method, message: &Value) -> InFlight {
@@ -79,38 +55,32 @@ impl HttpEvents {
         if let Some(token) = &self.token {
             request = request.bearer_auth(token);
         }
-        let exchange = tokio::spawn(async move {
-            let response = request.send().await.map_err(describe)?;
-            match response.status() {
-                status if !status.is_success() => Ok(Answer::Refused(status.as_u16())),
-                // An observer's answer is not even read.
-                _ if method == Method::Observe => Ok(Answer::Taken(Value::Null)),
-                _ => read_json(response, MAX_MESSAGE_BYTES).await.map(Answer::Taken),
-            }
-        });
-        AbortOnDropHandle::new(exchange).map(|answer| answer.map_err(|error| error.to_string())?).boxed()
+        // A task of its own sends the request now, and not only once its answer is awaited.
+        let task = AbortOnDropHandle::new(tokio::spawn(exchange(method, request)));
+        async { task.await.map_err(|error| error.to_string())? }.boxed()
     }
 }
 
-async fn fetch_token(endpoint: &str, form: [(&str, &str); 4]) -> Result<String> {
-    let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
-    let request = client_for(endpoint, None)?
-        .post(endpoint)
-        .header("content-type", "application/x-www-form-urlencoded")
-        .body(body);
-    let response = request.send().await.map_err(describe)?;
+async fn exchange(method: Method, request: reqwest::RequestBuilder) -> Result<Answer> {
+    let response = request.send().await.map_err(describe_failure)?;
+    if !response.status().is_success() {
+        return Ok(Answer::Refused(response.status().as_u16()));
+    }
+    // An observer decides nothing, so its answer is not even read.
+    if method == Method::Observe {
+        return Ok(Answer::Taken(Value::Null));
+    }
+    Ok(Answer::Taken(read_json(response, MAX_MESSAGE_BYTES).await?))
+}
+
+async fn fetch_token(endpoint: &str, form: String) -> Result<String> {
+    let client = client_for(endpoint, None)?;
+    let request = client.post(endpoint).header("content-type", "application/x-www-form-urlencoded").body(form);
+    let response = request.send().await.map_err(describe_failure)?;
     if response.status() != 200 {
         return Err(format!("the token endpoint answered {}", response.status().as_u16()));
     }
-    read_json(response, MAX_MESSAGE_BYTES).await?["access_token"]
-        .as_str()
-        .map(String::from)
-        .ok_or("the token endpoint gave no `access_token`".into())
-}
-
-/// The innermost cause. The outer ones quote the URL, which could hold a credential.
-pub fn describe(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-    format!("the request failed: {}", causes.last().map(ToString::to_string).unwrap_or_default())
+    let grant = read_json(response, MAX_MESSAGE_BYTES).await?;
+    let token = grant["access_token"].as_str().ok_or("the token endpoint gave no `access_token`")?;
+    Ok(token.into())
 }

@@ -2,7 +2,8 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    path::PathBuf,
+    io,
+    path::{Path, PathBuf},
     process::Stdio,
     sync::Arc,
     time::Duration,
@@ -21,13 +22,14 @@ use tokio::{
 };
 
 use super::{
-    Config, MAX_MESSAGE_BYTES,
-    connection::{Answer, InFlight},
-    http::ClientAuth,
+    config::{ClientAuth, ClientConfig},
+    exchange::{Answer, InFlight, MAX_MESSAGE_BYTES},
 };
 use crate::{
     Result,
-    files::{Readiness, read_json_file, write_json_file},
+    files::{read_json_file, write_json_file},
+    readiness::Readiness,
+    transport::STDIO_HAS_NO_AUTH,
 };
 
 const EXIT_GRACE: Duration = Duration::from_secs(2);
@@ -36,57 +38,57 @@ const EXIT_GRACE: Duration = Duration::from_secs(2);
 pub struct StdioEvents {
     server: Supervised,
     stdin: ChildStdin,
-    reader: Arc<Mutex<Reader>>,
+    waiters: Arc<Mutex<Waiters>>,
 }
 
-/// By the JSON text of an id.
+/// Who is waiting for a frame, by the JSON text of its id.
 #[derive(Default)]
-struct Reader {
+struct Waiters {
     /// Oldest first.
     attempts: HashMap<String, VecDeque<oneshot::Sender<Value>>>,
-    awaited_drops: HashMap<String, oneshot::Sender<Value>>,
+    stray_frames: HashMap<String, oneshot::Sender<Value>>,
     /// Why there will be no more frames.
     end: Option<String>,
 }
 
+/// The one key of the server's configuration that its parent needs.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ServerConfig {
+    readiness_file: PathBuf,
+}
+
 impl StdioEvents {
-    pub(super) async fn spawn(config: &Config) -> Result<(Self, Readiness)> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct ServerConfig {
-            readiness_file: PathBuf,
-        }
+    pub async fn spawn(config: &ClientConfig) -> Result<(Self, Readiness)> {
         if !matches!(config.auth, ClientAuth::None) {
-            return Err("config.auth: stdio rests on process trust, so its mode must be `none`".into());
+            return Err(STDIO_HAS_NO_AUTH.into());
         }
-        let ((program, arguments), server_config) = config
-            .server_command
-            .split_first()
-            .zip(config.server_config.as_ref())
-            .ok_or("config: stdio needs `serverCommand` and `serverConfig`")?;
+        let ([program, arguments @ ..], Some(server_config)) = (&config.server_command[..], &config.server_config)
+        else {
+            return Err("config: stdio needs `serverCommand` and `serverConfig`".into());
+        };
         let ServerConfig { readiness_file } = read_json_file(server_config)?;
-        let cwd = config.server_cwd.clone().unwrap_or(".".into());
+        let cwd = config.server_cwd.as_deref().unwrap_or(Path::new("."));
         let readiness_file = cwd.join(readiness_file);
-        // One from an earlier run would name a server that has gone.
+        // A file from an earlier run would name a server that has gone.
         std::fs::remove_file(&readiness_file).ok();
 
-        let failed = |error| format!("`{program}` could not be started: {error}");
-        let mut command = Command::new(program);
-        command.args(arguments).arg("--config").arg(std::path::absolute(server_config).map_err(failed)?);
-        command.current_dir(cwd).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut server = private_folder().and_then(|folder| Supervised::spawn(command, folder)).map_err(failed)?;
-        let (stdin, stdout) =
-            server.child.stdin.take().zip(server.child.stdout.take()).ok_or("the server has no pipes")?;
-        let noted = config
-            .child_pid_file
-            .as_ref()
-            .map_or(Ok(()), |path| write_json_file(path, &json!({ "pid": server.child.id() })));
-        let readiness = async { Readiness::await_file(noted.map(|()| &readiness_file)?, &mut server).await }.await;
-        match readiness {
+        let mut server = spawn_server(program, arguments, server_config, cwd)
+            .map_err(|error| format!("`{program}` could not be started: {error}"))?;
+        let (Some(stdin), Some(stdout)) = (server.child.stdin.take(), server.child.stdout.take()) else {
+            return Err("the server has no pipes".into());
+        };
+        let ready = async {
+            if let Some(path) = &config.child_pid_file {
+                write_json_file(path, &json!({ "pid": server.child.id() }))?;
+            }
+            Readiness::await_file(&readiness_file, &mut server).await
+        };
+        match ready.await {
             Ok(readiness) => {
-                let reader = Arc::default();
-                tokio::spawn(read_frames(stdout, Arc::clone(&reader)));
-                Ok((Self { server, stdin, reader }, readiness))
+                let waiters = Arc::default();
+                tokio::spawn(read_frames(stdout, Arc::clone(&waiters)));
+                Ok((Self { server, stdin, waiters }, readiness))
             }
             Err(error) => {
                 server.end().await;
@@ -96,26 +98,23 @@ impl StdioEvents {
     }
 
     pub async fn send(&mut self, method: Method, message: &Value) -> Result<InFlight> {
-        let in_flight = match method {
-            Method::Observe => async { Ok(Answer::Taken(Value::Null)) }.boxed(),
-            _ => {
-                let frame = self.frame(|reader, sender| {
-                    reader.attempts.entry(message["id"].to_string()).or_default().push_back(sender)
-                });
-                frame.map(|frame| frame.map(Answer::Taken)).boxed()
-            }
+        // The wait is registered before the write, so that a quick reply cannot be missed.
+        let in_flight = if method == Method::Observe {
+            async { Ok(Answer::Taken(Value::Null)) }.boxed()
+        } else {
+            let id = message["id"].to_string();
+            self.expect_frame(|waiters, waiter| waiters.attempts.entry(id).or_default().push_back(waiter))
         };
-        self.stdin
-            .write_all(format!("{message}\n").as_bytes())
-            .await
-            .map_err(|error| format!("cannot write to the server: {error}"))?;
+        let line = format!("{message}\n");
+        self.stdin.write_all(line.as_bytes()).await.map_err(|error| format!("cannot write to the server: {error}"))?;
         Ok(in_flight)
     }
 
     /// Resolves when a frame with this id arrives that no attempt is waiting for.
-    pub fn next_drop(&self, id: &Value) -> impl Future<Output = Result<()>> + use<> {
-        self.frame(|reader, sender| _ = reader.awaited_drops.insert(id.to_string(), sender))
-            .map(|frame| frame.map(drop))
+    pub fn expect_stray_frame(&self, id: &Value) -> InFlight {
+        self.expect_frame(|waiters, waiter| {
+            waiters.stray_frames.insert(id.to_string(), waiter);
+        })
     }
 
     pub async fn reap(mut self) {
@@ -124,35 +123,63 @@ impl StdioEvents {
         self.server.end().await;
     }
 
-    fn frame(
-        &self,
-        register: impl FnOnce(&mut Reader, oneshot::Sender<Value>),
-    ) -> futures::future::BoxFuture<'static, Result<Value>> {
-        let ((sender, frame), reader) = (oneshot::channel(), Arc::clone(&self.reader));
-        if let open @ Reader { end: None, .. } = &mut *self.reader.lock() {
-            register(open, sender);
+    /// If the output has ended, or ends first, the sender is dropped and the wait fails with the reason.
+    fn expect_frame(&self, register: impl FnOnce(&mut Waiters, oneshot::Sender<Value>)) -> InFlight {
+        let (sender, frame) = oneshot::channel();
+        let mut waiters = self.waiters.lock();
+        if waiters.end.is_none() {
+            register(&mut waiters, sender);
         }
-        frame.map(move |frame| frame.map_err(|_| reader.lock().end.clone().unwrap_or_default())).boxed()
+        let waiters = Arc::clone(&self.waiters);
+        Box::pin(async move {
+            match frame.await {
+                Ok(frame) => Ok(Answer::Taken(frame)),
+                Err(_) => Err(waiters.lock().end.clone().unwrap_or_default()),
+            }
+        })
     }
 }
 
-async fn read_frames(stdout: ChildStdout, reader: Arc<Mutex<Reader>>) {
+fn spawn_server(program: &str, arguments: &[String], config: &Path, cwd: &Path) -> io::Result<Supervised> {
+    let mut command = Command::new(program);
+    command.args(arguments).arg("--config").arg(std::path::absolute(config)?);
+    command.current_dir(cwd).stdin(Stdio::piped()).stdout(Stdio::piped());
+    Supervised::spawn(command, private_folder()?)
+}
+
+async fn read_frames(stdout: ChildStdout, waiters: Arc<Mutex<Waiters>>) {
     let mut stdout = BufReader::new(stdout);
     let end = loop {
-        let mut line = Vec::new();
-        match (&mut stdout).take(MAX_MESSAGE_BYTES as u64).read_until(b'\n', &mut line).await {
-            Ok(MAX_MESSAGE_BYTES) => break format!("the server wrote a line of over {MAX_MESSAGE_BYTES} bytes"),
-            Ok(0) | Err(_) => break "the server closed its stdout".into(),
-            Ok(_) if line.trim_ascii().is_empty() => continue,
+        match read_frame(&mut stdout).await {
+            Ok(frame) => waiters.lock().deliver(frame),
+            Err(end) => break end,
+        }
+    };
+    // This drops every sender, which wakes all who are still waiting.
+    *waiters.lock() = Waiters { end: Some(end), ..Waiters::default() };
+}
+
+/// Skips blank lines. After an error there are no more frames.
+async fn read_frame(stdout: &mut BufReader<ChildStdout>) -> Result<Value> {
+    let mut line = Vec::new();
+    while line.trim_ascii().is_empty() {
+        line.clear();
+        match stdout.take(MAX_MESSAGE_BYTES as u64).read_until(b'\n', &mut line).await {
+            Ok(MAX_MESSAGE_BYTES) => return Err(format!("the server wrote a line of over {MAX_MESSAGE_BYTES} bytes")),
+            Ok(0) | Err(_) => return Err("the server closed its stdout".into()),
             Ok(_) => {}
         }
-        let Ok(frame) = serde_json::from_slice::<Value>(&line) else {
-            break "the server wrote a line that is not JSON".into();
-        };
-        let (id, mut reader) = (frame["id"].to_string(), reader.lock());
-        let waiter =
-            reader.attempts.get_mut(&id).and_then(VecDeque::pop_front).or_else(|| reader.awaited_drops.remove(&id));
-        waiter.and_then(|waiter| waiter.send(frame).ok());
-    };
-    *reader.lock() = Reader { end: Some(end), ..Reader::default() };
+    }
+    serde_json::from_slice(&line).map_err(|_| "the server wrote a line that is not JSON".into())
+}
+
+impl Waiters {
+    /// A frame that nobody waits for, such as an observer's denial, is dropped.
+    fn deliver(&mut self, frame: Value) {
+        let id = frame["id"].to_string();
+        let oldest_attempt = self.attempts.get_mut(&id).and_then(VecDeque::pop_front);
+        if let Some(waiter) = oldest_attempt.or_else(|| self.stray_frames.remove(&id)) {
+            waiter.send(frame).ok();
+        }
+    }
 }

@@ -2,108 +2,141 @@
 
 use std::collections::{HashMap, HashSet};
 
-use readyproof_protocol_core::{Boundaries, Method, Receipt, Scenario, Step, notification};
+use readyproof_protocol_core::{MarkKind, Method, ReplyOutcome, Scenario, Step, notification};
 use readyproof_protocol_schema::Schema;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Client, connection::InFlight};
+use super::{
+    connection::Connection,
+    exchange::InFlight,
+    report::{Observation, StepsResult},
+    uploads::Uploader,
+};
 use crate::Result;
 
-#[derive(Default)]
-struct Progress<'s> {
-    boundaries: Boundaries,
-    /// Each attempt that is still open, with its request's id. A cancel leaves it open.
-    slots: HashMap<&'s str, (&'s str, InFlight)>,
-    sent: HashSet<&'s str>,
-    ignored: Vec<String>,
-    observations: Vec<Value>,
-    upload_statuses: Vec<u16>,
+pub async fn run(connection: &mut Connection, uploader: &mut Uploader, scenario: &Scenario) -> Result<StepsResult> {
+    let mut run = StepsRun {
+        connection,
+        uploader,
+        scenario,
+        attempts: HashMap::new(),
+        sent_ids: HashSet::new(),
+        result: StepsResult::default(),
+    };
+    for (index, step) in scenario.steps.iter().enumerate() {
+        run.perform(step).await.map_err(|problem| format!("step {}: {problem}", index + 1))?;
+    }
+    Ok(run.result)
 }
 
-impl Client {
-    pub(super) async fn run_steps(&mut self, scenario: &Scenario) -> Result<Value> {
-        let mut progress = Progress::default();
-        for (number, step) in (1..).zip(&scenario.steps) {
-            self.step(scenario, step, &mut progress).await.map_err(|problem| format!("step {number}: {problem}"))?;
-        }
-        let mut actual = json!(progress.boundaries);
-        actual["ignored"] = json!(progress.ignored);
-        actual["observations"] = json!(progress.observations);
-        actual["uploadStatuses"] = json!(progress.upload_statuses);
-        Ok(actual)
-    }
+struct StepsRun<'a> {
+    connection: &'a mut Connection,
+    uploader: &'a mut Uploader,
+    scenario: &'a Scenario,
+    /// Those whose reply has not been received, by slot. A cancellation leaves its attempt here.
+    attempts: HashMap<&'a str, Attempt<'a>>,
+    sent_ids: HashSet<&'a str>,
+    result: StepsResult,
+}
 
-    async fn step<'s>(&mut self, scenario: &'s Scenario, step: &'s Step, progress: &mut Progress<'s>) -> Result<()> {
-        let Self { connection, uploader, .. } = self;
-        let milestone = match step {
+struct Attempt<'a> {
+    request_id: &'a str,
+    in_flight: InFlight,
+}
+
+impl<'a> StepsRun<'a> {
+    async fn perform(&mut self, step: &'a Step) -> Result<()> {
+        let scenario = self.scenario;
+        match step {
             Step::Send { key, slot, is_replay } => {
-                let (request, id) = scenario.request(key)?;
-                if progress.sent.insert(id) && *is_replay {
+                let is_first = self.sent_ids.insert(scenario.request_id(key)?);
+                if *is_replay && is_first {
                     return Err("`bypassSDK` replays a request, and this one has not been sent".into());
                 }
-                let mut request = request.clone();
-                uploader.bind(&mut request, Method::Intercept, connection).await?;
-                progress.slots.insert(slot, (id, connection.send_checked(Method::Intercept, &request).await?));
-                None
+                self.send(key, slot).await?;
             }
             Step::Wait { key, count } => {
-                return connection
-                    .command("/wait", json!({ "id": scenario.request(key)?.1, "count": count.unwrap_or(1) }))
-                    .await;
+                self.connection.control.wait(scenario.request_id(key)?, count.unwrap_or(1)).await?;
             }
-            Step::Release { key } => {
-                return connection.command("/release", json!({ "id": scenario.request(key)?.1 })).await;
+            Step::Release { key } => self.connection.control.release(scenario.request_id(key)?).await?,
+            Step::Receive { slot } => self.receive(slot).await?,
+            Step::Accept { key } => {
+                let id = scenario.request_id(key)?;
+                if self.result.boundaries.accept(id, scenario.request(key)?) {
+                    self.mark(MarkKind::Accepted, id).await?;
+                }
             }
-            Step::Receive { slot } => {
-                let (id, in_flight) =
-                    progress.slots.remove(slot.as_str()).ok_or_else(|| format!("slot `{slot}` has no open attempt"))?;
-                let receipt =
-                    progress.boundaries.receive(id, connection.reply(in_flight, Schema::InterceptResponse).await?);
-                progress.ignored.extend((receipt == Receipt::Ignored).then(|| slot.clone()));
-                (receipt == Receipt::Staged).then_some(("acquired", id))
+            Step::FailOpen { key } => {
+                let id = scenario.request_id(key)?;
+                if self.result.boundaries.fail_open(id, scenario.request(key)?) {
+                    self.mark(MarkKind::Accepted, id).await?;
+                }
             }
-            Step::Accept { key } => scenario
-                .request(key)
-                .map(|(request, id)| progress.boundaries.accept(id, request).then_some(("accepted", id)))?,
-            Step::FailOpen { key } => scenario
-                .request(key)
-                .map(|(request, id)| progress.boundaries.fail_open(id, request).then_some(("accepted", id)))?,
             Step::Cancel { key } => {
-                scenario.request(key).map(|(_, id)| progress.boundaries.cancel(id).then_some(("cancelled", id)))?
+                let id = scenario.request_id(key)?;
+                if self.result.boundaries.cancel(id) {
+                    self.mark(MarkKind::Cancelled, id).await?;
+                }
             }
-            Step::Observe { key, subscription, items } => {
-                let (request, id) = scenario.request(key)?;
-                let mut event = progress
-                    .boundaries
-                    .settled_event(id, request)
-                    .ok_or("a boundary cannot be observed before it has finished")?;
-                event
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|event| event.extend(items.clone().map(|items| ("items".into(), items))));
-                progress
-                    .observations
-                    .push(json!({ "eventId": id, "subscription": subscription, "input": event["tool"]["input"] }));
-                let mut message = notification(event);
-                uploader.bind(&mut message, Method::Observe, connection).await?;
-                return connection.notify(&message).await;
-            }
+            Step::Observe { key, subscription, items } => self.observe(key, subscription, items.as_ref()).await?,
             Step::Upload(upload) => {
-                return uploader.step(upload, connection).await.map(|status| progress.upload_statuses.push(status));
+                let status = self.uploader.perform(upload).await?;
+                self.result.upload_statuses.push(status);
             }
-            Step::Emit { response } => {
-                let id = response["id"].as_str().ok_or("the stray frame has no id")?;
-                connection.emit(response).await?;
-                progress.ignored.push(format!("unsolicited:{id}"));
-                Some(("discarded", id))
-            }
+            Step::Emit { response } => self.emit(response).await?,
             Step::Notify { .. } | Step::RawNotify { .. } | Step::Register { .. } => {
                 return Err("this operation is of the catalogue suite".into());
             }
-        };
-        match milestone {
-            Some((kind, id)) => connection.mark(&scenario.id, kind, id).await,
-            None => Ok(()),
         }
+        Ok(())
+    }
+
+    async fn send(&mut self, key: &str, slot: &'a str) -> Result<()> {
+        let request_id = self.scenario.request_id(key)?;
+        let mut request = self.scenario.request(key)?.clone();
+        self.uploader.replace_aliases(&mut request, Method::Intercept).await?;
+        let in_flight = self.connection.send(Method::Intercept, &request).await?;
+        self.attempts.insert(slot, Attempt { request_id, in_flight });
+        Ok(())
+    }
+
+    async fn receive(&mut self, slot: &str) -> Result<()> {
+        let Some(Attempt { request_id, in_flight }) = self.attempts.remove(slot) else {
+            return Err(format!("slot `{slot}` has no open attempt"));
+        };
+        let reply = self.connection.reply(in_flight, Schema::InterceptResponse).await?;
+        match self.result.boundaries.receive(request_id, reply) {
+            ReplyOutcome::Staged => self.mark(MarkKind::Acquired, request_id).await?,
+            ReplyOutcome::Ignored => self.result.ignored.push(slot.into()),
+        }
+        Ok(())
+    }
+
+    async fn observe(&mut self, key: &str, subscription: &str, items: Option<&Value>) -> Result<()> {
+        let id = self.scenario.request_id(key)?;
+        let Some(mut event) = self.result.boundaries.settled_event(id, self.scenario.request(key)?) else {
+            return Err("a boundary cannot be observed before it has finished".into());
+        };
+        if let Some(items) = items
+            && let Some(fields) = event.as_object_mut()
+        {
+            fields.insert("items".into(), items.clone());
+        }
+        let input = event["tool"]["input"].clone();
+        self.result.observations.push(Observation { event_id: id.into(), subscription: subscription.into(), input });
+        let mut message = notification(event);
+        self.uploader.replace_aliases(&mut message, Method::Observe).await?;
+        self.connection.notify(&message).await
+    }
+
+    async fn emit(&mut self, response: &Value) -> Result<()> {
+        let id = response["id"].as_str().ok_or("the stray frame has no id")?;
+        self.connection.emit(response).await?;
+        self.result.ignored.push(format!("unsolicited:{id}"));
+        self.mark(MarkKind::Discarded, id).await
+    }
+
+    async fn mark(&mut self, kind: MarkKind, id: &str) -> Result<()> {
+        self.connection.control.mark(&self.scenario.id, kind, id).await
     }
 }

@@ -1,202 +1,149 @@
-//! Uploads, and the aliases that they bind. Nothing here can see the credentials of events.
+//! A scenario's aliases for uploaded bytes, and the references that replace them. Nothing here can
+//! see the credentials of events.
 
-use std::{collections::HashMap, env, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use readyproof_http::{client_for, read_json};
+use readyproof_exec::Environment;
 use readyproof_json::Digest;
-use readyproof_protocol_core::{Method, UploadSettings, UploadStep, body_references_mut};
-use readyproof_protocol_schema::Schema;
-use serde::Deserialize;
-use serde_json::{Value, json};
-use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    net::TcpStream,
-};
-use url::{Position, Url};
+use readyproof_protocol_core::{Method, UploadSettings, UploadStep, body_references_mut, event_id_of};
+use serde_json::Value;
+use url::Url;
 
 use super::{
-    MAX_MESSAGE_BYTES,
-    connection::{Connection, event_id, within},
-    http::describe,
+    config::{ContentSource, Descriptor},
+    exchange::within,
+    report::ContentUpload,
+    upload_request::{UploadAnswer, UploadBody, send_upload},
 };
 use crate::Result;
 
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
-const TEST_VARIABLES: &str = "AHP_INTEROP_";
-
-#[derive(Deserialize)]
-pub struct ContentSource {
-    descriptor: Descriptor,
-    bytes: String,
-}
-
-#[derive(Deserialize)]
-struct Descriptor {
-    r#ref: String,
-    size: u64,
-    sha256: Digest,
-}
+const TEST_VARIABLE_PREFIX: &str = "AHP_INTEROP_";
 
 pub struct Uploader {
     settings: UploadSettings,
-    /// Bytes that may be uploaded for an alias. Having them does not make the alias a reference.
+    /// A stdio server's endpoint, for settings that name none.
+    pub child_endpoint: Option<String>,
+    environment: Environment,
+    /// Bytes that may be uploaded, by alias. Having them does not make the alias a reference.
     sources: HashMap<String, Vec<u8>>,
-    /// Alias to the reference that the receiver gave.
-    bindings: HashMap<String, String>,
-    /// The report's `contentUploads`.
-    pub claims: Vec<Value>,
+    /// The references that upload steps were given, by alias.
+    references: HashMap<String, String>,
+    content_uploads: Vec<ContentUpload>,
 }
 
 impl Uploader {
     pub fn new(settings: UploadSettings, sources: &[ContentSource]) -> Result<Self> {
-        let decoded = sources.iter().map(|ContentSource { descriptor, bytes }| {
-            let bytes = BASE64_STANDARD.decode(bytes).ok();
-            let bytes = bytes
-                .filter(|bytes| bytes.len() as u64 == descriptor.size && Digest::of_bytes(bytes) == descriptor.sha256);
-            Ok((
-                descriptor.r#ref.clone(),
-                bytes.ok_or(format!(
-                    "config.contentSources: the bytes of `{}` do not fit its descriptor",
-                    descriptor.r#ref
-                ))?,
-            ))
-        });
-        Ok(Self { settings, sources: decoded.collect::<Result<_>>()?, bindings: HashMap::new(), claims: Vec::new() })
+        let mut decoded = HashMap::new();
+        for source in sources {
+            decoded.insert(source.descriptor.reference.clone(), decode_source(source)?);
+        }
+        Ok(Self {
+            settings,
+            child_endpoint: None,
+            environment: Environment::of_process(),
+            sources: decoded,
+            references: HashMap::new(),
+            content_uploads: Vec::new(),
+        })
     }
 
-    /// Gives the receiver's status. A refusal leaves an earlier binding as it was.
-    pub async fn step(&mut self, step: &UploadStep, connection: &Connection) -> Result<u16> {
-        let bytes = BASE64_STANDARD
-            .decode(&step.body_base64)
-            .map_err(|_| format!("the body of `{}` is not base64", step.alias))?;
+    /// Gives the receiver's status. After a refusal, the alias keeps the reference that it had.
+    pub async fn perform(&mut self, step: &UploadStep) -> Result<u16> {
+        let Ok(bytes) = BASE64_STANDARD.decode(&step.body_base64) else {
+            return Err(format!("the body of `{}` is not base64", step.alias));
+        };
         let settings = step.upload.as_ref().unwrap_or(&self.settings);
-        check_override(settings, &self.settings)?;
-        let (status, descriptor) = self.upload(settings, connection, bytes, step.size, &step.sha256).await?;
-        self.bindings.extend(descriptor["ref"].as_str().map(|reference| (step.alias.clone(), reference.into())));
-        Ok(status)
+        check_step_settings(settings, &self.settings)?;
+        let answer = self.upload(settings, UploadBody { bytes, size: step.size, sha256: step.sha256.clone() }).await?;
+        if let Some(reference) = answer.reference {
+            self.references.insert(step.alias.clone(), reference);
+        }
+        Ok(answer.status)
     }
 
-    /// Replaces each alias in `message` with a confirmed reference, uploading its source if need be.
-    pub async fn bind(&mut self, message: &mut Value, method: Method, connection: &Connection) -> Result<()> {
-        let event_id = event_id(message).to_owned();
-        let mut uploaded = HashMap::<String, String>::new();
-        for alias in message.pointer_mut("/params/event").into_iter().flat_map(body_references_mut).collect::<Vec<_>>()
-        {
-            if !self.bindings.contains_key(alias) && !uploaded.contains_key(alias) {
-                let bytes = self
-                    .sources
-                    .get(alias)
-                    .ok_or_else(|| format!("`{alias}` has no confirmed upload, so its event was not sent"))?;
-                let (size, sha256) = (bytes.len() as u64, Digest::of_bytes(bytes).to_string());
-                let (status, descriptor) =
-                    self.upload(&self.settings, connection, bytes.clone(), size, &sha256).await?;
-                let reference = descriptor["ref"]
-                    .as_str()
-                    .ok_or_else(|| format!("the upload of `{alias}` got {status}, so its event was not sent"))?;
-                uploaded.insert(alias.clone(), reference.into());
-                self.claims.push(json!({ "sourceRef": alias, "descriptor": descriptor, "method": method.name(), "eventId": event_id }));
+    /// Replaces each alias in `message` with a confirmed reference. An alias that no step has uploaded
+    /// is uploaded from its source, once for each message.
+    pub async fn replace_aliases(&mut self, message: &mut Value, method: Method) -> Result<()> {
+        let event_id = event_id_of(message).to_owned();
+        let Some(event) = message.pointer_mut("/params/event") else { return Ok(()) };
+        let mut uploaded_now = HashMap::new();
+        for alias in body_references_mut(event) {
+            if let Some(reference) = self.references.get(alias).or(uploaded_now.get(alias)) {
+                alias.clone_from(reference);
+                continue;
             }
-            *alias = self.bindings.get(alias).unwrap_or_else(|| &uploaded[alias]).clone();
+            let descriptor = self.upload_source(alias).await?;
+            let source_ref = std::mem::replace(alias, descriptor.reference.clone());
+            uploaded_now.insert(source_ref.clone(), descriptor.reference.clone());
+            let event_id = event_id.clone();
+            self.content_uploads.push(ContentUpload { source_ref, descriptor, method: method.name(), event_id });
         }
         Ok(())
     }
 
-    /// The descriptor is `null` unless the bytes were stored.
-    async fn upload(
-        &self,
-        settings: &UploadSettings,
-        connection: &Connection,
-        bytes: Vec<u8>,
-        size: u64,
-        sha256: &str,
-    ) -> Result<(u16, Value)> {
-        let endpoint =
-            settings.endpoint.as_ref().or(connection.upload_endpoint.as_ref()).or(self.settings.endpoint.as_ref());
-        let endpoint = endpoint.ok_or("config.upload: there is no `endpoint`")?;
-        if settings.max_bytes.is_some_and(|max_bytes| bytes.len() > max_bytes) {
-            return Err(format!("{} bytes are over the upload's `maxBytes`", bytes.len()));
-        }
-        let token = settings
-            .token_variable()
-            .map(|name| env::var(name).map_err(|_| format!("{name} is not set")))
-            .transpose()?;
-        let exchange = async {
-            if size != bytes.len() as u64 {
-                return raw_upload(endpoint, token.as_deref(), &bytes, size, sha256)
-                    .await
-                    .map(|status| (status, Value::Null));
-            }
-            let request = client_for(endpoint, None)?.post(endpoint).header("content-type", "application/octet-stream");
-            let request = token.iter().fold(request, |request, token| request.bearer_auth(token));
-            let response = request
-                .header("content-length", size)
-                .header("ahp-content-sha256", sha256)
-                .body(bytes)
-                .send()
-                .await
-                .map_err(describe)?;
-            let status = response.status().as_u16();
-            if status != 201 {
-                return Ok((status, Value::Null));
-            }
-            let descriptor = read_json(response, MAX_MESSAGE_BYTES).await?;
-            Schema::UploadReceipt.check(&descriptor)?;
-            let is_same = descriptor["size"] == size && descriptor["sha256"] == sha256;
-            if is_same {
-                Ok((status, descriptor))
-            } else {
-                Err("the receiver confirmed other bytes than were sent".into())
-            }
+    pub fn into_content_uploads(self) -> Vec<ContentUpload> {
+        self.content_uploads
+    }
+
+    async fn upload_source(&self, alias: &str) -> Result<Descriptor> {
+        let Some(bytes) = self.sources.get(alias) else {
+            return Err(format!("`{alias}` has no confirmed upload, so its event was not sent"));
         };
-        within(Duration::from_millis(settings.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS)), "an upload", exchange).await
+        let size = bytes.len() as u64;
+        let sha256 = Digest::of_bytes(bytes);
+        let body = UploadBody { bytes: bytes.clone(), size, sha256: sha256.to_string() };
+        let UploadAnswer { status, reference } = self.upload(&self.settings, body).await?;
+        match reference {
+            Some(reference) => Ok(Descriptor { reference, size, sha256 }),
+            None => Err(format!("the upload of `{alias}` got {status}, so its event was not sent")),
+        }
+    }
+
+    async fn upload(&self, settings: &UploadSettings, body: UploadBody) -> Result<UploadAnswer> {
+        let endpoint = settings.endpoint.as_ref().or(self.child_endpoint.as_ref()).or(self.settings.endpoint.as_ref());
+        let endpoint = endpoint.ok_or("config.upload: there is no `endpoint`")?;
+        if settings.max_bytes.is_some_and(|max_bytes| body.bytes.len() > max_bytes) {
+            return Err(format!("{} bytes are over the upload's `maxBytes`", body.bytes.len()));
+        }
+        let token = match settings.token_variable() {
+            Some(name) => Some(self.environment.get(name).ok_or_else(|| format!("{name} is not set"))?),
+            None => None,
+        };
+        let timeout = Duration::from_millis(settings.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
+        within(timeout, "an upload", send_upload(endpoint, token, body)).await
     }
 }
 
-/// A scenario file may be a stranger's, so it chooses neither among our secrets nor where they go.
-fn check_override(step: &UploadSettings, configured: &UploadSettings) -> Result<()> {
-    let is_for_tests = |name: &str| name.starts_with(TEST_VARIABLES) || configured.token_variable() == Some(name);
-    if !step.token_variable().is_none_or(is_for_tests) {
-        return Err(format!("a step's `tokenEnv` must be the configured one, or start with {TEST_VARIABLES}"));
+fn decode_source(source: &ContentSource) -> Result<Vec<u8>> {
+    let Descriptor { reference, size, sha256 } = &source.descriptor;
+    match BASE64_STANDARD.decode(&source.bytes) {
+        Ok(bytes) if bytes.len() as u64 == *size && Digest::of_bytes(&bytes) == *sha256 => Ok(bytes),
+        _ => Err(format!("config.contentSources: the bytes of `{reference}` do not fit its descriptor")),
     }
-    let is_local = |url: Url| matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]"));
-    if step.endpoint != configured.endpoint
-        && step.endpoint.as_ref().is_some_and(|url| !Url::parse(url).is_ok_and(is_local))
+}
+
+/// A scenario file may be a stranger's, so it may not choose which of our secrets is sent, or where to.
+fn check_step_settings(step: &UploadSettings, configured: &UploadSettings) -> Result<()> {
+    if let Some(name) = step.token_variable()
+        && configured.token_variable() != Some(name)
+        && !name.starts_with(TEST_VARIABLE_PREFIX)
+    {
+        return Err(format!("a step's `tokenEnv` must be the configured one, or start with {TEST_VARIABLE_PREFIX}"));
+    }
+    if let Some(endpoint) = &step.endpoint
+        && step.endpoint != configured.endpoint
+        && !is_on_loopback(endpoint)
     {
         return Err("a step's `endpoint` must be the configured one, or on loopback".into());
     }
     Ok(())
 }
 
-/// Sends a body that is not of its declared size, which no HTTP library will do, then half-closes.
-async fn raw_upload(endpoint: &str, token: Option<&str>, bytes: &[u8], size: u64, sha256: &str) -> Result<u16> {
-    let url = Url::parse(endpoint)
-        .ok()
-        .filter(|url| url.scheme() == "http")
-        .ok_or("a misdeclared upload needs an http endpoint")?;
-    if [sha256, token.unwrap_or_default()].iter().any(|value| value.contains(char::is_control)) {
-        return Err("a header's value holds a control character".into());
-    }
-    let authorization = token.map(|token| format!("Authorization: Bearer {token}\r\n")).unwrap_or_default();
-    let head = format!(
-        "POST {} HTTP/1.1\r\nHost: {}\r\n{authorization}Content-Type: application/octet-stream\r\n\
-         Content-Length: {size}\r\nAHP-Content-SHA256: {sha256}\r\nConnection: close\r\n\r\n",
-        &url[Position::BeforePath..Position::AfterQuery],
-        &url[Position::BeforeHost..Position::AfterPort],
-    );
-    let exchange = async {
-        let mut stream = TcpStream::connect(&*url.socket_addrs(|| None)?).await?;
-        stream.write_all(&[head.as_bytes(), bytes].concat()).await?;
-        stream.shutdown().await?;
-        let mut status_line = String::new();
-        BufReader::new(stream.take(1024)).read_line(&mut status_line).await.map(|_| status_line)
-    };
-    let status_line = exchange.await.map_err(|error| format!("the upload failed: {error}"))?;
-    status_line
-        .split(' ')
-        .nth(1)
-        .and_then(|status| status.parse().ok())
-        .ok_or("the receiver closed the connection without an answer".into())
+fn is_on_loopback(endpoint: &str) -> bool {
+    let Ok(url) = Url::parse(endpoint) else { return false };
+    matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]"))
 }
 
 #[cfg(test)]
@@ -206,8 +153,14 @@ mod tests {
     #[test]
     fn a_step_keeps_to_the_configured_endpoint_or_loopback() {
         let to = |endpoint: &str| UploadSettings { endpoint: Some(endpoint.into()), ..UploadSettings::default() };
-        let is_allowed = |endpoint| check_override(&to(endpoint), &to("https://ours.invalid/")).is_ok();
-        assert!(["https://ours.invalid/", "http://127.0.0.1:8/content"].into_iter().all(is_allowed));
-        assert!(!["https://theirs.invalid/", "http://localhost@theirs.invalid/"].into_iter().any(is_allowed));
+        for (endpoint, is_allowed) in [
+            ("https://ours.invalid/", true),
+            ("http://127.0.0.1:8/content", true),
+            ("https://theirs.invalid/", false),
+            ("http://localhost@theirs.invalid/", false),
+        ] {
+            let checked = check_step_settings(&to(endpoint), &to("https://ours.invalid/"));
+            assert_eq!(checked.is_ok(), is_allowed, "{endpoint}");
+        }
     }
 }

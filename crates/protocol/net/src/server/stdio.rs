@@ -5,27 +5,28 @@ use std::{
     sync::Arc,
 };
 
-use readyproof_protocol_core::{Message, Method, RefusalKind, Suite};
+use readyproof_protocol_core::{Message, Refusal};
 use tokio::{
     io::AsyncWriteExt,
     sync::{mpsc::UnboundedReceiver, oneshot},
     time,
 };
 
-use super::{Shared, desk::STDOUT};
+use super::{shared_receiver::STDOUT, state::ServerState};
 use crate::Result;
 
-pub(super) async fn serve(shared: Arc<Shared>, mut frames: UnboundedReceiver<Arc<str>>) -> Result<()> {
-    // Node makes a pipe non-blocking as soon as anything looks at it.
+/// Writes `frames` until the input ends or the server stops. Its end stops the other listeners too.
+pub async fn serve(state: Arc<ServerState>, mut frames: UnboundedReceiver<Arc<str>>) -> Result<()> {
+    // These reads and writes must block, and Node may have made the pipes non-blocking.
     for descriptor in [rustix::stdio::stdin(), rustix::stdio::stdout()] {
         rustix::io::ioctl_fionbio(descriptor, false).ok();
     }
     let (sender, mut ended) = oneshot::channel();
-    let reading = Arc::clone(&shared);
+    let for_reader = Arc::clone(&state);
     // A read of stdin cannot be cancelled, so it gets a thread that nothing waits for.
-    std::thread::spawn(move || sender.send(read_messages(&reading)));
+    std::thread::spawn(move || sender.send(read_messages(&for_reader)));
 
-    let _stop_the_rest = shared.stop.clone().drop_guard();
+    let _stop_on_return = state.stop.clone().drop_guard();
     let mut stdout = tokio::io::stdout();
     loop {
         // Answers first, so that those already due go out before the end of the input counts.
@@ -33,49 +34,48 @@ pub(super) async fn serve(shared: Arc<Shared>, mut frames: UnboundedReceiver<Arc
             biased;
             Some(frame) = frames.recv() => frame,
             result = &mut ended => return result.unwrap_or(Ok(())),
-            () = shared.stop.cancelled() => return Ok(()),
+            () = state.stop.cancelled() => return Ok(()),
         };
         let write = async {
             stdout.write_all(format!("{frame}\n").as_bytes()).await?;
             stdout.flush().await
         };
-        let written = time::timeout(shared.limits.read_timeout(), write)
-            .await
-            .map_err(|_| "the client stopped reading stdout")?;
+        let written =
+            time::timeout(state.limits.read_timeout(), write).await.map_err(|_| "the client stopped reading stdout")?;
         written.map_err(|error| format!("cannot write to stdout: {error}"))?;
     }
 }
 
-/// One reader handles each message before it takes the next, which keeps their order. A held
-/// request does not hold it up.
-fn read_messages(shared: &Shared) -> Result<()> {
-    let (mut stdin, max_bytes) = (io::stdin().lock(), shared.limits.max_message_bytes);
+/// Handles each message before it reads the next, which keeps their order. A held request does not
+/// hold the reader up.
+fn read_messages(state: &ServerState) -> Result<()> {
+    let mut stdin = io::stdin().lock();
+    let max_bytes = state.limits.max_message_bytes;
     for number in 1.. {
         let mut line = Vec::new();
-        if (&mut stdin)
-            .take(max_bytes as u64 + 1)
-            .read_until(b'\n', &mut line)
-            .map_err(|error| format!("cannot read stdin: {error}"))?
-            == 0
-        {
+        let mut bounded = (&mut stdin).take(max_bytes as u64 + 1);
+        bounded.read_until(b'\n', &mut line).map_err(|error| format!("cannot read stdin: {error}"))?;
+        if line.is_empty() {
             break;
         }
         if line.len() > max_bytes && !line.ends_with(b"\n") {
             return Err(format!("line {number} of stdin: a message holds at most {max_bytes} bytes"));
         }
-        if line.trim_ascii().is_empty() {
-            continue;
+        if !line.trim_ascii().is_empty() {
+            handle_line(state, &line).map_err(|refusal| format!("line {number} of stdin: {}", refusal.message))?;
         }
-        let handled = Message::parse(&line, None).and_then(|message| {
-            let is_recorded_if_refused = shared.suite == Suite::Catalogue && message.method == Method::Observe;
-            let handled = shared
-                .desk
-                .with(|receiver| receiver.handle_message(message, STDOUT, |reference| shared.is_stored(reference)));
-            handled.or_else(|refusal| {
-                if is_recorded_if_refused && refusal.kind != RefusalKind::Full { Ok(()) } else { Err(refusal) }
-            })
-        });
-        handled.map_err(|refusal| format!("line {number} of stdin: {}", refusal.message))?;
     }
     Ok(())
+}
+
+/// Stdio has no status to refuse with. A refusal therefore ends the server, unless it left a receipt.
+fn handle_line(state: &ServerState, line: &[u8]) -> Result<(), Refusal> {
+    let message = Message::parse(line, None)?;
+    let method = message.method;
+    state.receiver.call(|receiver| {
+        match receiver.handle_message(message, STDOUT, |reference| state.is_stored(reference)) {
+            Err(refusal) if receiver.records_refusal(method, &refusal) => Ok(()),
+            handled => handled,
+        }
+    })
 }

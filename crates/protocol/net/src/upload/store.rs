@@ -1,0 +1,188 @@
+//! Uploaded bytes: who may add them, how many, and which scope each reference belongs to.
+
+use std::{
+    collections::HashMap,
+    io,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+use http_body_util::BodyExt;
+use hyper::{HeaderMap, Request, body::Incoming};
+use parking_lot::Mutex;
+use readyproof_exec::Reaped;
+use readyproof_files::{ContentStore, Durability};
+use readyproof_http::{Rejection, bearer_token};
+use readyproof_json::Digest;
+use readyproof_protocol_core::{Authenticator, is_same_secret};
+use serde::Deserialize;
+use tokio::time;
+use ts_rs::TS;
+
+use super::request::Declared;
+use crate::{Result, limits::Limits};
+
+/// What the smallest file takes on disk. Counting it bounds the number of objects too.
+const BLOCK_BYTES: u64 = 4096;
+
+#[derive(Clone, Deserialize, TS)]
+#[ts(rename = "UploadCredential")]
+pub struct Credential {
+    token: String,
+    /// What this token uploads can be used only in this scope.
+    #[serde(default)]
+    #[ts(as = "Option<_>", optional)]
+    scope: String,
+}
+
+pub struct UploadStore {
+    credentials: Vec<Credential>,
+    limits: Limits,
+    files: ContentStore,
+    /// `None` once the bytes have been discarded.
+    folder: Mutex<Option<Reaped>>,
+    used_bytes: AtomicU64,
+    index: Mutex<Index>,
+}
+
+#[derive(Default)]
+struct Index {
+    by_reference: HashMap<String, Content>,
+    references: HashMap<Content, String>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Content {
+    scope: String,
+    digest: Digest,
+}
+
+impl UploadStore {
+    pub fn open(credentials: Vec<Credential>, limits: Limits) -> Result<Self> {
+        let no_folder = |error| format!("cannot make a folder for uploads: {error}");
+        let folder = Reaped::new().map_err(no_folder)?;
+        let files = ContentStore::open(&folder.path, Durability::Scratch).map_err(no_folder)?;
+        Ok(Self {
+            credentials,
+            limits,
+            files,
+            folder: Mutex::new(Some(folder)),
+            used_bytes: AtomicU64::new(0),
+            index: Mutex::default(),
+        })
+    }
+
+    /// Stores the body, and gives its reference. A token that `events` accepts gets 403 in place of 401.
+    pub async fn receive(
+        &self,
+        request: Request<Incoming>,
+        declared: &Declared,
+        events: &Authenticator,
+    ) -> Result<String, Rejection> {
+        let (head, body) = request.into_parts();
+        // The token comes first, so that a stranger learns nothing and sends no body.
+        let scope = self.authorise(&head.headers, events)?;
+        let (size, digest) = declared.check_framing(&head.headers)?;
+        let reservation = self.reserve(size)?;
+        self.write(body, size, digest).await?;
+
+        let content = Content { scope: scope.into(), digest };
+        let mut index = self.index.lock();
+        if let Some(reference) = index.references.get(&content) {
+            return Ok(reference.clone());
+        }
+        reservation.keep();
+        let reference = uuid::Uuid::new_v4().simple().to_string();
+        index.by_reference.insert(reference.clone(), content.clone());
+        index.references.insert(content, reference.clone());
+        Ok(reference)
+    }
+
+    pub fn has(&self, reference: &str, scope: &str) -> bool {
+        self.find(reference, scope).is_some()
+    }
+
+    pub fn read(&self, reference: &str, scope: &str) -> Option<Vec<u8>> {
+        self.files.read(self.find(reference, scope)?).ok()
+    }
+
+    pub async fn discard(&self) {
+        let folder = self.folder.lock().take();
+        if let Some(folder) = folder {
+            folder.remove().await;
+        }
+    }
+
+    fn find(&self, reference: &str, scope: &str) -> Option<Digest> {
+        match self.index.lock().by_reference.get(reference) {
+            Some(content) if content.scope == scope => Some(content.digest),
+            _ => None,
+        }
+    }
+
+    /// Gives the scope of the request's token.
+    fn authorise(&self, headers: &HeaderMap, events: &Authenticator) -> Result<&str, Rejection> {
+        let token = bearer_token(headers)?;
+        let mut scope = None;
+        // Every credential is compared, so that the time taken does not show which one matched.
+        for credential in &self.credentials {
+            if is_same_secret(token, &credential.token) {
+                scope = Some(&credential.scope);
+            }
+        }
+        match scope {
+            Some(scope) => Ok(scope),
+            None if events.accepts(token) => Err(Rejection::new(403, "this credential may not upload")),
+            None => Err(Rejection::new(401, "the upload token is wrong")),
+        }
+    }
+
+    fn reserve(&self, size: u64) -> Result<Reservation<'_>, Rejection> {
+        let Limits { max_upload_bytes, max_total_upload_bytes: max_total, .. } = self.limits;
+        if size > max_upload_bytes {
+            return Err(Rejection::new(413, format!("an upload holds at most {max_upload_bytes} bytes")));
+        }
+        let bytes = size.max(BLOCK_BYTES);
+        let add_within_limit = |used: u64| used.checked_add(bytes).filter(|total| *total <= max_total);
+        match self.used_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add_within_limit) {
+            Ok(_) => Ok(Reservation { used_bytes: &self.used_bytes, bytes }),
+            Err(_) => Err(Rejection::new(413, format!("this receiver holds at most {max_total} bytes in all"))),
+        }
+    }
+
+    async fn write(&self, mut body: Incoming, size: u64, digest: Digest) -> Result<(), Rejection> {
+        let not_stored = |error: io::Error| Rejection::new(507, format!("the bytes could not be stored: {error}"));
+        let stalled = |_| Rejection::new(408, "the body stopped arriving");
+        let cut_short = |_| Rejection::new(400, format!("the body ended before its declared {size} bytes"));
+
+        let mut file = self.files.begin().map_err(not_stored)?;
+        while let Some(frame) = time::timeout(self.limits.read_timeout(), body.frame()).await.map_err(stalled)? {
+            if let Some(bytes) = frame.map_err(cut_short)?.data_ref() {
+                // The file is never synced, so this only copies into the page cache and does not block.
+                file.write(bytes).map_err(not_stored)?;
+            }
+        }
+        if file.digest() != digest {
+            return Err(Rejection::new(400, "the bytes do not have the declared SHA-256"));
+        }
+        file.commit().map_err(not_stored)?;
+        Ok(())
+    }
+}
+
+/// Room for an upload that is under way. It is given back when this is dropped, unless it was kept.
+struct Reservation<'s> {
+    used_bytes: &'s AtomicU64,
+    bytes: u64,
+}
+
+impl Reservation<'_> {
+    fn keep(self) {
+        std::mem::forget(self);
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        self.used_bytes.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
+}
