@@ -4,8 +4,8 @@ import { clientOf, hookServer, ours, sha256, UPLOAD_TOKEN } from '../support/hoo
 import { SECRET } from '../support/scripted.mts';
 import { site } from '../support/site.mts';
 
-function only(id, suite = 'lifecycle') {
-  const file = ours(suite);
+function only(id) {
+  const file = ours('lifecycle');
   return { ...file, scenarios: file.scenarios.filter((scenario) => scenario.id === id) };
 }
 const WITH_UPLOADS = 'uploads-precede-their-events';
@@ -64,27 +64,6 @@ test('no redirect is followed, for an event, an upload or a token', async (t) =>
   );
   assert.equal((await clientOf(t, server, file, uploadingTo(url))).results[0].status, 'failed');
   assert.equal(elsewhere.connections(), 0);
-});
-
-test('a registration is held to the manifest’s transports and timeouts', async (t) => {
-  const file = only('register-an-interceptor', 'catalogue');
-  const server = await hookServer(t, { suite: 'catalogue' }, file);
-  const { discovery } = await clientOf(t, server, file, { suite: 'catalogue' });
-  async function isAccepted(changes) {
-    const manifest = { ...discovery.result.manifest, ...changes };
-    const { url } = await site(t, {
-      '/capabilities': () => JSON.stringify({ ...discovery, result: { ...discovery.result, manifest } }),
-    });
-    return (await clientOf(t, server, file, { suite: 'catalogue', endpoint: url })).results[0].actual.registrations[0]
-      .accepted;
-  }
-  const changes = [
-    { limits: { minTimeoutMs: 1000, maxTimeoutMs: 1000 } },
-    { limits: { maxTimeoutMs: 999 } },
-    { limits: { minTimeoutMs: 1001 } },
-    { transports: ['stdio'] },
-  ];
-  assert.deepEqual(await Promise.all(changes.map(isAccepted)), [true, false, false, false]);
 });
 
 test('a scenario cannot have another variable sent as its upload token', async (t) => {

@@ -85,6 +85,13 @@ test('a client that stops reading gets a bounded end', async (t) => {
   assert.deepEqual(await once(child, 'exit'), [1, null]);
 });
 
+test('a configuration can come through a pipe', async (t) => {
+  const { readinessFile, path } = serverConfig(t);
+  const script = '"$0" "$1" hooks server --config <(cat "$2") </dev/null';
+  const { code, stderr } = await finished(spawn('bash', ['-c', script, process.execPath, CLI, path]));
+  assert.deepEqual([code, existsSync(readinessFile)], [0, true], stderr);
+});
+
 const ENDINGS = {
   finishes: { steps: [], code: 0 },
   'fails a step': { steps: [{ op: 'receive', slot: 'none' }], code: 1 },

@@ -16,6 +16,8 @@ mod receipts;
 mod receiver;
 mod registration;
 mod scenario;
+#[cfg(test)]
+mod tests;
 mod token;
 
 pub use auth::{Authenticator, is_same_secret};

@@ -10,6 +10,8 @@ mod catalogue;
 mod chain;
 mod json;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod uploads;
 mod verdict;
