@@ -1,4 +1,4 @@
-//! The verifier must be able to fail. Each test spoils a run that was written by hand and passes.
+//! The verifier must be able to fail. Each test spoils a passing run that no client of ours produced.
 
 use proptest::{
     prelude::*,
@@ -130,7 +130,12 @@ fn steps_run() -> Run {
         "requests": { "a": request(event("a", &["alias"]), "none"), "b": request(event("b", &[]), "none") },
         "responses": { "a": { "id": "a" }, "b": { "id": "b" } },
         "steps": steps,
-        "expected": { "published": ["a"], "cancelled": ["b"], "observations": [{ "input": {} }], "uploadStatuses": [201, 201] },
+        "expected": {
+            "published": ["a"],
+            "cancelled": ["b"],
+            "observations": [{ "input": {} }],
+            "uploadStatuses": [201, 201],
+        },
     });
     let entries = [
         stored("r1", "one"),
@@ -203,7 +208,8 @@ fn catalogue_run() -> Run {
         "managedPolicy": { "scopes": ["user", "project"], "disableable": true },
         "correlationIdentityFields": ["event.id"],
     });
-    let request = json!({ "jsonrpc": "2.0", "id": "d", "method": "hooks/capabilities", "params": { "protocolVersion": "draft" } });
+    let params = json!({ "protocolVersion": "draft" });
+    let request = json!({ "jsonrpc": "2.0", "id": "d", "method": "hooks/capabilities", "params": params });
     let response =
         json!({ "jsonrpc": "2.0", "id": "d", "result": { "protocolVersion": "draft", "manifest": manifest } });
     let bad = notification(&json!({ "id": "bad" }));

@@ -47,6 +47,8 @@ fn claims_are_judged_by_the_rules_and_the_frozen_clock() {
         (json!({ "aud": [] }), false),
         (json!({ "aud": null }), false),
         (json!({ "aud": 1 }), false),
+        (json!({ "aud": ["a", 1] }), false),
+        (json!({ "sub": {} }), false),
         (json!({ "purpose": "other" }), false),
         (json!({ "exp": 1000.25 }), true),
         (json!({ "exp": 1000 }), false),
@@ -80,6 +82,7 @@ fn only_hs256_is_accepted() {
         (json!({ "alg": "HS384" }), false),
         (json!({ "alg": "RS256" }), false),
         (json!({}), false),
+        (json!({ "alg": "HS256", "kid": 1 }), false),
         (json!({ "alg": "HS256", "crit": ["other"], "other": 1 }), false),
     ] {
         assert_eq!(accepts(&sign(KEY, &header, &claims())), is_accepted, "{header}");

@@ -37,7 +37,8 @@ fn a_message_is_checked_against_its_route_or_else_its_own_method() {
 #[test]
 fn only_a_valid_configuration_request_gets_the_subscription() {
     let answer = |message: Value| configuration_response(message.to_string().as_bytes(), json!("ours"));
-    let asking = json!({ "jsonrpc": "2.0", "id": "c", "method": "hooks/configuration", "params": { "protocolVersion": "draft" } });
+    let params = json!({ "protocolVersion": "draft" });
+    let asking = json!({ "jsonrpc": "2.0", "id": "c", "method": "hooks/configuration", "params": params });
     let response = answer(asking.clone()).unwrap();
     assert_eq!(response["id"], "c");
     assert_eq!(response["result"]["configuration"]["subscriptions"], json!(["ours"]));
