@@ -9,6 +9,12 @@ export declare class Chromium {
   close(): Promise<void>
 }
 
+export declare class CommandWorker {
+  constructor(settings: string, log?: string | undefined | null)
+  /** For a caller who performs an attempt outside a run, or wraps the worker in code of their own. */
+  newAttempt(): WorkerAttempt
+}
+
 export declare class Evidence {
   constructor(configFile: string | undefined, environment: EnvironmentInput, onWait: (line: string) => void)
   /** Ends every wait for a lock, now and later. */
@@ -56,24 +62,29 @@ export declare class Project {
   redact(text: string): string
   inspect(batch?: string | undefined | null): string
   preview(batch: string): string
-  approve(approval: string, batch?: string | undefined | null): string
+  /** Gives the status of each approval's batch. */
+  approve(approvals: Array<string>, batch?: string | undefined | null): string
   scratchpad(): string
   report(batch?: string | undefined | null, output?: string | undefined | null, trustRoot?: string | undefined | null): string
   requirements(): string
-  prepare(command: 'verify' | 'run', options: string): Job
+  prepareVerify(options: string): Job
+  prepareRun(options: string): Job
 }
 
 export declare class Run {
-  /** `start` gets the JSON of a `Call`, and must not throw. */
-  constructor(start: (id: number, call: string) => void, abort: (id: number) => void)
+  /**
+   * `start` gets the JSON of a `Call`, and must not throw. `methods` is the JSON of the runtime's method names.
+   * What `chromium` and `worker` can answer never reaches `start`.
+   */
+  constructor(start: (id: number, call: string) => void, abort: (id: number) => void, methods: string, chromium?: Chromium, worker?: CommandWorker)
   /** All that crosses from a host callback: the JSON of a `Reply`, and captured evidence. */
   answer(id: number, reply: string, evidence?: Buffer | undefined | null): void
   /** Resolves with the JSON of a `RunReport`. */
   execute(catalog: string, host: string, options: string): Promise<string>
   /** Resolves with the JSON of a review and its observations. */
   verify(request: string, host: string, approval: string, options: string): Promise<string>
-  /** Resolves with the JSON of the job's result. */
-  perform(job: Job, host: string, progress: (line: string) => void): Promise<string>
+  /** Resolves with the JSON of the job's result. `runtime` is the JSON of what the host's own runtime declares. */
+  perform(job: Job, runtime: string, show: (kind: 'line' | 'status', text: string) => void, hasStatusLine: boolean): Promise<string>
   cancel(): void
   /** Stops the run, because a callback threw outside its own promise. */
   reportStrayError(): void
@@ -94,9 +105,8 @@ export declare class Watchdog {
 }
 
 export declare class WorkerAttempt {
-  constructor(options: string)
   /** Resolves with the JSON of an outcome. */
-  execute(packet: string, log?: string | undefined | null): Promise<string>
+  execute(packet: string): Promise<string>
   stop(): void
 }
 
@@ -105,6 +115,13 @@ export declare function callPage(address: string, call: string): Promise<string 
 
 /** The RFC 8785 text of a JSON document. */
 export declare function canonicalJson(json: string): string
+
+export interface CapturedEvidence {
+  mediaType: string
+  bytes: Buffer
+}
+
+export declare function captureEvidence(contextId: string | undefined | null, kind: string): Promise<CapturedEvidence>
 
 export declare function closeContext(contextId: string): Promise<void>
 

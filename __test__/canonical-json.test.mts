@@ -38,6 +38,21 @@ test('reads what would be saved', () => {
   assert.equal(canonicalJson(value), '{"at":"1970-01-01T00:00:00.000Z","same":[{"n":1},{"n":1}]}');
 });
 
+test('reads each getter and `toJSON` once, and keeps a field named `__proto__`', () => {
+  const answers = [1, NaN];
+  const value = {
+    get shifting() {
+      return answers.shift();
+    },
+    keyed: [{ toJSON: (key) => ({ key, boxed: Object('text') }) }],
+    parsed: JSON.parse('{"__proto__":{"a":1}}'),
+  };
+  assert.equal(
+    canonicalJson(value),
+    '{"keyed":[{"boxed":"text","key":"0"}],"parsed":{"__proto__":{"a":1}},"shifting":1}',
+  );
+});
+
 test('refuses what would be saved as another value, and names its path', () => {
   const cycle = [];
   cycle.push(cycle);

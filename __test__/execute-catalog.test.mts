@@ -102,6 +102,19 @@ describe('order', () => {
     assert.deepEqual([report.ok, most, report.tests.map(({ testId }) => testId)], [true, 2, ['a', 'b', 'c', 'd']]);
   });
 
+  test('sections without hooks share the workers, and results keep their order', async () => {
+    const lastEnded = barrier();
+    const outlastTheOthers = async ({ testId }) => {
+      if (testId === 'a') await lastEnded.opened;
+      return { status: 'passed' };
+    };
+    const host = scriptedHost({ functions: { done: lastEnded.open }, runtime: { execute: outlastTheOthers } });
+    const sections = [{ id: 'a' }, { id: 'b' }, { id: 'c', hooks: { afterEach: hooks('done') } }];
+    const tests = sections.map(({ id }) => aTest(id, { section: id }));
+    const report = await execute({ executor: 'api', sections, tests }, host, { workers: 2 });
+    assert.deepEqual([report.ok, report.tests.map(({ testId }) => testId)], [true, ['a', 'b', 'c']]);
+  });
+
   test('`testIds` selects, an empty list calls nothing, and misuse is an error', async () => {
     const host = scriptedHost({ functions: pairs('run') });
     const catalog = { executor: 'api', hooks: around('Run', 'run'), tests: [aTest('a'), aTest('b'), aTest('c')] };

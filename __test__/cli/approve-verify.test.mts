@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { openProject } from 'readyproof';
-import { aProject, aScenario, CLI, finished, junitCases, scenarioFile } from '../support/cli.mts';
+import { aProject, aScenario, finished, junitCases, scenarioFile } from '../support/cli.mts';
 import { barrier, reasonCodes, SECRET, statuses } from '../support/scripted.mts';
 import { site } from '../support/site.mts';
 
@@ -42,8 +42,7 @@ test('production cannot be approved', async (t) => {
 test('on a terminal, `approve` shows what will run and asks', async (t) => {
   const project = aProject(t, { ...withIntegration, worker: { command: ['my-agent'] } });
   function answering(answers) {
-    const inTerminal = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
-    const child = spawn('python3', ['-c', inTerminal, process.execPath, CLI, 'approve'], { cwd: project.root });
+    const child = project.startInTerminal('approve');
     child.stdin.write(answers);
     return finished(child);
   }
@@ -236,4 +235,45 @@ test('a script cannot verify new code with the module that it already imported',
   project.write('host.mjs', 'export const probe = () => false;');
   await project.approve();
   await assert.rejects(openProject(project.root).verify(), { code: 'STALE_REVIEW', message: /new process/ });
+});
+
+test('several batches are approved in one write, or none is', async (t) => {
+  const scenarios = [aScenario('a', { batch: 'one' }), aScenario('b', { batch: 'two' })];
+  const project = aProject(t, { scenarios }, { 'scenarios/b.md': scenarioFile() });
+  const { one, two } = (await project.json('inspect')).batches;
+  const approve = (...ids) =>
+    project.json('approve', ...ids.flatMap((id) => ['--review-id', id]), '--disposable', '--evidence', 'QA-7');
+  const approved = () => Object.keys(openProject(project.root).scratchpad().batches);
+
+  assert.deepEqual([(await approve(one.reviewId, 'v1:0')).error.code, approved()], ['STALE_REVIEW', []]);
+  const { approved: batches } = await approve(two.reviewId, one.reviewId);
+  assert.deepEqual(
+    [batches.map(({ batch }) => batch), approved()],
+    [
+      ['two', 'one'],
+      ['one', 'two'],
+    ],
+  );
+});
+
+test('a script that approves batch by batch loses nothing that others wrote in between', async (t) => {
+  const names = ['a', 'b', 'c'];
+  const files = Object.fromEntries(names.map((name) => [`scenarios/${name}.md`, scenarioFile()]));
+  const project = aProject(t, { scenarios: names.map((name) => aScenario(name, { batch: name })) }, files);
+  const script = openProject(project.root);
+  const approve = (batch) => {
+    const { reviewId } = script.inspect({ batch }).batches[0].review;
+    return () => script.approve({ reviewId, disposable: true, evidence: 'QA-7' }, { batch });
+  };
+  const [approveA, approveC] = [approve('a'), approve('c')];
+
+  approveA();
+  await project.approve('--batch', 'b');
+  approveC();
+  const text = project.read('.readyproof/scratchpad.json');
+  assert.deepEqual(Object.keys(JSON.parse(text).batches), names);
+  assert.equal(text, `${JSON.stringify(JSON.parse(text), null, 2)}\n`);
+
+  project.write('.readyproof/scratchpad.json', '{');
+  assert.throws(approveA, { code: 'SCRATCHPAD_DAMAGED' });
 });

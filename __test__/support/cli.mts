@@ -10,6 +10,7 @@ import { folder } from './files.mts';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = join(CHECKOUT, 'dist/cli/main.mjs');
+const IN_TERMINAL = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
 
 export const scenarioFile = (frontmatter = 'executor: api') =>
   `---\n${frontmatter}\n---\n## Steps\n1. Go.\n## Expectations\n- One.\n- Two.\n`;
@@ -66,6 +67,12 @@ export function projectIn(root) {
     write: (name, content) => writeFileSync(join(root, name), content),
     edit: (name, from, to) => project.write(name, project.read(name).replace(from, to)),
     start: (...args) => spawn(process.execPath, [CLI, ...args], { cwd: root, env: { ...process.env, ...project.env } }),
+    /** Both of its streams come out as `stdout`. */
+    startInTerminal: (...args) =>
+      spawn('python3', ['-c', IN_TERMINAL, process.execPath, CLI, ...args], {
+        cwd: root,
+        env: { ...process.env, ...project.env },
+      }),
     cli: (...args) => finished(project.start(...args)),
     async json(...args) {
       const { stdout, code } = await project.cli(...args, '--json');

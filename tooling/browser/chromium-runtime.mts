@@ -1,19 +1,10 @@
 import { addon, native, nativeAsync } from '../core/addon.mts';
-import { invalidRequest } from '../core/errors.mts';
 import { jsonText } from '../core/json.mts';
+import { chromiumOfMethod } from '../execution/built-ins.mts';
 import type { Runtime } from '../execution/contracts.mts';
-import { sessionPage } from './page.mts';
+import type { ChromiumOptions as ChromiumSettings, RuntimeDeclaration } from '../generated/testing.mts';
 
-export interface ChromiumOptions {
-  /** Without it, `READYPROOF_CHROMIUM` is used, and then PATH is searched. */
-  executablePath?: string;
-  /**
-   * All that pages may reach: origins, `https://*.example.com`, or `loopback`.
-   * @default ['loopback']
-   */
-  origins?: string[];
-  /** The deadline of one page call. @default 15000 */
-  pageTimeoutMs?: number;
+export interface ChromiumOptions extends ChromiumSettings {
   /** Carries out a scenario's steps in a normal run. */
   execute?: Runtime['execute'];
 }
@@ -27,19 +18,15 @@ export function findChromium(): string {
 export function chromiumRuntime(options?: ChromiumOptions): Runtime & { close(): Promise<void> } {
   const { execute, ...settings } = options ?? {};
   const chromium = native(() => new addon.Chromium(jsonText('options', settings)));
-  return {
-    ...(JSON.parse(chromium.declaration) as Pick<Runtime, 'id' | 'capabilities'>),
+  const methods: Required<Pick<Runtime, 'openContext' | 'closeContext' | 'captureEvidence'>> = {
     async openContext() {
       const { contextId, fresh } = await nativeAsync(() => chromium.openContext());
       return { session: { contextId }, fresh };
     },
     closeContext: (session) => nativeAsync(() => addon.closeContext(session.contextId)),
-    async captureEvidence({ session }, kind) {
-      if (kind !== 'screenshot') throw invalidRequest('kind', 'Chromium captures only `screenshot`');
-      if (!session) throw invalidRequest('packet.session', 'a screenshot needs the `browser` executor');
-      return { mediaType: 'image/png', bytes: await sessionPage(session).screenshot() };
-    },
-    ...(execute && { execute }),
-    close: () => chromium.close(),
+    captureEvidence: ({ session }, kind) => nativeAsync(() => addon.captureEvidence(session?.contextId, kind)),
   };
+  for (const method of Object.values(methods)) chromiumOfMethod.set(method, chromium);
+  const declaration: RuntimeDeclaration = JSON.parse(chromium.declaration);
+  return { ...declaration, ...methods, ...(execute && { execute }), close: () => chromium.close() };
 }

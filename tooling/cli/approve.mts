@@ -1,13 +1,13 @@
 import { createInterface } from 'node:readline';
 import { invalidRequest, ReadyproofError } from '../core/errors.mts';
 import type { SupportApproval } from '../onboarding/support-contracts.mts';
-import type { BatchStanding, EnvironmentOptions, Preview, Project } from '../project/contracts.mts';
+import type { BatchStatus, EnvironmentOptions, Preview, Project } from '../project/contracts.mts';
 import { openProject } from '../project/open-project.mts';
 import { type Output, printable, render } from './output.mts';
 import { previewLines } from './preview.mts';
 
 interface Flags {
-  reviewId?: string;
+  reviewId?: string[];
   disposable?: true;
   evidence?: string;
   consent?: string[];
@@ -23,7 +23,7 @@ export async function approve({
   const project = openProject('.', { envFiles });
   if (preview) return previewOutput(project, batch);
   const canAsk = Object.keys(flags).length === 0 && process.stdin.isTTY && process.stderr.isTTY;
-  const approved = canAsk ? await byAsking(project, batch) : [project.approve(fromFlags(flags), { batch })];
+  const approved = canAsk ? await byAsking(project, batch) : project.approve(fromFlags(flags), { batch });
   return {
     json: { approved: approved.map(({ name, approval, approvedAt }) => ({ batch: name, ...approval, approvedAt })) },
     lines: [
@@ -46,8 +46,14 @@ function previewOutput(project: Project, only?: string): Output {
   };
 }
 
-function fromFlags({ reviewId, disposable, evidence, consent = [], finalApproval = [] }: Flags): SupportApproval {
-  if (reviewId === undefined || !disposable || evidence === undefined) {
+function fromFlags({
+  reviewId: reviewIds,
+  disposable,
+  evidence,
+  consent = [],
+  finalApproval = [],
+}: Flags): SupportApproval[] {
+  if (reviewIds === undefined || !disposable || evidence === undefined) {
     throw new ReadyproofError(
       'APPROVAL_REQUIRED',
       'give --review-id, --disposable and --evidence, or use a terminal and no flags',
@@ -59,7 +65,7 @@ function fromFlags({ reviewId, disposable, evidence, consent = [], finalApproval
     consent: consents.get(id) ?? '',
     finalApproval: pointer,
   }));
-  return { reviewId, disposable, evidence, customIntegrations };
+  return reviewIds.map((reviewId) => ({ reviewId, disposable, evidence, customIntegrations }));
 }
 
 function pointersById(flag: string, values: string[]): Map<string, string> {
@@ -72,7 +78,7 @@ function pointersById(flag: string, values: string[]): Map<string, string> {
   );
 }
 
-async function byAsking(project: Project, only?: string): Promise<BatchStanding[]> {
+async function byAsking(project: Project, only?: string): Promise<BatchStatus[]> {
   const { batches } = project.inspect({ batch: only });
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answers = terminal[Symbol.asyncIterator]();
@@ -95,7 +101,7 @@ async function byAsking(project: Project, only?: string): Promise<BatchStanding[
 }
 
 async function decision(
-  batch: BatchStanding,
+  batch: BatchStatus,
   preview: Preview,
   ask: (question: string) => Promise<string>,
 ): Promise<SupportApproval> {

@@ -2,17 +2,11 @@
 import { accessSync, constants } from 'node:fs';
 import type { ChromiumOptions } from '../browser/chromium-runtime.mts';
 import { environmentInput } from '../core/environment.mts';
+import type { Requirements } from '../generated/testing.mts';
 import type { EnvironmentOptions } from '../project/contracts.mts';
 import type { Output } from './output.mts';
 
 const [MINIMUM_MAJOR, MINIMUM_MINOR] = [20, 19];
-
-interface Requirements {
-  browser: ChromiumOptions | null;
-  unsetVariables: string[];
-  hasWorker: boolean;
-  workerProblem: string | null;
-}
 
 export async function doctor(options: EnvironmentOptions): Promise<Output> {
   const checks: { name: string; ok: boolean; detail: string }[] = [];

@@ -1,11 +1,11 @@
-import type { BatchStanding, EnvironmentOptions, Standing } from '../project/contracts.mts';
+import type { BatchStatus, EnvironmentOptions, ProjectStatus } from '../project/contracts.mts';
 import { openProject } from '../project/open-project.mts';
 import type { Line, Output } from './output.mts';
 
 const UNLISTED_SHOWN = 5;
 
 export function inspect(options: EnvironmentOptions & { batch?: string }): Output {
-  return standingOutput(openProject('.', options).inspect(options));
+  return statusOutput(openProject('.', options).inspect(options));
 }
 
 export function report(options: EnvironmentOptions & { batch?: string; output?: string; trustRoot?: string }): Output {
@@ -14,7 +14,7 @@ export function report(options: EnvironmentOptions & { batch?: string; output?: 
 }
 
 /** The JSON is the `SupportReview`, or with several batches one for each by name. */
-export function standingOutput({ batches, unlisted, exitCode }: Standing, extra: object = {}): Output {
+export function statusOutput({ batches, unlisted, exitCode }: ProjectStatus, extra: object = {}): Output {
   const reviews = batches.map(
     ({ name, review, changes }) => [name, { ...review, ...(changes.length > 0 && { changes }) }] as const,
   );
@@ -30,7 +30,7 @@ export function standingOutput({ batches, unlisted, exitCode }: Standing, extra:
   };
 }
 
-function batchLines({ name, review, approval, changes }: BatchStanding): Line[] {
+function batchLines({ name, review, approval, changes }: BatchStatus): Line[] {
   const rows = review.scenarios.flatMap(({ testId, status, reasons: [first, ...others] }) => [
     [testId, status, first?.message ?? ''],
     ...others.map(({ message }) => ['', '', message]),

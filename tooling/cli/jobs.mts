@@ -3,7 +3,7 @@ import { addon } from '../core/addon.mts';
 import type { EnvironmentOptions, JobFiles, JobOptions, Project, ProjectRun } from '../project/contracts.mts';
 import type { OwnJobOptions } from '../project/job.mts';
 import { openProject } from '../project/open-project.mts';
-import { standingOutput } from './inspect.mts';
+import { statusOutput } from './inspect.mts';
 import { whenOrphaned } from './orphan.mts';
 import {
   divertOutput,
@@ -13,6 +13,7 @@ import {
   type Line,
   type Output,
   progress,
+  showStatus,
 } from './output.mts';
 
 const BLOCKED = 3;
@@ -21,8 +22,8 @@ type Flags = JobOptions & EnvironmentOptions;
 
 export async function verify({ envFiles, ...options }: Flags): Promise<Output> {
   const project = openProject('.', { envFiles });
-  const { log, junit, ...standing } = await project.verify({ ...options, ...supervision(project) });
-  const output = standingOutput(standing, { log, junit });
+  const { log, junit, ...status } = await project.verify({ ...options, ...supervision(project) });
+  const output = statusOutput(status, { log, junit });
   return { ...output, lines: [...output.lines, ...fileLines({ log, junit })] };
 }
 
@@ -61,6 +62,7 @@ function supervision(project: Project): OwnJobOptions {
   return {
     signal: cancellation.signal,
     onProgress: progress,
+    showStatus,
     endProcessAfter(timeoutMs, error) {
       const { stdout, stderr } = failureTexts(error);
       return new addon.Watchdog(timeoutMs, stdout, stderr, exitCodeOf(error));

@@ -18,7 +18,7 @@ const jobOptions = (job: Command): Command =>
   job
     .option(...BATCH)
     .addOption(envFile())
-    .option('--workers <count>', "how many of a section's scenarios run at once", count)
+    .option('--workers <count>', 'how many scenarios run at once', count)
     .option('--junit <file>', 'where to write the JUnit XML');
 
 command(
@@ -50,7 +50,7 @@ command(
   "Record a person's approval. On a terminal and without flags, it shows the review and asks.",
   async () => (await import('./approve.mts')).approve,
 )
-  .option('--review-id <id>', 'the review that was approved, from `inspect`')
+  .option('--review-id <id>', 'the review that was approved, from `inspect` (repeatable)', repeatable)
   .option('--disposable', 'confirm that the environment and its data are disposable')
   .option('--evidence <pointer>', 'where the decision is recorded, such as a ticket; not a secret')
   .option('--consent <id=pointer>', 'the earlier consent to a custom integration (repeatable)', repeatable)

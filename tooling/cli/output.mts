@@ -1,4 +1,5 @@
 // Results go to stdout and progress to stderr. Whatever a project or a worker wrote stays plain text.
+import { StatusLine } from './status-line.mts';
 
 export interface Output {
   json: unknown;
@@ -22,7 +23,16 @@ const escaped = (character: string): string => `\\u${character.charCodeAt(0).toS
 export const printable = (text: string): string => text.replace(/[\n\t]/g, ' ').replace(UNPRINTABLE, escaped);
 
 const writeResult = process.stdout.write.bind(process.stdout);
-const writeProgress = process.stderr.write.bind(process.stderr);
+const writeToStderr = process.stderr.write.bind(process.stderr);
+// Some CI services give a job a terminal, and keep all that is written to it.
+const canRedraw = process.stderr.isTTY && process.env.TERM !== 'dumb' && !process.env.CI;
+const statusLine = new StatusLine(writeToStderr, () => process.stderr.columns);
+
+function writeProgress(text: string, done?: (error?: Error | null) => void): boolean {
+  statusLine.makeWayFor(text);
+  return writeToStderr(text, done);
+}
+
 // A reader that stops early, as `head` does, must not change the exit code.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
@@ -40,6 +50,11 @@ export function divertOutput(redact: (text: string) => string): void {
 export function progress(line: string): void {
   writeProgress(`${printable(line)}\n`);
 }
+
+/** Undefined unless stderr is a terminal that can redraw a line. */
+export const showStatus: ((status: string) => void) | undefined = canRedraw
+  ? (status) => statusLine.show(printable(status))
+  : undefined;
 
 export function render(lines: Line[], stream: NodeJS.WriteStream): string {
   const hasColour = stream.isTTY && stream.hasColors();

@@ -1,12 +1,12 @@
 // What a person is shown before they approve.
-import type { BatchStanding, Preview } from '../project/contracts.mts';
+import type { BatchStatus, Preview } from '../project/contracts.mts';
 import type { Line } from './output.mts';
 
 const rows = (label: string, values: string[]): string[][] =>
   values.map((value, index) => [index === 0 ? label : '', value]);
 const numbered = (entries: string[]): string[] => entries.map((entry, index) => `${index + 1}. ${entry}`);
 
-export function previewLines({ name, review, changes }: BatchStanding, preview: Preview): Line[] {
+export function previewLines({ name, review, changes }: BatchStatus, preview: Preview): Line[] {
   const { target, environment, files, variables, secrets, origins, browser, worker, gate, scenarios } = preview;
   const values = Object.entries(variables).map(([variable, value]) => `${variable}=${value ?? '(not set)'}`);
   const handovers = secrets.map(({ to, variables: names }) => `${to} gets ${names?.join(', ') ?? 'every variable'}`);

@@ -1,16 +1,11 @@
 // Takes the snapshot of the environment that a project works with, and lends it to the host.
 import { createRequire, syncBuiltinESMExports } from 'node:module';
 import type { EnvironmentInput } from '#addon';
+import type { HostPlan } from '../generated/testing.mts';
 import type { EnvironmentOptions } from '../project/contracts.mts';
 import { ReadyproofError } from './errors.mts';
 
-export interface Snapshot {
-  variables: Record<string, string>;
-  /** The variables that the approval is bound to. */
-  boundNames: string[];
-  /** Those that the host gets only once it has loaded, each with whether it must have left it alone. */
-  deferred: Record<string, boolean>;
-}
+type Snapshot = Pick<HostPlan, 'variables' | 'boundNames' | 'deferred'>;
 
 /** The snapshots of the jobs under way. */
 const loans = new Set<Snapshot>();

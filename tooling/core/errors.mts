@@ -1,41 +1,15 @@
-/** Misuse of readiness or execution. It is thrown before any host callback runs. */
-export type SupportErrorCode =
-  | 'INVALID_REQUEST'
-  | 'LIMIT_EXCEEDED'
-  | 'APPROVAL_REQUIRED'
-  | 'STALE_REVIEW'
-  | 'CONSENT_REQUIRED'
-  | 'PRODUCTION_ENVIRONMENT';
+import type { EvidenceErrorCode } from '../generated/evidence.mts';
+import type { BrowserErrorCode } from '../generated/page.mts';
+import type { ProjectErrorCode, SupportErrorCode } from '../generated/testing.mts';
 
 export type ErrorCode =
   | SupportErrorCode
-  | 'INVALID_CATALOG'
-  | 'INVALID_PROJECT'
-  | 'HOST_FAILED'
-  | 'NO_WORKER'
-  | 'NOTHING_SELECTED'
-  | 'SCRATCHPAD_DAMAGED'
-  | 'SCRATCHPAD_NEWER'
-  | 'WRITE_FAILED'
-  | 'BUSY'
-  | 'INTERRUPTED'
-  | 'DENIED'
-  | 'NOT_AUTHENTIC'
-  | 'REVIEW_REFUSED'
-  | 'LEDGER_UNAVAILABLE'
-  | 'LEDGER_NEWER'
+  | ProjectErrorCode
+  | BrowserErrorCode
+  | EvidenceErrorCode
   | 'HOOKS_FAILED'
-  | 'ADDON_MISSING'
-  | 'BROWSER_NOT_FOUND'
-  | 'BROWSER_LAUNCH_FAILED'
-  | 'BROWSER_LOST'
-  | 'CONTEXT_CLOSED'
-  | 'NAVIGATION_REFUSED'
-  | 'REQUEST_REFUSED'
-  | 'PAGE_CLOSED'
-  | 'PAGE_CRASHED'
-  | 'PAGE_FAILED'
-  | 'PAGE_TIMEOUT';
+  | 'HOST_FAILED'
+  | 'ADDON_MISSING';
 
 export class ReadyproofError extends Error {
   override name = 'ReadyproofError';

@@ -4,7 +4,7 @@ import { addon, native } from './addon.mts';
 import { invalidRequest, ReadyproofError } from './errors.mts';
 
 const MAX_DEPTH = 100;
-const JSON_KINDS = ['[object Object]', '[object Array]', '[object Module]'];
+const JSON_KINDS = ['[object Object]', '[object Module]'];
 
 /** The RFC 8785 text of what `value` would be once saved as JSON. */
 export function canonicalJson(value: unknown): string {
@@ -16,28 +16,7 @@ export function canonicalJson(value: unknown): string {
  * is saved as `null` and a `Map` as `{}`. Errors give a path that starts with `name`.
  */
 export function jsonText(name: string, root: unknown): string {
-  const holders: unknown[] = [];
-  const keys: string[] = [];
-  const path = (): string =>
-    keys
-      .map((key, depth) => (depth === 0 ? name : Array.isArray(holders[depth - 1]) ? `[${key}]` : `.${key}`))
-      .join('');
-
-  function check(this: unknown, key: string, value: unknown): unknown {
-    // Most values are text, which needs no path kept.
-    if (typeof value === 'string' && value.isWellFormed() && key.isWellFormed()) return value;
-    while (holders.length > 0 && holders.at(-1) !== this) holders.pop();
-    keys.length = holders.length;
-    keys.push(key);
-    const problem = key.isWellFormed() ? whyNotJson(value, holders) : 'a key with a lone surrogate';
-    if (problem) throw invalidRequest(path().toWellFormed(), `${problem} has no JSON form`);
-    if (typeof value === 'object' && value !== null && holders.push(value) > MAX_DEPTH) {
-      throw new ReadyproofError('LIMIT_EXCEEDED', `${name}: values nest at most ${MAX_DEPTH} deep`);
-    }
-    return value;
-  }
-
-  const text: string | undefined = reading(name, () => JSON.stringify(root, check));
+  const text: string | undefined = reading(name, () => JSON.stringify(new JsonCopier(name).copy(root, '')));
   if (text === undefined) throw invalidRequest(name, 'a value is required');
   return text;
 }
@@ -51,23 +30,72 @@ export function reading<T>(name: string, read: () => T): T {
   }
 }
 
-function whyNotJson(value: unknown, holders: unknown[]): string | undefined {
-  switch (typeof value) {
-    case 'string':
-      return value.isWellFormed() ? undefined : 'text with a lone surrogate';
-    case 'number':
-      return Number.isFinite(value) ? undefined : 'a non-finite number';
-    case 'boolean':
-    case 'undefined':
-      return undefined;
-    case 'object': {
-      if (value === null) return undefined;
-      if (holders.includes(value)) return 'a cycle';
-      if (types.isBoxedPrimitive(value)) return whyNotJson(value.valueOf(), holders);
-      const kind = Object.prototype.toString.call(value);
-      return JSON_KINDS.includes(kind) ? undefined : `a value of type ${kind.slice('[object '.length, -1)}`;
-    }
-    default:
-      return `a ${typeof value}`;
+/**
+ * Copies a value as `JSON.stringify` would read it, checking it on the way. Each getter and `toJSON` runs once, so
+ * what is checked is what is sent. A replacer could do the same, but makes `JSON.stringify` several times slower.
+ */
+class JsonCopier {
+  readonly #name: string;
+  /** The objects that are being copied, outermost first. */
+  readonly #holders: object[] = [];
+  /** The key of each of those in the one before it. */
+  readonly #keys: (string | number)[] = [];
+
+  constructor(name: string) {
+    this.#name = name;
   }
+
+  copy(given: unknown, key: string | number): unknown {
+    const value = hasToJson(given) ? given.toJSON(String(key)) : given;
+    if (typeof value !== 'object' || value === null) return this.#primitive(value, key);
+    if (this.#holders.includes(value)) throw this.#refusal(key, 'a cycle');
+    const isArray = Array.isArray(value);
+    if (!isArray && Object.getPrototypeOf(value) !== Object.prototype) {
+      if (types.isBoxedPrimitive(value)) return this.#primitive(value.valueOf(), key);
+      const kind = Object.prototype.toString.call(value);
+      if (!JSON_KINDS.includes(kind)) throw this.#refusal(key, `a value of type ${kind.slice('[object '.length, -1)}`);
+    }
+    if (this.#holders.push(value) > MAX_DEPTH) {
+      throw new ReadyproofError('LIMIT_EXCEEDED', `${this.#name}: values nest at most ${MAX_DEPTH} deep`);
+    }
+    this.#keys.push(key);
+    const copy = isArray ? this.#array(value) : this.#object(value);
+    this.#holders.pop();
+    this.#keys.pop();
+    return copy;
+  }
+
+  #array(items: unknown[]): unknown[] {
+    const copy = [];
+    for (let index = 0; index < items.length; index++) copy.push(this.copy(items[index], index));
+    return copy;
+  }
+
+  #object(fields: object): object {
+    const copy: Record<string, unknown> = { ...fields };
+    for (const key of Object.keys(copy)) {
+      if (!key.isWellFormed()) throw this.#refusal(key, 'a key with a lone surrogate');
+      const value = copy[key];
+      // Most values are text, which needs no copy.
+      if (typeof value !== 'string' || !value.isWellFormed()) copy[key] = this.copy(value, key);
+    }
+    return copy;
+  }
+
+  #primitive(value: unknown, key: string | number): unknown {
+    if (typeof value === 'string' && !value.isWellFormed()) throw this.#refusal(key, 'text with a lone surrogate');
+    if (typeof value === 'number' && !Number.isFinite(value)) throw this.#refusal(key, 'a non-finite number');
+    if (['bigint', 'function', 'symbol'].includes(typeof value)) throw this.#refusal(key, `a ${typeof value}`);
+    return value;
+  }
+
+  #refusal(key: string | number, what: string): ReadyproofError {
+    const steps = [...this.#keys, key].slice(1).map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`));
+    return invalidRequest((this.#name + steps.join('')).toWellFormed(), `${what} has no JSON form`);
+  }
+}
+
+function hasToJson(value: unknown): value is { toJSON(key: string): unknown } {
+  const canHaveOne = typeof value === 'object' || typeof value === 'function' || typeof value === 'bigint';
+  return canHaveOne && typeof (value as { toJSON?: unknown } | null)?.toJSON === 'function';
 }

@@ -1,38 +1,16 @@
 // Makes the calls that the core asks for, and reduces what they give to a verdict.
 // Sessions, `shared`, return values and errors stay on this side.
 import { types } from 'node:util';
-import type { HookPhase } from '../catalog.mts';
 import { jsonText } from '../core/json.mts';
-import type { HookContext, Session, TaskPacket } from './contracts.mts';
+import type { Call, Reply } from '../generated/testing.mts';
+import type { HookContext, TaskPacket } from './contracts.mts';
 import type { HostSnapshot } from './host-snapshot.mts';
 
-type CorePacket = Omit<TaskPacket, 'session'> & { contextId: string | null };
+export type HostCall = Exclude<Call, { call: 'onError' }>;
+type HookCall = Extract<Call, { call: 'hook' }>;
 
-interface HookCall {
-  call: 'hook';
-  hookId: string;
-  action: { function: string } | { instruction: string };
-  phase: HookPhase;
-  runId: string;
-  sectionId: string | null;
-  packet: CorePacket | null;
-}
-
-/** `Call` in the runner crate. */
-export type Call =
-  | HookCall
-  | { call: 'openContext' | 'closeContext' | 'execute'; packet: CorePacket }
-  | { call: 'captureEvidence'; packet: CorePacket; kind: string }
-  | { call: 'probe'; packet: CorePacket; binding: { id: string } };
-
-/** `Reply` in the runner crate. */
-export type Reply =
-  | { reply: 'done' | 'threw' | 'threwTimeout' | 'malformed' }
-  | { reply: 'noBrowser'; failure: string }
-  | { reply: 'context'; contextId: string; fresh: boolean }
-  | { reply: 'evidence'; mediaType: string; bytes: Buffer }
-  | { reply: 'outcome'; status: string; isUnknown: boolean }
-  | { reply: 'probed'; passed: boolean };
+/** With `evidence`, the bytes cross beside the reply. */
+export type Verdict = Reply & { bytes?: Buffer };
 
 export class HostCalls {
   readonly #host: HostSnapshot;
@@ -46,7 +24,7 @@ export class HostCalls {
     this.#host = host;
   }
 
-  async make(call: Call, controller: AbortController): Promise<Reply> {
+  async make(call: HostCall, controller: AbortController): Promise<Verdict> {
     // Making a signal costs more than an instant probe does, and most never look at theirs.
     const options = {
       get signal(): AbortSignal {
@@ -81,8 +59,8 @@ export class HostCalls {
     }
   }
 
-  async #hook({ action, phase, runId, sectionId, packet: corePacket }: HookCall, signal: AbortSignal): Promise<void> {
-    const packet = corePacket && this.#packet(corePacket);
+  async #hook({ action, phase, runId, sectionId, packet: given }: HookCall, signal: AbortSignal): Promise<void> {
+    const packet = given && this.#packet(given);
     const context: HookContext = {
       phase,
       runId,
@@ -98,7 +76,7 @@ export class HostCalls {
     }
   }
 
-  async #openContext({ runId, attemptId, testId }: CorePacket, signal: AbortSignal): Promise<Reply> {
+  async #openContext({ runId, attemptId, testId }: TaskPacket, signal: AbortSignal): Promise<Reply> {
     const opening = this.#method('openContext', { runId, attemptId, testId }, { signal }).then((value) => {
       const { session, fresh } = fields(value);
       return { session, fresh };
@@ -118,7 +96,7 @@ export class HostCalls {
     return { reply: 'context', contextId, fresh: fresh === true };
   }
 
-  async #closeContext({ attemptId }: CorePacket): Promise<void> {
+  async #closeContext({ attemptId }: TaskPacket): Promise<void> {
     const session = await this.#toClose.get(attemptId);
     this.#toClose.delete(attemptId);
     if (typeof session === 'object' && session !== null) await this.#method('closeContext', session);
@@ -129,9 +107,11 @@ export class HostCalls {
     return this.#host.methods.get(name)!(...args);
   }
 
-  #packet({ contextId, ...packet }: CorePacket): TaskPacket {
-    const session: Session | null = contextId === null ? null : JSON.parse(this.#sessionJson.get(packet.attemptId)!);
-    return { ...packet, session };
+  /** The core knows only a session's id. One that `openContext` gave here has the rest put back. */
+  #packet(packet: TaskPacket): TaskPacket {
+    const sessionJson = this.#sessionJson.get(packet.attemptId);
+    if (packet.session === null || sessionJson === undefined) return packet;
+    return { ...packet, session: JSON.parse(sessionJson) };
   }
 }
 

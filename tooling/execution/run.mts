@@ -4,8 +4,9 @@ import type { Run } from '#addon';
 import { addon, nativeAsync } from '../core/addon.mts';
 import { invalidRequest, ReadyproofError } from '../core/errors.mts';
 import { jsonText } from '../core/json.mts';
+import type { BuiltInError, Call } from '../generated/testing.mts';
 import type { ErrorSource, RunOptions } from './contracts.mts';
-import { type Call, HostCalls, type Reply } from './host-calls.mts';
+import { type HostCall, HostCalls, type Verdict } from './host-calls.mts';
 import type { HostSnapshot } from './host-snapshot.mts';
 import { catchStrayErrors, owningStrayErrors } from './stray-errors.mts';
 
@@ -24,6 +25,9 @@ export async function drive<Result>(
   let run: Run | undefined = new addon.Run(
     (id, callJson) => void start(id, callJson),
     (id) => aborters.get(id)?.(),
+    JSON.stringify(host.runtimeMethods),
+    host.chromium,
+    host.worker,
   );
 
   // A faulty `onError` must not fail the run in its turn.
@@ -38,19 +42,25 @@ export async function drive<Result>(
 
   async function start(id: number, callJson: string): Promise<void> {
     const call: Call = JSON.parse(callJson);
+    if (call.call === 'onError') {
+      report(errorOf(call.error), { call: call.error.method as ErrorSource['call'], testId: call.error.testId });
+      return run?.answer(id, JSON.stringify({ reply: 'done' } satisfies Verdict));
+    }
     const controller = new AbortController();
     const onStray = strayFrom(sourceOf(call));
     aborters.set(id, () => owningStrayErrors(onStray, () => controller.abort()));
     // Returning first starts the deadline, which a callback that blocks this thread must meet too.
     await Promise.resolve();
-    const reply = await owningStrayErrors(onStray, () => calls.make(call, controller)).catch((error: unknown) => {
-      report(error, sourceOf(call));
-      return failureOf(call, error);
-    });
+    const { bytes, ...reply } = await owningStrayErrors(onStray, () => calls.make(call, controller)).catch(
+      (error: unknown) => {
+        report(error, sourceOf(call));
+        return failureOf(call, error);
+      },
+    );
     aborters.delete(id);
     // Node reports a promise that the callback left rejected before this turn, so it counts.
     await setImmediate();
-    run?.answer(id, ...verdictOf(reply));
+    run?.answer(id, JSON.stringify(reply), bytes);
   }
 
   const cancel = (): void => run?.cancel();
@@ -66,10 +76,8 @@ export async function drive<Result>(
   }
 }
 
-function verdictOf(reply: Reply): [json: string, evidence?: Buffer] {
-  if (reply.reply !== 'evidence') return [JSON.stringify(reply)];
-  const { bytes, ...rest } = reply;
-  return [JSON.stringify(rest), bytes];
+function errorOf({ code, message }: BuiltInError): Error {
+  return code ? new ReadyproofError(code, message) : new Error(message);
 }
 
 /** As `AbortSignal.timeout`, Playwright, sockets, `fetch` and our own pages give one. */
@@ -83,15 +91,17 @@ function isTimeout(error: unknown): boolean {
   }
 }
 
-function failureOf(call: Call, error: unknown): Reply {
+function failureOf(call: HostCall, error: unknown): Verdict {
   if (call.call === 'hook' && isTimeout(error)) return { reply: 'threwTimeout' };
-  const code = call.call === 'openContext' && error instanceof ReadyproofError ? error.code : undefined;
-  return code === 'BROWSER_NOT_FOUND' || code === 'BROWSER_LAUNCH_FAILED'
-    ? { reply: 'noBrowser', failure: code }
-    : { reply: 'threw' };
+  // The user's own `openContext` may wrap ours.
+  if (call.call === 'openContext' && error instanceof ReadyproofError) {
+    if (error.code === 'BROWSER_NOT_FOUND') return { reply: 'browserNotFound' };
+    if (error.code === 'BROWSER_LAUNCH_FAILED') return { reply: 'browserLaunchFailed' };
+  }
+  return { reply: 'threw' };
 }
 
-function sourceOf(call: Call): ErrorSource {
+function sourceOf(call: HostCall): ErrorSource {
   return {
     call: call.call,
     ...(call.packet && { testId: call.packet.testId }),

@@ -12,7 +12,6 @@ import type {
   SupportReview,
 } from './support-contracts.mts';
 
-export type { SupportErrorCode } from '../core/errors.mts';
 export type * from './support-contracts.mts';
 
 /** Says where each scenario stands, from declarations and earlier observations. It calls nothing of the host's. */

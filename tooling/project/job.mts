@@ -5,13 +5,14 @@ import type * as Addon from '#addon';
 import { native } from '../core/addon.mts';
 import { lendEnvironment } from '../core/environment.mts';
 import { ReadyproofError } from '../core/errors.mts';
-import { jsonText } from '../core/json.mts';
+import { jsonText, reading } from '../core/json.mts';
 import type { ErrorSource } from '../execution/contracts.mts';
-import { snapshotHost } from '../execution/host-snapshot.mts';
+import { declarationOf, snapshotCallbacks } from '../execution/host-snapshot.mts';
 import { drive } from '../execution/run.mts';
 import { catchStrayErrors, owningStrayErrors } from '../execution/stray-errors.mts';
+import type { HostPlan } from '../generated/testing.mts';
 import type { JobOptions } from './contracts.mts';
-import { type HostPlan, type LoadedHost, loadHost } from './load-host.mts';
+import { type LoadedHost, loadHost } from './load-host.mts';
 
 const RETRY_MS = 100;
 const CLOSE_TIMEOUT_MS = 30_000;
@@ -24,14 +25,19 @@ export interface OwnJobOptions extends JobOptions {
    * process, then ends it with `error`. It gives the means to call that off.
    */
   endProcessAfter?(timeoutMs: number, error: ReadyproofError): { stop(): void };
+  /** On a terminal, replaces the status line. `onProgress` then gets no line for each scenario. */
+  showStatus?(status: string): void;
 }
 
 export async function performJob<Result>(
   project: Addon.Project,
   command: 'verify' | 'run',
-  { signal, onProgress = () => {}, endProcessAfter, ...options }: OwnJobOptions,
+  { signal, onProgress = () => {}, endProcessAfter, showStatus, ...options }: OwnJobOptions,
 ): Promise<Result> {
-  const job = await whenFree(() => project.prepare(command, jsonText('options', options)), signal, onProgress);
+  const optionsJson = jsonText('options', options);
+  const prepare = (): Addon.Job =>
+    command === 'verify' ? project.prepareVerify(optionsJson) : project.prepareRun(optionsJson);
+  const job = await whenFree(prepare, signal, onProgress);
   const plan: HostPlan = JSON.parse(job.hostPlan());
   const log = (label: string, error: unknown): void => job.log(label, inspect(error, { depth: 4 }));
   let hasStrayed = false;
@@ -54,23 +60,28 @@ export async function performJob<Result>(
     onProgress(`Logging privately to ${plan.log}`);
     const load = (): Promise<LoadedHost> => owningStrayErrors(onStray, () => loadHost(plan)).catch(failedToLoad);
     host = await loadInTime(load, plan.timeoutMs, { signal, endProcessAfter });
-    const snapshot = snapshotHost(host);
+    const { own, functions } = host;
+    const runtimeJson = reading('host', () => jsonText('host.runtime', own ? declarationOf(own.runtime) : null));
+    const snapshot = reading('host', () => snapshotCallbacks(functions, own?.runtime ?? {}, functions));
+    const show = (kind: 'line' | 'status', text: string): void =>
+      kind === 'line' ? onProgress(text) : showStatus?.(text);
     const onError = (error: unknown, source: ErrorSource): void => log(Object.values(source).join(' '), error);
     return await drive(snapshot, { signal, onError }, (run) => {
       started = run;
       if (hasStrayed) run.reportStrayError();
-      return run.perform(job, snapshot.factsJson, onProgress);
+      return run.perform(job, runtimeJson, show, showStatus !== undefined);
     });
   } finally {
     started = undefined;
-    if (host) {
-      const closing = unlessAborted(host.close(), AbortSignal.timeout(CLOSE_TIMEOUT_MS));
-      await closing.catch((error: unknown) => log('runtime close', error));
-    }
+    await closeRuntime(host).catch((error: unknown) => log('runtime close', error));
     takeEnvironmentBack();
     stopCatching();
     job.release();
   }
+}
+
+async function closeRuntime(host?: LoadedHost): Promise<void> {
+  await unlessAborted(Promise.resolve(host?.own?.runtime.close?.()), AbortSignal.timeout(CLOSE_TIMEOUT_MS));
 }
 
 async function loadInTime(

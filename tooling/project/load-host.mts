@@ -1,37 +1,22 @@
 import { pathToFileURL } from 'node:url';
-import { type ChromiumOptions, chromiumRuntime } from '../browser/chromium-runtime.mts';
-import { completeEnvironment, type Snapshot } from '../core/environment.mts';
+import { completeEnvironment } from '../core/environment.mts';
 import type { Runtime } from '../execution/contracts.mts';
-
-export interface HostPlan extends Snapshot {
-  /** Null when there is nothing to run. */
-  path: string | null;
-  /** As read from the host's source. */
-  functions: string[];
-  /** Null when the host exports its own runtime. */
-  browser: ChromiumOptions | null;
-  /** As the project file declares it. */
-  runtime: Runtime;
-  log: string;
-  /** The deadline of the import, and of making the runtime. */
-  timeoutMs: number;
-}
+import type { HostPlan } from '../generated/testing.mts';
 
 export interface LoadedHost {
-  runtime: Runtime;
+  /** Only if the plan asked for the host's own. The built-in one is the core's. */
+  own?: { runtime: Runtime & { close?(): unknown } };
   functions: Record<string, unknown>;
-  probe: unknown;
-  close(): Promise<unknown>;
 }
 
 export async function loadHost(plan: HostPlan): Promise<LoadedHost> {
-  if (plan.path === null) return { runtime: plan.runtime, functions: {}, probe: undefined, close: async () => {} };
+  if (plan.path === null) return { functions: {} };
   const module: Record<string, unknown> = await import(pathToFileURL(plan.path).href);
   completeEnvironment(plan);
   const functions = Object.fromEntries(plan.functions.map((name) => [name, callable(name, module[name])]));
-  const own = typeof module.runtime === 'function' && !plan.browser ? await module.runtime() : module.runtime;
-  const runtime: Runtime & { close?(): unknown } = plan.browser ? chromiumRuntime(plan.browser) : own;
-  return { runtime, functions, probe: functions.probe, close: async () => runtime.close?.() };
+  if (!plan.hasOwnRuntime) return { functions };
+  const runtime = typeof module.runtime === 'function' ? await module.runtime() : module.runtime;
+  return { own: { runtime }, functions };
 }
 
 /** Source cannot always show that an export is no function. The review keeps its name, and calling it fails. */

@@ -1,7 +1,8 @@
 import { addon, native } from '../core/addon.mts';
 import { environmentInput } from '../core/environment.mts';
 import { jsonText } from '../core/json.mts';
-import type { EnvironmentOptions, JobOptions, Project } from './contracts.mts';
+import type { SupportApproval } from '../generated/testing.mts';
+import type { BatchStatus, EnvironmentOptions, JobOptions, Project } from './contracts.mts';
 
 /** Reads the `readyproof.yaml` in `directory`, its catalog, its host's source and the environment. It runs none of them. */
 export function openProject(directory = '.', environment?: EnvironmentOptions): Project {
@@ -10,10 +11,17 @@ export function openProject(directory = '.', environment?: EnvironmentOptions): 
   // Loaded on demand, so that `inspect` starts quickly.
   const job = async <T,>(command: 'verify' | 'run', options: JobOptions = {}): Promise<T> =>
     (await import('./job.mts')).performJob(project, command, options);
+  function approve(approval: SupportApproval, options?: { batch?: string }): BatchStatus;
+  function approve(approvals: SupportApproval[], options?: { batch?: string }): BatchStatus[];
+  function approve(given: SupportApproval | SupportApproval[], options?: { batch?: string }): unknown {
+    const texts = [given].flat().map((approval) => jsonText('approval', approval));
+    const statuses = parsed<BatchStatus[]>(() => project.approve(texts, options?.batch));
+    return Array.isArray(given) ? statuses : statuses[0];
+  }
   return {
     inspect: (options) => parsed(() => project.inspect(options?.batch)),
     preview: (batch) => parsed(() => project.preview(batch)),
-    approve: (approval, options) => parsed(() => project.approve(jsonText('approval', approval), options?.batch)),
+    approve,
     verify: (options) => job('verify', options),
     run: (options) => job('run', options),
     report: (options) => parsed(() => project.report(options?.batch, options?.output, options?.trustRoot)),

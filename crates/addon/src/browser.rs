@@ -1,11 +1,15 @@
 //! The Chromium runtime.
 
-use napi::Result;
+use std::sync::Arc;
+
+use napi::{Result, bindgen_prelude::Buffer};
 use napi_derive::napi;
 use readyproof_browser::ChromiumRuntime;
 use readyproof_json::parse;
+use readyproof_runner::Evidence;
+use readyproof_worker::capture_in_chromium;
 
-use crate::thrown;
+use crate::{thrown, to_json};
 
 #[napi(object)]
 pub struct OpenedContext {
@@ -13,20 +17,27 @@ pub struct OpenedContext {
     pub fresh: bool,
 }
 
+#[napi(object)]
+pub struct CapturedEvidence {
+    pub media_type: String,
+    pub bytes: Buffer,
+}
+
 #[napi]
-pub struct Chromium(ChromiumRuntime);
+pub struct Chromium(pub(crate) Arc<ChromiumRuntime>);
 
 #[napi]
 impl Chromium {
     #[napi(constructor, catch_unwind)]
     pub fn new(options: String) -> Result<Self> {
-        parse("options", &options).and_then(ChromiumRuntime::new).map(Self).map_err(thrown)
+        let runtime = parse("options", &options).and_then(ChromiumRuntime::new).map_err(thrown)?;
+        Ok(Self(Arc::new(runtime)))
     }
 
     /// The JSON of the runtime's `id` and `capabilities`.
     #[napi(getter, catch_unwind)]
     pub fn declaration(&self) -> String {
-        serde_json::json!({ "id": self.0.id(), "capabilities": self.0.capabilities() }).to_string()
+        to_json(&self.0.declaration())
     }
 
     #[napi(catch_unwind)]
@@ -44,6 +55,12 @@ impl Chromium {
 #[napi(catch_unwind)]
 pub async fn close_context(context_id: String) -> Result<()> {
     readyproof_browser::close_context(&context_id).await.map_err(thrown)
+}
+
+#[napi(catch_unwind)]
+pub async fn capture_evidence(context_id: Option<String>, kind: String) -> Result<CapturedEvidence> {
+    let Evidence { media_type, bytes } = capture_in_chromium(context_id, kind).await.map_err(thrown)?;
+    Ok(CapturedEvidence { media_type, bytes: bytes.into() })
 }
 
 #[napi(catch_unwind)]

@@ -121,8 +121,8 @@ pub fn verify_hook_report(evidence: String) -> Result<String> {
 /// `ours` is this package's own adapter. Resolves with the JSON of a `Conformance`.
 #[napi(catch_unwind, ts_args_type = "ours: string, options: string, progress: (line: string) => void")]
 pub async fn run_conformance(ours: String, options: String, progress: Callback<String, ()>) -> Result<String> {
-    let ours = readyproof_json::parse("adapter", &ours).map_err(|misuse| failed(misuse.message))?;
-    let options = readyproof_json::parse("options", &options).map_err(|misuse| failed(misuse.message))?;
+    let ours = readyproof_json::parse("adapter", &ours).map_err(|misuse| failed(misuse.to_string()))?;
+    let options = readyproof_json::parse("options", &options).map_err(|misuse| failed(misuse.to_string()))?;
     let report_progress = |line| {
         progress.call(line, ThreadsafeFunctionCallMode::NonBlocking);
     };

@@ -4,6 +4,7 @@
 //! `{}`, mend lone surrogates and pick up inherited properties.
 
 pub mod browser;
+mod calls;
 #[cfg(debug_assertions)]
 pub mod contracts;
 pub mod evidence;
@@ -12,17 +13,20 @@ mod host;
 pub mod page;
 pub mod process;
 pub mod project;
+pub mod readiness;
 pub mod run;
 pub mod worker;
 
 use napi::{Error, Result};
 use napi_derive::napi;
+use readyproof_json::{Misuse, parse};
 use serde::Serialize;
 
 /// The RFC 8785 text of a JSON document.
 #[napi(catch_unwind)]
 pub fn canonical_json(json: String) -> Result<String> {
-    readyproof_json::canonical_json(&json).map_err(thrown)
+    let value: serde_json::Value = parse("value", &json).map_err(thrown)?;
+    readyproof_json::canonical_json(&value).map_err(|error| thrown(Misuse::invalid("value", error)))
 }
 
 /// Resolves with the JSON of a `Catalog`.
@@ -30,12 +34,6 @@ pub fn canonical_json(json: String) -> Result<String> {
 pub async fn load_catalog(directory: String) -> Result<String> {
     let loading = tokio::task::spawn_blocking(move || readyproof_catalog::load(directory.as_ref()));
     answer(loading.await.map_err(|error| Error::from_reason(error.to_string()))?)
-}
-
-/// Returns the JSON of a `SupportReview`.
-#[napi(catch_unwind)]
-pub fn inspect_test_support(request: String, host: String, observations: String) -> Result<String> {
-    answer(readyproof_readiness::inspect(&request, &host, &observations))
 }
 
 fn answer(result: std::result::Result<impl Serialize, impl Serialize>) -> Result<String> {

@@ -4,8 +4,8 @@ use std::{num::NonZeroU32, time::Duration};
 
 use napi::{Either, Result, bindgen_prelude::Buffer};
 use napi_derive::napi;
-use readyproof_browser::{Error, HttpRequest, Page, PageAddress, ScriptValue, TabChoice};
-use readyproof_json::{Misuse, MisuseCode, parse};
+use readyproof_browser::{Error, ErrorCode, HttpRequest, Page, PageAddress, ScriptValue, TabChoice};
+use readyproof_json::parse;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -67,7 +67,7 @@ pub async fn call_page(address: String, call: String) -> Result<Either<String, B
     // The text to type may be a password, and a parser's message would quote it.
     let call: PageCall = serde_json::from_str(&call).map_err(|_| {
         let message = "an argument is missing or has the wrong type; is a variable undefined?".into();
-        thrown(Misuse { code: MisuseCode::InvalidRequest, message })
+        thrown(Error { code: ErrorCode::InvalidRequest, message })
     })?;
     let page = Page::at(address.into()).map_err(thrown)?;
     perform(&page, call).await.map_err(thrown)

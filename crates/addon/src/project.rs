@@ -5,8 +5,10 @@ use std::{path::Path, sync::Arc};
 use napi::{Error, Result};
 use napi_derive::napi;
 use parking_lot::Mutex;
+use readyproof_json::parse;
+use readyproof_project::Command;
 
-use crate::{answer, process::EnvironmentInput, thrown};
+use crate::{answer, process::EnvironmentInput, thrown, to_json};
 
 #[napi]
 pub struct Project(Arc<readyproof_project::Project>);
@@ -35,9 +37,11 @@ impl Project {
         answer(self.0.preview(&batch))
     }
 
+    /// Gives the status of each approval's batch.
     #[napi(catch_unwind)]
-    pub fn approve(&self, approval: String, batch: Option<String>) -> Result<String> {
-        answer(self.0.approve(&approval, batch.as_deref()))
+    pub fn approve(&self, approvals: Vec<String>, batch: Option<String>) -> Result<String> {
+        let approvals: std::result::Result<_, _> = approvals.iter().map(|json| parse("approval", json)).collect();
+        answer(self.0.approve(approvals.map_err(thrown)?, batch.as_deref()))
     }
 
     #[napi(catch_unwind)]
@@ -52,12 +56,22 @@ impl Project {
 
     #[napi(catch_unwind)]
     pub fn requirements(&self) -> String {
-        self.0.requirements().to_string()
+        to_json(&self.0.requirements())
     }
 
-    #[napi(catch_unwind, ts_args_type = "command: 'verify' | 'run', options: string")]
-    pub fn prepare(&self, command: String, options: String) -> Result<Job> {
-        let job = readyproof_project::Job::prepare(Arc::clone(&self.0), &command, &options).map_err(thrown)?;
+    #[napi(catch_unwind)]
+    pub fn prepare_verify(&self, options: String) -> Result<Job> {
+        self.prepare(Command::Verify, &options)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn prepare_run(&self, options: String) -> Result<Job> {
+        self.prepare(Command::Run, &options)
+    }
+
+    fn prepare(&self, command: Command, options: &str) -> Result<Job> {
+        let options = parse("options", options).map_err(thrown)?;
+        let job = readyproof_project::Job::prepare(Arc::clone(&self.0), command, options).map_err(thrown)?;
         Ok(Job(Mutex::new(Some(Arc::new(job)))))
     }
 }
@@ -69,13 +83,15 @@ pub struct Job(Mutex<Option<Arc<readyproof_project::Job>>>);
 impl Job {
     #[napi(catch_unwind)]
     pub fn host_plan(&self) -> Result<String> {
-        Ok(self.get()?.host_plan().to_string())
+        Ok(to_json(&self.get()?.host_plan()))
     }
 
     /// Writes to the private log.
     #[napi(catch_unwind)]
     pub fn log(&self, label: String, text: String) {
-        self.get().iter().for_each(|job| job.log(&label, &text));
+        if let Ok(job) = self.get() {
+            job.log(&label, &text);
+        }
     }
 
     /// Gives up its locks without waiting for garbage collection.

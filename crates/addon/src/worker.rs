@@ -1,38 +1,46 @@
-//! One attempt of a command worker, for callers that have no project file.
+//! A command worker, for callers that have no project file.
 
-use std::path::Path;
+use std::{path::PathBuf, sync::Arc};
 
-use napi::{Error, Result};
+use napi::Result;
 use napi_derive::napi;
-use readyproof_exec::{Environment, PrivateLog};
 use readyproof_json::parse;
-use readyproof_worker::CommandWorker;
+use readyproof_worker::StandaloneWorker;
 use tokio_util::sync::CancellationToken;
 
 use crate::{thrown, to_json};
 
 #[napi]
+pub struct CommandWorker(pub(crate) Arc<StandaloneWorker>);
+
+#[napi]
+impl CommandWorker {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(settings: String, log: Option<String>) -> Result<Self> {
+        let settings = parse("options", &settings).map_err(thrown)?;
+        Ok(Self(Arc::new(StandaloneWorker { settings, log_path: log.map(PathBuf::from) })))
+    }
+
+    /// For a caller who performs an attempt outside a run, or wraps the worker in code of their own.
+    #[napi(catch_unwind)]
+    pub fn new_attempt(&self) -> WorkerAttempt {
+        WorkerAttempt { worker: Arc::clone(&self.0), stop: CancellationToken::new() }
+    }
+}
+
+#[napi]
 pub struct WorkerAttempt {
-    worker: CommandWorker,
+    worker: Arc<StandaloneWorker>,
     stop: CancellationToken,
 }
 
 #[napi]
 impl WorkerAttempt {
-    #[napi(constructor, catch_unwind)]
-    pub fn new(options: String) -> Result<Self> {
-        Ok(Self { worker: parse("options", &options).map_err(thrown)?, stop: CancellationToken::new() })
-    }
-
     /// Resolves with the JSON of an outcome.
     #[napi(catch_unwind)]
-    pub async fn execute(&self, packet: String, log: Option<String>) -> Result<String> {
+    pub async fn execute(&self, packet: String) -> Result<String> {
         let packet = parse("packet", &packet).map_err(thrown)?;
-        let log = log.map_or(Ok(PrivateLog::default()), |path| PrivateLog::open(path.as_ref())).map_err(Error::from)?;
-        let environment = Environment::of_process();
-        let access = self.worker.access(&environment, Path::new(""));
-        let redactor = environment.redactor(self.worker.variables(), &[]);
-        Ok(to_json(&self.worker.execute(&packet, &access, &redactor, &log, &self.stop).await))
+        Ok(to_json(&self.worker.execute(&packet, &self.stop).await?))
     }
 
     #[napi(catch_unwind)]

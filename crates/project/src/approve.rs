@@ -1,48 +1,64 @@
-//! Records a person's decision.
+//! Records a person's decisions.
+
+use std::collections::HashMap;
 
 use jiff::Timestamp;
-use readyproof_json::parse;
+use readyproof_readiness::Approval;
 
 use crate::{
-    Project,
+    batch::Batch,
     error::{Error, Result},
-    fingerprint::Fingerprint,
-    scratchpad::{Approval, Entry, Scratchpad},
-    status::BatchStanding,
+    project::Project,
+    scratchpad::Entry,
+    status::BatchStatus,
 };
 
 impl Project {
-    /// The approval's review ID says which batch it is for.
-    pub fn approve(&self, approval_json: &str, batch: Option<&str>) -> Result<BatchStanding> {
-        let approval: Approval = parse("approval", approval_json)?;
-        for batch in self.batches(batch)? {
-            let review = batch.review(&[])?;
-            if review.review_id.0 != approval.review_id {
-                continue;
+    /// Each approval's review ID says which batch it is for. All are recorded in one write, or none is.
+    pub fn approve(&self, approvals: Vec<Approval>, only_batch: Option<&str>) -> Result<Vec<BatchStatus>> {
+        let candidates = self.batches(only_batch)?;
+        let mut unseen = candidates.iter();
+        let mut by_review_id = HashMap::new();
+        let mut approved = Vec::new();
+        for approval in approvals {
+            // Batches are inspected only as far as needed, so a fault in a later one does not stand in the way.
+            while !by_review_id.contains_key(&approval.review_id) {
+                let batch = unseen.next().ok_or_else(|| {
+                    Error::stale("that is not a current review ID; run `readyproof inspect`, and review what it shows")
+                })?;
+                by_review_id.insert(batch.inspection()?.review_id(), batch);
             }
-            batch.check(&approval)?;
-            return Scratchpad::update(&self.state, |scratchpad| {
-                let approved_at = Timestamp::now();
-                let entry = match scratchpad.batches.remove(batch.name) {
-                    Some(same) if same.approval.review_id == approval.review_id => {
-                        Entry { approval, approved_at, ..same }
-                    }
-                    _ => Entry {
-                        approval,
-                        approved_at,
-                        review,
-                        observed_at: None,
-                        observations: Vec::new(),
-                        fingerprint: Fingerprint::of(&batch),
-                    },
-                };
-                scratchpad.batches.insert(batch.name.into(), entry);
-                batch.standing(scratchpad)
-            });
+            let batch = by_review_id[&approval.review_id];
+            batch.inspection()?.check_approval(&approval)?;
+            approved.push((batch, approval));
         }
-        Err(Error::new(
-            "STALE_REVIEW",
-            "that is not a current review ID; run `readyproof inspect`, and review what it shows",
-        ))
+
+        self.scratchpad.update(|entries| {
+            let mut statuses = Vec::new();
+            for (batch, approval) in approved {
+                let entry = approved_entry(batch, approval, entries.get(batch.name))?;
+                entries.set(batch.name, &entry);
+                statuses.push(batch.status(Some(&entry))?);
+            }
+            Ok(statuses)
+        })
     }
+}
+
+/// Approving the same review again keeps its observations.
+fn approved_entry(batch: &Batch, approval: Approval, stored: Option<Entry>) -> Result<Entry> {
+    let approved_at = Timestamp::now();
+    if let Some(stored) = stored
+        && stored.approval.review_id == approval.review_id
+    {
+        return Ok(Entry { approval, approved_at, ..stored });
+    }
+    Ok(Entry {
+        approval,
+        approved_at,
+        review: batch.inspection()?.review(&[]),
+        observed_at: None,
+        observations: Vec::new(),
+        fingerprint: batch.fingerprint()?,
+    })
 }

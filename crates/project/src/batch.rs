@@ -1,116 +1,111 @@
 //! A batch of scenarios as a support request. Every command builds it here, from static facts, so
 //! they all get one review ID.
 
-use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
-use readyproof_catalog::ValidCatalog;
-use readyproof_json::{Digest, Misuse, MisuseCode};
-use readyproof_readiness::{Observation, Review};
-use serde_json::{Value, json};
+use readyproof_json::MisuseCode;
+use readyproof_readiness::{HostFacts, Inspection, Request, RequestError};
+use readyproof_runner::Support;
 
 use crate::{
-    Project,
     error::{Error, Result},
     file::{Scenario, line_of},
+    host_revision::host_revision,
+    project::{BatchMembers, Project},
 };
 
 pub struct Batch<'p> {
     pub project: &'p Project,
     pub name: &'p str,
     pub scenarios: Vec<&'p Scenario>,
-    /// Only its own tests and their ancestry.
-    pub catalog: ValidCatalog,
-    pub request_json: String,
-}
-
-impl<'p> Batch<'p> {
-    pub fn new(project: &'p Project, name: &'p str, scenarios: Vec<&'p Scenario>, catalog: ValidCatalog) -> Self {
-        let file = &project.file;
-        let revisions: HashMap<_, _> =
-            catalog.tests().iter().map(|test| (test.id.as_str(), test.revision.as_str())).collect();
-        let listed = scenarios.iter().map(|scenario| {
-            let revision = scenario.revision.as_deref().or(revisions.get(scenario.id()).copied()).unwrap_or("unknown");
-            json!({ "testId": scenario.id(), "revision": revision, "bindings": scenario.bindings })
-        });
-        let probes: BTreeMap<_, _> = scenarios.iter().map(|scenario| (scenario.id(), probes_of(scenario))).collect();
-        let host_digest = Digest::of_json("readyproof/host/v1", &(project.host_inputs(), probes));
-        let request = json!({
-            "target": file.target.value,
-            "revision": format!("{}+{host_digest}", file.revision.value),
-            "environment": file.environment.value,
-            "scenarios": listed.collect::<Vec<_>>(),
-            "catalog": catalog.as_written(),
-        });
-        Self { project, name, scenarios, catalog, request_json: request.to_string() }
-    }
-
-    /// `methods` are those of the imported runtime. They are no part of the identity.
-    pub fn host_json(&self, methods: &[String]) -> String {
-        let mut facts = self.project.host_facts(methods);
-        if !self.project.source.functions.contains("probe") {
-            let bindings = self
-                .scenarios
-                .iter()
-                .flat_map(|scenario| scenario.bindings.iter().map(|binding| (scenario.id(), binding)));
-            facts["unprobed"] = bindings
-                .filter(|(_, binding)| binding.probe.is_none())
-                .map(|(id, binding)| json!([id, binding.id]))
-                .collect();
-        }
-        facts.to_string()
-    }
-
-    pub fn review(&self, observations: &[Observation]) -> Result<Review> {
-        readyproof_readiness::inspect(&self.request_json, &self.host_json(&[]), &json!(observations).to_string())
-            .map_err(|misuse| self.locate(misuse))
-    }
-
-    /// Turns a path in the request into a line of the project file.
-    fn locate(&self, misuse: Misuse) -> Error {
-        let in_scenario = misuse.message.strip_prefix("request.scenarios[").and_then(|rest| rest.split_once("]."));
-        let found = in_scenario
-            .and_then(|(index, problem)| Some((*self.scenarios.get(index.parse::<usize>().ok()?)?, problem)));
-        let (scenario, problem) = match found {
-            Some((scenario, problem)) => (scenario, format!("scenario `{}`: {problem}", scenario.id())),
-            None if misuse.code == MisuseCode::LimitExceeded => {
-                let problem = misuse.message.split_once(": ").map_or("", |(_, problem)| problem);
-                (
-                    self.scenarios[0],
-                    format!("batch `{}`: {problem}, by giving some scenarios another `batch`", self.name),
-                )
-            }
-            None => return misuse.into(),
-        };
-        Error::at(&self.project.path, line_of(&scenario.test_id), problem)
-    }
-}
-
-pub fn probes_of(scenario: &Scenario) -> Value {
-    scenario.bindings.iter().map(|binding| json!(binding.probe)).collect()
+    inspection: &'p OnceLock<Inspection>,
 }
 
 impl Project {
-    /// What the host's revision covers, beside the probes of a batch.
-    pub(crate) fn host_inputs(&self) -> Value {
-        let mut inputs = json!({
-            "files": self.source.files,
-            "host": self.file.host.value,
-            "variables": self.bound_variables,
-            "browser": self.file.browser.as_ref().map(|browser| &browser.value),
-            "worker": self.file.worker,
-            // Otherwise the gate could be taken away under an approval that counted on it.
-            "evidence": self.file.evidence,
-        });
-        // What a project does not use stays out, so that its review ID outlives our new features.
-        if !self.source.named_imports.is_empty() {
-            inputs["imports"] = json!(self.source.named_imports);
+    /// The one that is named, or all of them, in the order of their first scenarios.
+    pub(crate) fn batches(&self, name: Option<&str>) -> Result<Vec<Batch<'_>>> {
+        match name {
+            Some(name) => Ok(vec![self.batch(name)?]),
+            None => Ok(self.batch_list.members.iter().map(|members| Batch::new(self, members)).collect()),
         }
-        inputs
     }
 
-    pub(crate) fn host_facts(&self, methods: &[String]) -> Value {
-        let mut runtime = self.runtime.clone();
-        runtime["methods"] = methods.into();
-        json!({ "runtime": runtime, "functions": self.source.functions, "mechanisms": self.file.mechanisms })
+    pub(crate) fn batch(&self, name: &str) -> Result<Batch<'_>> {
+        let all = &self.batch_list.members;
+        let Some(&position) = self.batch_list.positions.get(name) else {
+            let names: Vec<_> = all.iter().map(|members| members.name.as_str()).collect();
+            return Err(Error::usage(format_args!("there is no batch `{name}`; the project has {}", names.join(", "))));
+        };
+        Ok(Batch::new(self, &all[position]))
+    }
+
+    pub(crate) fn support(&self) -> Support {
+        Support { runtime: self.runtime.clone(), functions: self.source.functions.clone() }
+    }
+}
+
+impl<'p> Batch<'p> {
+    fn new(project: &'p Project, members: &'p BatchMembers) -> Self {
+        let scenarios = members.scenario_positions.iter().map(|&position| &project.file.scenarios[position]).collect();
+        Self { project, name: &members.name, scenarios, inspection: &members.inspection }
+    }
+
+    pub fn inspection(&self) -> Result<&'p Inspection> {
+        if let Some(inspection) = self.inspection.get() {
+            return Ok(inspection);
+        }
+        let inspection = self.inspect().map_err(|error| self.locate(error))?;
+        Ok(self.inspection.get_or_init(|| inspection))
+    }
+
+    fn inspect(&self) -> std::result::Result<Inspection, RequestError> {
+        let project = self.project;
+        let request = self.request();
+        Request::require_size(serde_json::to_vec(&request).expect("a request has only string keys").len())?;
+        let host = HostFacts { support: project.support(), mechanisms: project.file.mechanisms.clone() };
+        let mut inspection = Inspection::new(request.validate()?, host);
+        if !project.source.functions.contains("probe") {
+            for scenario in &self.scenarios {
+                for binding in scenario.bindings.iter().filter(|binding| binding.probe.is_none()) {
+                    inspection.mark_unprobed(scenario.id(), &binding.id);
+                }
+            }
+        }
+        Ok(inspection)
+    }
+
+    fn request(&self) -> Request {
+        let Project { file, catalog, .. } = self.project;
+        let requested = |scenario: &&Scenario| {
+            let current_revision = catalog.test(scenario.id()).map_or("unknown", |test| &test.revision);
+            readyproof_readiness::Scenario {
+                test_id: scenario.id().into(),
+                revision: scenario.revision.as_deref().unwrap_or(current_revision).into(),
+                bindings: scenario.bindings.iter().map(Into::into).collect(),
+            }
+        };
+        Request {
+            target: file.target.value.clone(),
+            revision: host_revision(self.project, &self.scenarios),
+            environment: file.environment.value.clone(),
+            catalog: catalog.subset(self.scenarios.iter().map(|scenario| scenario.id())),
+            scenarios: self.scenarios.iter().map(requested).collect(),
+        }
+    }
+
+    /// Turns a place in the request into a line of the project file.
+    fn locate(&self, error: RequestError) -> Error {
+        let (scenario, problem) = match error {
+            RequestError::InScenario { index, misuse } => {
+                let scenario = self.scenarios[index];
+                (scenario, format!("scenario `{}`: {misuse}", scenario.id()))
+            }
+            RequestError::Elsewhere(misuse) if misuse.code == MisuseCode::LimitExceeded => {
+                let advice = "by giving some scenarios another `batch`";
+                (self.scenarios[0], format!("batch `{}`: {}, {advice}", self.name, misuse.problem))
+            }
+            RequestError::Elsewhere(misuse) => return misuse.into(),
+        };
+        Error::at(&self.project.path, line_of(&scenario.test_id), problem)
     }
 }

@@ -7,17 +7,18 @@ use std::{
 };
 
 use jiff::{SignedDuration, Span, SpanRelativeTo};
+use readyproof_browser::ChromiumOptions;
 use readyproof_catalog::is_blank;
 use readyproof_exec::Environment;
 use readyproof_files::{LineError, expand, parse_yaml, read_text, variables_in};
 use readyproof_readiness::{BindingKind, CustomIntegration, HookReference};
-use readyproof_runner::Capabilities;
-use readyproof_worker::{CommandWorker, Probe, Recipient};
+use readyproof_runner::RuntimeDeclaration;
+use readyproof_worker::{Probe, Recipient, WorkerSettings};
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 use url::Url;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ProjectErrorCode, Result};
 
 pub const FILE_NAME: &str = "readyproof.yaml";
 const MAX_MEBIBYTES: u64 = 16;
@@ -39,8 +40,9 @@ pub struct ProjectFile {
     pub identity_env: Vec<String>,
     max_age: Option<Spanned<String>>,
     pub browser: Option<Spanned<BrowserSettings>>,
-    pub runtime: Option<Spanned<CustomRuntime>>,
-    pub worker: Option<CommandWorker>,
+    /// What the host's `runtime` export will declare, so that it can be reviewed before it is imported.
+    pub runtime: Option<Spanned<RuntimeDeclaration>>,
+    pub worker: Option<WorkerSettings>,
     pub evidence: Option<readyproof_evidence_ledger::Config>,
     pub scenarios: Vec<Scenario>,
 }
@@ -53,12 +55,10 @@ pub struct BrowserSettings {
     page_timeout_ms: Option<NonZeroU32>,
 }
 
-/// What the host's `runtime` export will declare, so that it can be reviewed before it is imported.
-#[derive(Deserialize, Serialize)]
-#[serde(deny_unknown_fields, expecting = "a runtime's id and capabilities")]
-pub struct CustomRuntime {
-    id: String,
-    capabilities: Capabilities,
+impl From<BrowserSettings> for ChromiumOptions {
+    fn from(BrowserSettings { origins, executable_path, page_timeout_ms }: BrowserSettings) -> Self {
+        Self { origins, executable_path, page_timeout_ms }
+    }
 }
 
 #[derive(Deserialize)]
@@ -70,7 +70,7 @@ pub struct Scenario {
     pub bindings: Vec<Binding>,
 }
 
-/// Serialises as the `SupportBinding` that it holds.
+/// A `SupportBinding`, and perhaps a ready-made probe for it.
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a binding")]
 pub struct Binding {
@@ -81,6 +81,18 @@ pub struct Binding {
     pub custom_integration: Option<CustomIntegration>,
     #[serde(skip_serializing)]
     pub probe: Option<Probe>,
+}
+
+impl From<&Binding> for readyproof_readiness::Binding {
+    fn from(Binding { id, kind, mechanism, hook, custom_integration, probe: _ }: &Binding) -> Self {
+        Self {
+            id: id.clone(),
+            kind: *kind,
+            mechanism: mechanism.clone(),
+            hook: hook.clone(),
+            custom_integration: custom_integration.clone(),
+        }
+    }
 }
 
 pub fn line_of<T>(value: &Spanned<T>) -> usize {
@@ -97,6 +109,11 @@ impl Scenario {
         self.bindings.iter().filter_map(|binding| binding.probe.as_ref())
     }
 
+    /// Each binding's ready-made probe, or `None` where it has none.
+    pub fn probe_slots(&self) -> Vec<Option<&Probe>> {
+        self.bindings.iter().map(|binding| binding.probe.as_ref()).collect()
+    }
+
     pub fn batch(&self) -> &str {
         self.batch.as_deref().unwrap_or("default")
     }
@@ -107,7 +124,7 @@ impl ProjectFile {
         if !path.exists() {
             let problem =
                 format_args!("there is no {}; go to the project's folder, or run `readyproof init`", path.display());
-            return Err(Error::new("INVALID_PROJECT", problem));
+            return Err(Error::new(ProjectErrorCode::InvalidProject, problem));
         }
         let read = || {
             let file: Self =
@@ -127,7 +144,7 @@ impl ProjectFile {
 
     /// The variables that the worker and the ready-made probes are given.
     pub fn variables_handed_out(&self) -> Vec<String> {
-        let mut names: BTreeSet<_> = self.worker.iter().flat_map(|worker| worker.variables()).cloned().collect();
+        let mut names: BTreeSet<_> = self.worker.iter().flat_map(|worker| &worker.env).cloned().collect();
         for probe in self.probes() {
             if let Recipient::Server { variables, .. } = probe.recipient() {
                 names.extend(variables);
@@ -145,8 +162,8 @@ impl ProjectFile {
         self.scenarios.iter().flat_map(Scenario::probes)
     }
 
-    /// The options of the built-in runtime, with variables filled in.
-    pub fn browser_options(
+    /// The settings of the built-in runtime, with variables filled in.
+    pub fn browser_settings(
         &self,
         root: &Path,
         environment: &Environment,
@@ -193,10 +210,11 @@ impl ProjectFile {
                 return Err(LineError::new(line, format!("scenario `{id}` is already listed on line {first}")));
             }
             for binding in &scenario.bindings {
-                let checked = binding.probe.as_ref().map_or(Ok(()), |probe| self.check_probe(probe));
-                checked.map_err(|problem| {
-                    LineError::new(line, format!("binding `{}` of `{id}`: {problem}", binding.id))
-                })?;
+                if let Some(probe) = &binding.probe
+                    && let Err(problem) = self.check_probe(probe)
+                {
+                    return Err(LineError::new(line, format!("binding `{}` of `{id}`: {problem}", binding.id)));
+                }
             }
         }
         Ok(())
@@ -213,12 +231,12 @@ impl ProjectFile {
     }
 
     fn require_bound(&self, name: &str) -> std::result::Result<(), String> {
-        match self.identity_env.iter().any(|bound| bound == name) {
-            true => Ok(()),
-            false => Err(format!(
-                "`{name}` chooses a server, so list it in `identityEnv`; an approval must not carry over to another"
-            )),
+        if self.identity_env.iter().any(|bound| bound == name) {
+            return Ok(());
         }
+        Err(format!(
+            "`{name}` chooses a server, so list it in `identityEnv`; an approval must not carry over to another"
+        ))
     }
 }
 
@@ -226,9 +244,12 @@ impl ProjectFile {
 fn server_of(url: &str) -> String {
     let url = url.split('?').next().unwrap_or_default();
     let (first, rest) = url.split_once('/').unwrap_or((url, ""));
-    let is_scheme = first.ends_with(':') || rest.starts_with('/');
-    let authority = rest.split('/').find(|part| !part.is_empty()).filter(|_| is_scheme);
-    format!("{first}{}", authority.unwrap_or_default())
+    let starts_with_scheme = first.ends_with(':') || rest.starts_with('/');
+    if !starts_with_scheme {
+        return first.into();
+    }
+    let authority = rest.split('/').find(|part| !part.is_empty()).unwrap_or_default();
+    format!("{first}{authority}")
 }
 
 fn parse_age(text: &str) -> Option<SignedDuration> {

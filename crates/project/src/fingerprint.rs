@@ -5,101 +5,72 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use readyproof_json::Digest;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use crate::batch::{Batch, probes_of};
 
 const SHORT_DIGEST: usize = 8;
 
-/// By subject, then by part.
-type Parts = BTreeMap<String, BTreeMap<String, String>>;
-
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fingerprint {
-    shared: Parts,
-    scenarios: Parts,
+    /// By subject, such as `host`.
+    pub shared: BTreeMap<String, Parts>,
+    /// By test id.
+    pub scenarios: BTreeMap<String, Parts>,
+}
+
+/// The digest of each part of one subject, by the part's name.
+#[derive(Default, Deserialize, Serialize)]
+pub struct Parts(BTreeMap<String, String>);
+
+impl Parts {
+    pub fn with(mut self, name: &str, value: &impl Serialize) -> Self {
+        let mut digest = Digest::of_json("readyproof/part/v1", value).to_string();
+        digest.truncate(SHORT_DIGEST);
+        self.0.insert(name.into(), digest);
+        self
+    }
+
+    pub fn of_map(map: &BTreeMap<String, impl Serialize>) -> Self {
+        map.iter().fold(Self::default(), |parts, (name, value)| parts.with(name, value))
+    }
+
+    fn names_that_differ<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+        let names: BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();
+        names.into_iter().filter(|name| self.0.get(*name) != other.0.get(*name)).map(String::as_str).collect()
+    }
 }
 
 impl Fingerprint {
-    pub fn of(batch: &Batch) -> Self {
-        let (project, file) = (batch.project, &batch.project.file);
-        let plan = batch.catalog.plan(|_| true);
-        let tests = plan.root.all_tests();
-        let inputs = project.host_inputs();
-        let listed: Vec<_> = batch.scenarios.iter().map(|scenario| scenario.id()).collect();
-        let shared = [
-            (
-                "project file",
-                json!({
-                    "target": file.target.value,
-                    "environment": file.environment.value,
-                    "revision": file.revision.value,
-                    "host": inputs["host"],
-                    "mechanisms": file.mechanisms,
-                    "browser": inputs["browser"],
-                    "runtime": file.runtime.as_ref().map(|runtime| &runtime.value),
-                    "worker": inputs["worker"],
-                    "evidence": inputs["evidence"],
-                }),
-            ),
-            ("host", inputs["files"].clone()),
-            ("identityEnv", inputs["variables"].clone()),
-            ("catalog", json!({ "failurePolicy": plan.failure_policy })),
-            ("scenarios", json!({ "order": [listed, tests.iter().map(|test| test.id).collect::<Vec<_>>()] })),
-        ];
-        let scenarios = batch.scenarios.iter().map(|scenario| {
-            let mut parts = tests.iter().find(|test| test.id == scenario.id()).map_or(json!({}), |test| json!(test));
-            parts
-                .as_object_mut()
-                .into_iter()
-                .for_each(|parts| parts.retain(|key, _| !["id", "beforeEach", "afterEach"].contains(&&**key)));
-            parts["revision"] = json!([parts["revision"], scenario.revision]);
-            parts["hooks"] = json!(plan.root.hooks_around(scenario.id()));
-            parts["bindings"] = json!(scenario.bindings);
-            parts["probes"] = probes_of(scenario);
-            (scenario.id(), parts)
-        });
-        let imports = inputs.get("imports").map(|imports| ("imports", imports.clone()));
-        Self { shared: digests(shared.into_iter().chain(imports)), scenarios: digests(scenarios) }
-    }
-
     /// Lines such as `refund-order: steps`.
     pub fn changes_since(&self, earlier: &Self) -> Vec<String> {
-        let mut changes = differences(&earlier.shared, &self.shared);
+        let mut shared = differences(&earlier.shared, &self.shared);
+        // The order goes without saying once a scenario has been added or removed.
         if !earlier.scenarios.keys().eq(self.scenarios.keys()) {
-            changes.retain(|change| change != "scenarios: order");
+            shared.remove("scenarios");
         }
-        changes.extend(differences(&earlier.scenarios, &self.scenarios));
-        changes
+        let mut scenarios = differences(&earlier.scenarios, &self.scenarios);
+        // A test's revision follows from its other parts.
+        for changed in scenarios.values_mut().filter(|changed| changed.len() > 1) {
+            changed.retain(|part| *part != "revision");
+        }
+        shared.iter().chain(&scenarios).map(|(subject, changed)| format!("{subject}: {}", changed.join(", "))).collect()
     }
 }
 
-fn digests<'a>(subjects: impl IntoIterator<Item = (&'a str, Value)>) -> Parts {
-    let short = |value: &Value| Digest::of_json("readyproof/part/v1", value).to_string()[..SHORT_DIGEST].to_owned();
-    let parts = |subject: &Value| {
-        subject.as_object().into_iter().flatten().map(|(part, value)| (part.clone(), short(value))).collect()
-    };
-    subjects.into_iter().map(|(name, subject)| (name.into(), parts(&subject))).collect()
-}
-
-fn differences(earlier: &Parts, later: &Parts) -> Vec<String> {
-    let describe = |subject: &String| {
-        let what = match (earlier.get(subject), later.get(subject)) {
-            (Some(earlier), Some(later)) => {
-                let names: BTreeSet<_> = earlier.keys().chain(later.keys()).collect();
-                let mut changed: Vec<_> =
-                    names.into_iter().filter(|name| earlier.get(*name) != later.get(*name)).cloned().collect();
-                // A test's revision follows from its other parts.
-                if changed.len() > 1 && earlier.contains_key("bindings") {
-                    changed.retain(|name| name != "revision");
-                }
-                changed.join(", ")
-            }
-            (None, _) => "added".into(),
-            (_, None) => "removed".into(),
+/// For each subject that differs: the names of the parts that do, or `added`, or `removed`.
+fn differences<'a>(
+    earlier: &'a BTreeMap<String, Parts>,
+    later: &'a BTreeMap<String, Parts>,
+) -> BTreeMap<&'a str, Vec<&'a str>> {
+    let mut differences = BTreeMap::new();
+    for subject in earlier.keys().chain(later.keys()) {
+        let changed = match (earlier.get(subject), later.get(subject)) {
+            (Some(earlier), Some(later)) => earlier.names_that_differ(later),
+            (None, _) => vec!["added"],
+            (_, None) => vec!["removed"],
         };
-        (!what.is_empty()).then(|| format!("{subject}: {what}"))
-    };
-    earlier.keys().chain(later.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(describe).collect()
+        if !changed.is_empty() {
+            differences.insert(subject.as_str(), changed);
+        }
+    }
+    differences
 }

@@ -1,30 +1,34 @@
 //! A project folder: its file, the one identity that every command shares, the scratchpad that
-//! remembers where it stands, and the jobs that verify and run it.
+//! remembers approvals and observations, and the jobs that verify and run it.
 //!
 //! Nothing here runs project code. A [`Job`] says which module its caller may now import.
 
 mod approve;
 mod batch;
+mod batch_parts;
 mod error;
 mod file;
 mod fingerprint;
 mod gate_backend;
-mod gated;
-mod host;
+mod host_revision;
 mod host_source;
 mod job;
 mod preview;
 mod project;
 mod report;
+mod requirements;
 mod results;
-mod run;
 mod scratchpad;
-mod selection;
 mod state;
 mod status;
-mod verify;
 
-pub use error::Error;
+pub use error::{Error, ProjectErrorCode};
 pub use gate_backend::GateServer;
-pub use job::{Imported, Job};
+pub use job::{
+    Command, HostPlan, Imported, Job, JobFiles, JobOptions, JobResult, Print, ProgressSink, ProjectRun, Selection,
+};
+pub use preview::Preview;
 pub use project::Project;
+pub use requirements::Requirements;
+pub use scratchpad::Scratchpad;
+pub use status::ProjectStatus;

@@ -2,58 +2,90 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use readyproof_catalog::{HookAction, Plan, PlannedTest};
+use readyproof_catalog::{HookAction, Plan};
 use readyproof_files::expand;
+use readyproof_readiness::CustomIntegration;
 use readyproof_redact::{Redactor, is_secret_name};
-use readyproof_worker::Recipient;
+use readyproof_worker::{Recipient, WorkerSettings};
 use serde::Serialize;
-use serde_json::{Value, json};
+use ts_rs::TS;
 use url::Url;
 
-use crate::{Project, batch::Batch, error::Result, file::Scenario};
+use crate::{batch::Batch, error::Result, file::Scenario, project::Project};
 
-/// Who is handed variables that are not declared public. Only their names are shown.
-#[derive(Serialize)]
+/// All that verifying or running a batch will load, run and hand out.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Preview {
+    target: String,
+    environment: String,
+    files: Vec<String>,
+    variables: BTreeMap<String, Option<String>>,
+    /// Which program or origin gets which variables, beyond those of `identityEnv`.
+    secrets: Vec<Handover>,
+    /// As the runtime declares them.
+    #[ts(as = "Option<Vec<String>>")]
+    origins: Option<serde_json::Value>,
+    /// The browser's program, if the project file names one.
+    browser: Option<String>,
+    worker: Option<WorkerSettings>,
+    /// Null unless `run` goes through the evidence gate.
+    gate: Option<GatePreview>,
+    scenarios: Vec<ScenarioPreview>,
+    custom_integrations: BTreeSet<CustomIntegration>,
+}
+
+#[derive(Serialize, TS)]
 struct Handover {
     to: String,
-    /// Null for the whole environment.
+    /// Only their names. Null is the whole environment.
     variables: Option<BTreeSet<String>>,
 }
 
+#[derive(Serialize, TS)]
+struct GatePreview {
+    policy: String,
+}
+
+#[derive(Default, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+struct ScenarioPreview {
+    test_id: String,
+    instructions: Vec<String>,
+    prerequisites: Vec<String>,
+    steps: Vec<String>,
+    expectations: Vec<String>,
+    destinations: Vec<String>,
+    hooks: Vec<String>,
+    probes: Vec<String>,
+}
+
 impl Project {
-    /// All that verifying or running the batch will load, run and hand out.
-    pub fn preview(&self, batch: &str) -> Result<Value> {
-        let batch = self.batches(Some(batch))?.remove(0);
-        let plan = batch.catalog.plan(|_| true);
-        let tests = plan.root.all_tests();
-        let scenarios = batch.scenarios.iter().map(|scenario| {
-            scenario_preview(scenario, tests.iter().copied().find(|test| test.id == scenario.id()), &plan)
-        });
+    pub fn preview(&self, batch: &str) -> Result<Preview> {
+        let batch = self.batch(batch)?;
+        let plan = batch.inspection()?.plan();
         let bindings = batch.scenarios.iter().flat_map(|scenario| &scenario.bindings);
-        let integrations: BTreeSet<_> = bindings
-            .filter_map(|binding| binding.custom_integration.as_ref())
-            .map(|each| (&each.id, &each.consent))
-            .collect();
-        let variables: BTreeMap<_, _> = (self.bound_variables.iter())
-            .map(|(name, value)| (name, value.as_deref().map(|value| self.redact(value))))
-            .collect();
-        let mut worker = json!(self.file.worker);
-        for argument in worker.get_mut("command").and_then(Value::as_array_mut).into_iter().flatten() {
-            *argument = without_credentials(argument.as_str().unwrap_or_default()).into();
+        let mut variables = self.bound_variables.clone();
+        for value in variables.values_mut().flatten() {
+            *value = self.redact(value);
         }
-        Ok(json!({
-            "target": self.file.target.value,
-            "environment": self.file.environment.value,
-            "files": self.source.files.keys().collect::<Vec<_>>(),
-            "variables": variables,
-            "secrets": self.handovers(&batch),
-            "origins": self.runtime["capabilities"]["origins"],
-            "browser": self.browser.as_ref().and_then(|browser| browser.executable_path.as_ref()),
-            "worker": worker,
-            "gate": self.file.evidence.as_ref().map(|config| json!({ "policy": config.policy() })),
-            "scenarios": scenarios.collect::<Vec<_>>(),
-            "customIntegrations": integrations.iter().map(|(id, consent)| json!({ "id": id, "consent": consent })).collect::<Vec<_>>(),
-        }))
+        let mut worker = self.file.worker.clone();
+        for argument in worker.iter_mut().flat_map(|worker| &mut worker.command) {
+            *argument = without_credentials(argument);
+        }
+        Ok(Preview {
+            target: self.file.target.value.clone(),
+            environment: self.file.environment.value.clone(),
+            files: self.source.files.keys().cloned().collect(),
+            variables,
+            secrets: self.handovers(&batch),
+            origins: self.runtime.capabilities.others.get("origins").cloned(),
+            browser: self.browser.as_ref().and_then(|browser| browser.executable_path.clone()),
+            worker,
+            gate: self.file.evidence.as_ref().map(|config| GatePreview { policy: config.policy().into() }),
+            scenarios: batch.scenarios.iter().map(|scenario| scenario_preview(scenario, &plan)).collect(),
+            custom_integrations: bindings.filter_map(|binding| binding.custom_integration.clone()).collect(),
+        })
     }
 
     fn handovers(&self, batch: &Batch) -> Vec<Handover> {
@@ -62,8 +94,7 @@ impl Project {
             !is_public && !name.starts_with("READYPROOF_")
         };
         let worker = self.file.worker.as_ref();
-        let of_worker =
-            worker.map(|worker| worker.variables().iter().filter(|name| is_secret(name)).cloned().collect());
+        let of_worker = worker.map(|worker| worker.env.iter().filter(|name| is_secret(name)).cloned().collect());
 
         let mut given: BTreeMap<String, Option<BTreeSet<String>>> = BTreeMap::new();
         given.insert(format!("the host {}", self.file.host.value.display()), None);
@@ -75,7 +106,9 @@ impl Project {
         }
         for probe in batch.scenarios.iter().flat_map(|scenario| scenario.probes()) {
             match probe.recipient() {
-                Recipient::Program(program) => drop(given.insert(format!("the probe {program}"), of_worker.clone())),
+                Recipient::Program(program) => {
+                    given.insert(format!("the probe {program}"), of_worker.clone());
+                }
                 Recipient::Server { url, variables } => {
                     let sent = given.entry(self.origin_of(url)).or_default().get_or_insert_default();
                     sent.extend(variables.into_iter().filter(is_secret));
@@ -96,8 +129,7 @@ impl Project {
     }
 }
 
-/// There is no `test` if the catalog has lost it.
-fn scenario_preview(scenario: &Scenario, test: Option<&PlannedTest>, plan: &Plan) -> Value {
+fn scenario_preview(scenario: &Scenario, plan: &Plan) -> ScenarioPreview {
     let hooks = plan.root.hooks_around(scenario.id()).unwrap_or_default().into_iter().map(|hook| match hook.action {
         HookAction::Function(name) => format!("{} {name}()", hook.phase),
         HookAction::Instruction(prose) => format!("{} {prose:?}", hook.phase),
@@ -106,16 +138,21 @@ fn scenario_preview(scenario: &Scenario, test: Option<&PlannedTest>, plan: &Plan
         Some(probe) => format!("{}: {}", binding.id, without_credentials(&probe.to_string())),
         None => format!("{}: the host's probe()", binding.id),
     });
-    json!({
-        "testId": scenario.id(),
-        "instructions": test.map_or(&[][..], |test| &test.instructions),
-        "prerequisites": test.map_or(&[][..], |test| test.prerequisites),
-        "steps": test.map_or(&[][..], |test| test.steps),
-        "expectations": test.map_or(&[][..], |test| test.expectations),
-        "destinations": test.map_or(&[][..], |test| test.destinations),
-        "hooks": hooks.collect::<Vec<_>>(),
-        "probes": probes.collect::<Vec<_>>(),
-    })
+    let mut preview = ScenarioPreview {
+        test_id: scenario.id().into(),
+        hooks: hooks.collect(),
+        probes: probes.collect(),
+        ..ScenarioPreview::default()
+    };
+    // The catalog may have lost the test.
+    if let Some(test) = plan.root.all_tests().into_iter().find(|test| test.id == scenario.id()) {
+        preview.instructions = test.instructions.iter().copied().map(String::from).collect();
+        preview.prerequisites = test.prerequisites.into();
+        preview.steps = test.steps.into();
+        preview.expectations = test.expectations.into();
+        preview.destinations = test.destinations.into();
+    }
+    preview
 }
 
 /// Settings are shown as written, so only a credential that is written into one needs hiding.

@@ -1,24 +1,25 @@
 //! Opens a project: everything that its commands agree on, read once.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
 use readyproof_browser::ChromiumRuntime;
 use readyproof_catalog::ValidCatalog;
 use readyproof_evidence_ledger::{Config, Ledger, Waiting};
 use readyproof_exec::{Environment, EnvironmentSources};
+use readyproof_files::StateFolder;
+use readyproof_readiness::Inspection;
 use readyproof_redact::Redactor;
-use serde_json::{Value, json};
+use readyproof_runner::RuntimeDeclaration;
 
 use crate::{
-    batch::Batch,
-    error::{Error, Result},
+    error::{Error, ProjectErrorCode, Result},
     file::{BrowserSettings, FILE_NAME, ProjectFile, line_of},
     host_source::HostSource,
-    state::StateFolder,
+    scratchpad::ScratchpadFile,
 };
 
 pub struct Project {
@@ -28,15 +29,32 @@ pub struct Project {
     pub(crate) file: ProjectFile,
     pub(crate) catalog: ValidCatalog,
     pub(crate) source: HostSource,
-    /// `None` with a custom runtime.
+    /// With its variables filled in. `None` if the host has its own runtime.
     pub(crate) browser: Option<BrowserSettings>,
-    /// The runtime's `id` and `capabilities`.
-    pub(crate) runtime: Value,
+    pub(crate) runtime: RuntimeDeclaration,
+    /// The values that an approval is bound to.
     pub(crate) bound_variables: BTreeMap<String, Option<String>>,
     /// As it was when the project was opened.
     pub(crate) environment: Environment,
     pub(crate) state: StateFolder,
+    pub(crate) scratchpad: ScratchpadFile,
+    pub(crate) batch_list: BatchList,
     redactor: OnceLock<Redactor>,
+}
+
+/// The batches, in the order of their first scenarios.
+#[derive(Default)]
+pub(crate) struct BatchList {
+    pub members: Vec<BatchMembers>,
+    pub positions: HashMap<String, usize>,
+}
+
+pub(crate) struct BatchMembers {
+    pub name: String,
+    /// Where its scenarios stand in the project file's list.
+    pub scenario_positions: Vec<usize>,
+    /// Made when a command first needs it.
+    pub inspection: OnceLock<Inspection>,
 }
 
 impl Project {
@@ -44,26 +62,21 @@ impl Project {
         let directory = directory.strip_prefix(".").unwrap_or(directory);
         let path = directory.join(FILE_NAME);
         let mut file = ProjectFile::read(&path)?;
-        file.evidence = match (file.evidence, Config::in_own_file(directory)?) {
-            (Some(here), Some(there)) if here != there => {
-                return Err(Error::at(
-                    &path,
-                    1,
-                    "this file and evidence.yaml have different `evidence` blocks; keep one",
-                ));
+        if let Some(in_own_file) = Config::in_own_file(directory)? {
+            if file.evidence.as_ref().is_some_and(|here| *here != in_own_file) {
+                let problem = "this file and evidence.yaml have different `evidence` blocks; keep one";
+                return Err(Error::at(&path, 1, problem));
             }
-            (here, there) => here.or(there),
-        };
-        let environment = sources.read(directory).map_err(|problem| Error::new("INVALID_PROJECT", problem))?;
+            file.evidence = Some(in_own_file);
+        }
+        let environment =
+            sources.read(directory).map_err(|problem| Error::new(ProjectErrorCode::InvalidProject, problem))?;
         let root = Path::new(".").join(directory).canonicalize().map_err(|error| Error::at(&path, 1, error))?;
         let catalog = ValidCatalog::new(readyproof_catalog::load(&directory.join(&file.catalog))?, "catalog")?;
         let host = directory.join(&file.host.value);
         if !host.is_file() {
-            return Err(Error::at(
-                &path,
-                line_of(&file.host),
-                format_args!("the host {} is not there", host.display()),
-            ));
+            let problem = format_args!("the host {} is not there", host.display());
+            return Err(Error::at(&path, line_of(&file.host), problem));
         }
         let source = HostSource::read(&root, &host)?;
 
@@ -71,24 +84,23 @@ impl Project {
             Some(runtime) if !source.exports_runtime => {
                 return Err(Error::at(&path, line_of(runtime), "the host must export `runtime`"));
             }
-            Some(runtime) => (None, json!(runtime.value)),
-            None => {
-                let invalid = |problem: String| {
-                    // It may quote a variable's value.
-                    let problem = redactor_of(&file, &environment).redact(&problem.replace("options.", "browser."));
-                    Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem)
-                };
-                let options = file.browser_options(&root, &environment).map_err(invalid)?;
-                let chromium = readyproof_json::parse("options", &json!(options).to_string())
-                    .and_then(ChromiumRuntime::new)
-                    .map_err(|error| invalid(error.message))?;
-                (Some(options), json!({ "id": chromium.id(), "capabilities": chromium.capabilities() }))
-            }
+            Some(runtime) => (None, runtime.value.clone()),
+            None => built_in_runtime(&file, &root, &environment).map_err(|problem| {
+                // It may quote a variable's value.
+                let problem = redactor_of(&file, &environment).redact(&problem);
+                Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem)
+            })?,
         };
-        let read = |name: &String| (name.clone(), environment.get(name).map(String::from));
-        let bound_variables = bound_names(&file, &environment).iter().map(read).collect();
+        let with_value = |name: String| {
+            let value = environment.get(&name).map(String::from);
+            (name, value)
+        };
         Ok(Self {
+            bound_variables: bound_names(&file, &environment).into_iter().map(with_value).collect(),
+            batch_list: BatchList::of(&file),
             state: StateFolder::new(&root),
+            scratchpad: ScratchpadFile::new(StateFolder::new(&root)),
+            redactor: OnceLock::new(),
             root,
             path,
             file,
@@ -96,9 +108,7 @@ impl Project {
             source,
             browser,
             runtime,
-            bound_variables,
             environment,
-            redactor: OnceLock::new(),
         })
     }
 
@@ -111,41 +121,46 @@ impl Project {
         self.redactor.get_or_init(|| redactor_of(&self.file, &self.environment))
     }
 
+    /// A runtime for one job, unless the host has its own.
+    pub(crate) fn new_chromium(&self) -> Result<Option<Arc<ChromiumRuntime>>> {
+        match &self.browser {
+            Some(settings) => Ok(Some(Arc::new(ChromiumRuntime::new(settings.clone().into())?))),
+            None => Ok(None),
+        }
+    }
+
     pub(crate) fn open_ledger(&self, config: &Config, waiting: Waiting) -> Result<Ledger> {
         Ok(Ledger::with_config(config.clone(), self.root.clone(), self.environment.clone(), waiting)?)
     }
+}
 
-    /// The one that is named, or all of them, in the order of their first scenarios.
-    pub(crate) fn batches(&self, name: Option<&str>) -> Result<Vec<Batch<'_>>> {
-        let (mut names, mut members) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-        for scenario in &self.file.scenarios {
-            let own = members.entry(scenario.batch()).or_default();
-            names.extend(own.is_empty().then_some(scenario.batch()));
-            own.push(scenario);
+impl BatchList {
+    fn of(file: &ProjectFile) -> Self {
+        let mut list = Self::default();
+        for (position, scenario) in file.scenarios.iter().enumerate() {
+            let name = scenario.batch();
+            if !list.positions.contains_key(name) {
+                list.positions.insert(name.into(), list.members.len());
+                let inspection = OnceLock::new();
+                list.members.push(BatchMembers { name: name.into(), scenario_positions: Vec::new(), inspection });
+            }
+            list.members[list.positions[name]].scenario_positions.push(position);
         }
-        if let Some(name) = name.filter(|name| !names.contains(name)) {
-            return Err(Error::usage(format_args!("there is no batch `{name}`; the project has {}", names.join(", "))));
-        }
-        let subset = self.catalog.subsets();
-        let batch = |name| {
-            let scenarios = members.remove(name).unwrap_or_default();
-            let catalog = subset(&scenarios.iter().map(|scenario| scenario.id()).collect::<Vec<_>>());
-            Batch::new(self, name, scenarios, catalog)
-        };
-        Ok(names.into_iter().filter(|each| name.is_none_or(|name| name == *each)).map(batch).collect())
+        list
     }
+}
 
-    /// What `doctor` checks beyond the files themselves.
-    pub fn requirements(&self) -> Value {
-        let worker = self.file.worker.as_ref();
-        let named = self.file.identity_env.iter().chain(worker.into_iter().flat_map(|worker| worker.variables()));
-        json!({
-            "browser": self.browser,
-            "unsetVariables": named.filter(|name| self.environment.get(name).is_none()).collect::<BTreeSet<_>>(),
-            "hasWorker": worker.is_some(),
-            "workerProblem": worker.and_then(|worker| worker.find_program(&self.environment, &self.root).err()),
-        })
-    }
+fn built_in_runtime(
+    file: &ProjectFile,
+    root: &Path,
+    environment: &Environment,
+) -> std::result::Result<(Option<BrowserSettings>, RuntimeDeclaration), String> {
+    let settings = file.browser_settings(root, environment)?;
+    let chromium = ChromiumRuntime::new(settings.clone().into()).map_err(|misuse| {
+        // What a program calls `options`, the project file calls `browser`.
+        format!("browser{}: {}", misuse.path.trim_start_matches("options"), misuse.problem)
+    })?;
+    Ok((Some(settings), chromium.declaration()))
 }
 
 fn redactor_of(file: &ProjectFile, environment: &Environment) -> Redactor {

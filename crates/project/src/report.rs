@@ -1,103 +1,260 @@
-//! Gathers what the HTML report shows.
+//! Gathers what the HTML report shows. The template names these types' fields.
 
-use std::{
-    cell::Cell,
-    collections::HashMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
-use readyproof_evidence_ledger::Waiting;
-use readyproof_readiness::{ScenarioReview, Status};
-use serde_json::{Value, json};
+use readyproof_evidence_ledger::{StoredRecord, Waiting};
+use readyproof_files::read_at_most;
+use readyproof_readiness::{Approval, Reason, ReviewId, ScenarioReview, Status};
+use readyproof_runner::{AttemptReport, EvidenceRecord};
+use serde::Serialize;
 
 use crate::{
-    Project,
-    error::{Error, Result},
-    file::Binding,
-    results::{Results, ScenarioResult},
+    error::{Error, ProjectErrorCode, Result},
+    file::{Binding, Scenario},
+    project::Project,
+    results::{Results, ScenarioRun, ScenarioStatus, ScenarioVerification, VerificationAttempt},
     state::{writable, write_private},
+    status::BatchStatus,
 };
 
 /// Of verifications, and as many again of runs. A browser could not open a page that had them all.
-const MAX_IMAGE_BYTES: u64 = 64 << 20;
+const MAX_IMAGE_MEBIBYTES: u64 = 64;
+
+#[derive(Serialize)]
+struct Page<'p> {
+    target: &'p str,
+    environment: &'p str,
+    at: String,
+    counts: Counts,
+    batches: Vec<ShownBatch<'p>>,
+    records: Option<Vec<StoredRecord>>,
+}
+
+#[derive(Default, Serialize)]
+struct Counts {
+    scenarios: usize,
+    ready: usize,
+    passed: usize,
+    failed: usize,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ShownBatch<'p> {
+    name: String,
+    review_id: ReviewId,
+    approval: Option<Approval>,
+    approved_at: Option<String>,
+    changes: Vec<String>,
+    scenarios: Vec<ShownScenario<'p>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ShownScenario<'p> {
+    test_id: &'p str,
+    title: &'p str,
+    status: Status,
+    reasons: Vec<Reason>,
+    bindings: Vec<ShownBinding<'p>>,
+    verification: Option<ShownVerification>,
+    run: Option<ShownRun>,
+}
+
+#[derive(Serialize)]
+struct ShownBinding<'p> {
+    #[serde(flatten)]
+    binding: &'p Binding,
+    state: BindingState,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum BindingState {
+    Observed,
+    Missing,
+    AtFault,
+    NotEstablished,
+}
+
+#[derive(Serialize)]
+struct ShownVerification {
+    at: String,
+    attempts: Vec<WithImages<VerificationAttempt>>,
+}
+
+#[derive(Serialize)]
+struct ShownRun {
+    at: String,
+    status: ScenarioStatus,
+    message: Option<String>,
+    problems: Vec<String>,
+    attempts: Vec<WithImages<AttemptReport>>,
+}
+
+#[derive(Serialize)]
+struct WithImages<A> {
+    #[serde(flatten)]
+    attempt: A,
+    #[serde(flatten)]
+    images: Images,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Images {
+    /// As data URLs.
+    images: Vec<String>,
+    left_out: usize,
+}
 
 impl Project {
     /// Returns the page's path.
     pub fn report(&self, batch: Option<&str>, output: Option<&Path>, trust_root: Option<&Path>) -> Result<PathBuf> {
-        let (verifications, runs) = (Results::of(&self.state, "verify"), Results::of(&self.state, "run"));
-        let (verification_room, run_room) = (Cell::new(MAX_IMAGE_BYTES), Cell::new(MAX_IMAGE_BYTES));
-        let titles: HashMap<_, _> =
-            self.catalog.tests().iter().filter_map(|test| Some((&test.id, test.description.title.as_ref()?))).collect();
-        let bindings: HashMap<_, _> =
-            self.file.scenarios.iter().map(|scenario| (scenario.id(), &scenario.bindings)).collect();
-        let batches = self.inspect(batch)?.batches.into_iter().map(|batch| {
-            let review_id = &batch.review.review_id.0;
-            let scenarios = batch.review.scenarios.iter().map(|scenario| {
-                let id = &scenario.test_id;
-                json!({
-                    "testId": id,
-                    "title": titles.get(id).unwrap_or(&id),
-                    "status": scenario.status,
-                    "reasons": scenario.reasons,
-                    "bindings": bindings[id.as_str()].iter().map(|binding| with_state(binding, scenario)).collect::<Value>(),
-                    "verification": batch.observed_at.and_then(|_| verifications.load(id, review_id, &verification_room)).map(dated),
-                    "run": runs.load(id, review_id, &run_room).map(dated),
-                })
-            });
-            json!({
-                "name": batch.name,
-                "reviewId": review_id,
-                "approval": batch.approval,
-                "approvedAt": batch.approved_at.map(readable),
-                "changes": batch.changes,
-                "scenarios": scenarios.collect::<Value>(),
-            })
-        });
-        let batches: Vec<_> = batches.collect();
-        let scenarios = || batches.iter().filter_map(|batch| batch["scenarios"].as_array()).flatten();
-        let count = |pointer: &str, status: &str| {
-            scenarios().filter(|scenario| scenario.pointer(pointer).is_some_and(|own| own == status)).count()
+        let mut verifications = ResultReader::new(Results::of_verifications(&self.state));
+        let mut runs = ResultReader::new(Results::of_runs(&self.state));
+        let mut batches = Vec::new();
+        for status in self.inspect(batch)?.batches {
+            batches.push(self.show_batch(status, &mut verifications, &mut runs)?);
+        }
+        let records = match &self.file.evidence {
+            Some(config) => Some(self.open_ledger(config, Waiting::briefly())?.records(trust_root)?),
+            None => None,
         };
-        let ledger =
-            self.file.evidence.as_ref().map(|config| self.open_ledger(config, Waiting::briefly())).transpose()?;
-        let page = json!({
-            "records": ledger.map(|ledger| ledger.records(trust_root)).transpose()?,
-            "target": self.file.target.value,
-            "environment": self.file.environment.value,
-            "at": readable(Timestamp::now()),
-            "counts": {
-                "scenarios": scenarios().count(),
-                "ready": count("/status", "observed-ready"),
-                "passed": count("/run/status", "passed"),
-                "failed": count("/run/status", "failed"),
-            },
-            "batches": batches,
-        });
-        let html = readyproof_report::html(&page).map_err(|error| Error::new("WRITE_FAILED", error))?;
-        let path = output.map_or_else(|| writable(&self.state, "report.html"), |path| Ok(path.into()))?;
+        let page = Page {
+            target: &self.file.target.value,
+            environment: &self.file.environment.value,
+            at: readable(Timestamp::now()),
+            counts: Counts::of(&batches),
+            batches,
+            records,
+        };
+        let html = readyproof_report::html(&page).map_err(|error| Error::new(ProjectErrorCode::WriteFailed, error))?;
+        let path = match output {
+            Some(path) => path.into(),
+            None => writable(&self.state, "report.html")?,
+        };
         write_private(&path, html.as_bytes())?;
         Ok(path)
+    }
+
+    fn show_batch(
+        &self,
+        status: BatchStatus,
+        verifications: &mut ResultReader,
+        runs: &mut ResultReader,
+    ) -> Result<ShownBatch<'_>> {
+        let BatchStatus { name, review, approval, approved_at, observed_at, changes } = status;
+        let review_id = review.review_id;
+        let mut scenarios = Vec::new();
+        for (scenario, review) in self.batch(&name)?.scenarios.into_iter().zip(review.scenarios) {
+            let test_id = scenario.id();
+            let title = self.catalog.test(test_id).and_then(|test| test.description.title.as_deref());
+            scenarios.push(ShownScenario {
+                test_id,
+                title: title.unwrap_or(test_id),
+                bindings: show_bindings(scenario, &review),
+                status: review.status,
+                reasons: review.reasons,
+                verification: if observed_at.is_some() {
+                    verifications.verification(test_id, &review_id)
+                } else {
+                    None
+                },
+                run: runs.run(test_id, &review_id),
+            });
+        }
+        Ok(ShownBatch { name, review_id, approval, approved_at: approved_at.map(readable), changes, scenarios })
+    }
+}
+
+impl Counts {
+    fn of(batches: &[ShownBatch]) -> Self {
+        let mut counts = Self::default();
+        for scenario in batches.iter().flat_map(|batch| &batch.scenarios) {
+            counts.scenarios += 1;
+            if scenario.status == Status::ObservedReady {
+                counts.ready += 1;
+            }
+            match scenario.run.as_ref().map(|run| run.status) {
+                Some(ScenarioStatus::Passed) => counts.passed += 1,
+                Some(ScenarioStatus::Failed) => counts.failed += 1,
+                _ => {}
+            }
+        }
+        counts
     }
 }
 
 /// A failure fails every binding of its scenario, but only some are its cause.
-fn with_state(binding: &Binding, scenario: &ScenarioReview) -> Value {
-    let is_named = scenario.reasons.iter().any(|reason| reason.binding_id.as_ref() == Some(&binding.id));
-    let mut shown = json!(binding);
-    shown["state"] = json!(match scenario.status {
-        Status::ObservedReady => "observed",
-        Status::Missing if is_named => "missing",
-        Status::Blocked if is_named => "at-fault",
-        _ => "not-established",
-    });
-    shown
+fn show_bindings<'p>(scenario: &'p Scenario, review: &ScenarioReview) -> Vec<ShownBinding<'p>> {
+    let show = |binding: &'p Binding| {
+        let is_named = review.reasons.iter().any(|reason| reason.binding_id.as_ref() == Some(&binding.id));
+        let state = match review.status {
+            Status::ObservedReady => BindingState::Observed,
+            Status::Missing if is_named => BindingState::Missing,
+            Status::Blocked if is_named => BindingState::AtFault,
+            _ => BindingState::NotEstablished,
+        };
+        ShownBinding { binding, state }
+    };
+    scenario.bindings.iter().map(show).collect()
 }
 
-fn dated(result: ScenarioResult) -> Value {
-    let mut shown = json!(result);
-    shown["at"] = readable(result.at).into();
-    shown
+/// Reads one command's results, with their images while there is room. A result under another review is
+/// not the scenario's.
+struct ResultReader {
+    results: Results,
+    image_bytes_left: u64,
+}
+
+impl ResultReader {
+    fn new(results: Results) -> Self {
+        Self { results, image_bytes_left: MAX_IMAGE_MEBIBYTES << 20 }
+    }
+
+    fn verification(&mut self, test_id: &str, review_id: &ReviewId) -> Option<ShownVerification> {
+        let stored: ScenarioVerification = self.results.load(test_id)?;
+        if stored.review_id != *review_id {
+            return None;
+        }
+        let attempts = stored.attempts.into_iter();
+        let attempts = attempts.map(|attempt| WithImages { images: self.images(test_id, &attempt.evidence), attempt });
+        Some(ShownVerification { at: readable(stored.at), attempts: attempts.collect() })
+    }
+
+    fn run(&mut self, test_id: &str, review_id: &ReviewId) -> Option<ShownRun> {
+        let stored: ScenarioRun = self.results.load(test_id)?;
+        if stored.review_id != *review_id {
+            return None;
+        }
+        let ScenarioRun { at, status, message, problems, attempts, .. } = stored;
+        let attempts = attempts.into_iter();
+        let attempts = attempts.map(|attempt| WithImages { images: self.images(test_id, &attempt.evidence), attempt });
+        Some(ShownRun { at: readable(at), status, message, problems, attempts: attempts.collect() })
+    }
+
+    fn images(&mut self, test_id: &str, evidence: &[EvidenceRecord]) -> Images {
+        let mut shown = Images::default();
+        for record in evidence {
+            let Some(path) = self.results.image_path(test_id, record) else { continue };
+            match self.read_image(&path) {
+                Some(bytes) => {
+                    shown.images.push(format!("data:{};base64,{}", record.media_type, BASE64_STANDARD.encode(bytes)));
+                }
+                None => shown.left_out += 1,
+            }
+        }
+        shown
+    }
+
+    fn read_image(&mut self, path: &Path) -> Option<Vec<u8>> {
+        self.image_bytes_left = self.image_bytes_left.checked_sub(path.metadata().ok()?.len())?;
+        let (bytes, _) = read_at_most(path, MAX_IMAGE_MEBIBYTES).ok()?;
+        Some(bytes)
+    }
 }
 
 fn readable(at: Timestamp) -> String {

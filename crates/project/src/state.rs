@@ -6,8 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use readyproof_files::StateFolder;
-use readyproof_files::{Readers, open_private, write_whole};
+use readyproof_files::{Readers, StateFolder, open_private, write_whole};
 use readyproof_json::Digest;
 
 use crate::error::{Error, Result};

@@ -1,132 +1,157 @@
-//! Where each batch stands: its review, given what the scratchpad remembers.
+//! Each batch's status: its review, given what the scratchpad remembers.
 
 use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
-use readyproof_readiness::{Reason, Review, Status, check_approval};
+use readyproof_json::MisuseCode;
+use readyproof_readiness::{Approval, Reason, ReasonCode, Review, ReviewCode, ScenarioReview, Status};
 use serde::Serialize;
-use serde_json::json;
+use ts_rs::TS;
 
 use crate::{
-    Project,
     batch::Batch,
     error::{Error, Result},
-    fingerprint::Fingerprint,
-    scratchpad::{Approval, Entry, Scratchpad},
+    project::Project,
+    scratchpad::{Entry, Scratchpad},
 };
 
 /// How far ahead of ours another machine's clock may be.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 
-pub const FINE: u8 = 0;
-pub const APPLICATION_FAILED: u8 = 1;
-pub const NOT_READY: u8 = 3;
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Standing {
-    pub batches: Vec<BatchStanding>,
-    /// Catalog tests that no scenario lists, and that therefore never run.
-    unlisted: Vec<String>,
-    exit_code: u8,
+#[derive(Clone, Copy, Serialize)]
+#[serde(into = "u8")]
+pub enum ExitCode {
+    Fine = 0,
+    ApplicationFailed = 1,
+    NotReady = 3,
 }
 
-#[derive(Serialize)]
+impl From<ExitCode> for u8 {
+    fn from(code: ExitCode) -> Self {
+        code as u8
+    }
+}
+
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct BatchStanding {
+pub struct ProjectStatus {
+    pub(crate) batches: Vec<BatchStatus>,
+    /// Catalog tests that no scenario lists, and that therefore never run.
+    unlisted: Vec<String>,
+    #[ts(type = "0 | 3")]
+    exit_code: ExitCode,
+}
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct BatchStatus {
     pub name: String,
     pub review: Review,
-    /// Only a current one.
+    /// Null unless it is for this very review.
     pub approval: Option<Approval>,
+    #[ts(as = "Option<String>")]
     pub approved_at: Option<Timestamp>,
-    /// Only of observations that still count.
+    /// Null unless the observations still count.
+    #[ts(as = "Option<String>")]
     pub observed_at: Option<Timestamp>,
-    /// Since the last approval.
+    /// What has changed since the last approval, such as `refund-order: steps`.
     pub changes: Vec<String>,
 }
 
 impl Project {
-    pub fn inspect(&self, batch: Option<&str>) -> Result<Standing> {
-        let scratchpad = Scratchpad::read(&self.state)?;
-        let batches: Vec<_> =
-            self.batches(batch)?.iter().map(|batch| batch.standing(&scratchpad)).collect::<Result<_>>()?;
+    pub fn inspect(&self, batch: Option<&str>) -> Result<ProjectStatus> {
+        let mut scratchpad = self.scratchpad()?;
+        let mut batches = Vec::new();
+        for batch in self.batches(batch)? {
+            batches.push(batch.status(scratchpad.batches.remove(batch.name).as_ref())?);
+        }
         let is_ready = batches.iter().all(|batch| batch.review.ready.len() == batch.review.scenarios.len());
         let listed: HashSet<_> = self.file.scenarios.iter().map(|scenario| scenario.id()).collect();
         let unlisted = self.catalog.tests().iter().filter(|test| !listed.contains(test.id.as_str()));
-        Ok(Standing {
+        Ok(ProjectStatus {
             batches,
             unlisted: unlisted.map(|test| test.id.clone()).collect(),
-            exit_code: if is_ready { FINE } else { NOT_READY },
+            exit_code: if is_ready { ExitCode::Fine } else { ExitCode::NotReady },
         })
     }
 
-    pub fn scratchpad(&self) -> Result<impl Serialize> {
-        Scratchpad::read(&self.state)
+    pub fn scratchpad(&self) -> Result<Scratchpad> {
+        self.scratchpad.read()
     }
 }
 
 impl Batch<'_> {
-    pub fn standing(&self, scratchpad: &Scratchpad) -> Result<BatchStanding> {
-        let stored = scratchpad.batches.get(self.name);
-        let approved = stored.filter(|entry| self.check(&entry.approval).is_ok());
-        let is_recent =
-            |at: Timestamp| (-CLOCK_SKEW..=self.project.file.max_age()).contains(&Timestamp::now().duration_since(at));
-        let observed = approved.filter(|entry| entry.observed_at.is_some_and(is_recent));
-        let mut review = self.review(observed.map_or(&[], |entry| &entry.observations))?;
-
+    /// `stored` is what the scratchpad has under this batch's name.
+    pub(crate) fn status(&self, stored: Option<&Entry>) -> Result<BatchStatus> {
+        let inspection = self.inspection()?;
+        let approved = stored.filter(|entry| inspection.check_approval(&entry.approval).is_ok());
+        let observed = approved.filter(|entry| entry.observed_at.is_some_and(|at| self.is_recent(at)));
+        let mut review = inspection.review(observed.map_or(&[], |entry| &entry.observations));
         for scenario in &mut review.scenarios {
-            match (scenario.reasons.first().map(|reason| reason.code.as_str()), approved) {
-                (Some("OBSERVATION_FAILED"), Some(entry)) => {
-                    let verified = entry.review.scenarios.iter().find(|each| each.test_id == scenario.test_id);
-                    if let Some(verified) = verified.filter(|each| each.status == Status::Blocked) {
-                        scenario.reasons = verified.reasons.clone();
-                    }
-                }
-                (Some("NOT_OBSERVED"), _) if observed.is_none() => scenario.reasons = vec![next_step(approved)],
-                _ => {}
+            match observed {
+                Some(entry) => restore_causes(scenario, &entry.review),
+                None if scenario.status == Status::Pending => scenario.reasons = vec![next_step(approved)],
+                None => {}
             }
         }
-        let stale = stored.filter(|entry| entry.approval.review_id != review.review_id.0);
-        Ok(BatchStanding {
+        Ok(BatchStatus {
             name: self.name.into(),
+            review,
             approval: approved.map(|entry| entry.approval.clone()),
             approved_at: approved.map(|entry| entry.approved_at),
             observed_at: observed.and_then(|entry| entry.observed_at),
-            changes: stale.map(|entry| Fingerprint::of(self).changes_since(&entry.fingerprint)).unwrap_or_default(),
-            review,
+            changes: self.changes(stored)?,
         })
     }
 
-    pub fn check(&self, approval: &Approval) -> Result<()> {
-        Ok(check_approval(&self.request_json, &self.host_json(&[]), &json!(approval).to_string())?)
+    /// Gives the stored approval if it is current, and otherwise says why it is not.
+    pub(crate) fn require_approval(&self, stored: Option<&Entry>) -> Result<Approval> {
+        let approval = stored.map(|entry| entry.approval.clone()).unwrap_or_default();
+        let Err(refusal) = self.inspection()?.check_approval(&approval) else { return Ok(approval) };
+        let problem = match refusal.code {
+            MisuseCode::ApprovalRequired => "has not been approved".into(),
+            MisuseCode::StaleReview => {
+                format!("has changed since it was approved ({})", self.changes(stored)?.join("; "))
+            }
+            _ => return Err(refusal.into()),
+        };
+        let message = format_args!("batch `{}` {problem}; have a person run `readyproof approve`", self.name);
+        Err(Error::misuse(refusal.code, message))
     }
 
-    /// Also gives the approval, or says why there is no current one.
-    pub fn approved_standing(&self, scratchpad: &Scratchpad) -> Result<(BatchStanding, Approval)> {
-        let standing = self.standing(scratchpad)?;
-        if let Some(approval) = standing.approval.clone() {
-            return Ok((standing, approval));
+    fn changes(&self, stored: Option<&Entry>) -> Result<Vec<String>> {
+        match stored {
+            Some(entry) if entry.approval.review_id != *self.inspection()?.review_id() => {
+                Ok(self.fingerprint()?.changes_since(&entry.fingerprint))
+            }
+            _ => Ok(Vec::new()),
         }
-        let stored = scratchpad.batches.get(self.name).map(|entry| entry.approval.clone());
-        let refusal =
-            self.check(&stored.unwrap_or_default()).err().unwrap_or_else(|| Error::usage("the approval was refused"));
-        let problem = match refusal.code.as_str() {
-            "APPROVAL_REQUIRED" => "has not been approved".into(),
-            "STALE_REVIEW" => format!("has changed since it was approved ({})", standing.changes.join("; ")),
-            _ => return Err(refusal),
-        };
-        Err(Error::new(
-            &refusal.code,
-            format_args!("batch `{}` {problem}; have a person run `readyproof approve`", self.name),
-        ))
+    }
+
+    fn is_recent(&self, at: Timestamp) -> bool {
+        (-CLOCK_SKEW..=self.project.file.max_age()).contains(&Timestamp::now().duration_since(at))
     }
 }
 
+/// Observations say only that a verification failed. The review that it stored says why.
+fn restore_causes(scenario: &mut ScenarioReview, verified: &Review) {
+    let first_code = scenario.reasons.first().map(|reason| reason.code);
+    if first_code == Some(ReasonCode::Review(ReviewCode::ObservationFailed))
+        && let Some(verified) = verified.scenarios.iter().find(|each| each.test_id == scenario.test_id)
+        && verified.status == Status::Blocked
+    {
+        scenario.reasons = verified.reasons.clone();
+    }
+}
+
+/// For a scenario that has no observations that count.
 fn next_step(approved: Option<&Entry>) -> Reason {
-    let (code, message) = match approved.map(|entry| entry.observed_at) {
-        None => ("NOT_OBSERVED", "have a person run `readyproof approve`, then run `readyproof verify`"),
-        Some(None) => ("NOT_OBSERVED", "run `readyproof verify`"),
-        Some(Some(_)) => ("OBSERVATIONS_EXPIRED", "its observations are not within `maxAge`; run `readyproof verify`"),
+    let Some(entry) = approved else {
+        let message = "have a person run `readyproof approve`, then run `readyproof verify`";
+        return Reason::new(ReviewCode::NotObserved, message);
     };
-    Reason::new(Status::Pending, code, message)
+    if entry.observed_at.is_none() {
+        return Reason::new(ReviewCode::NotObserved, "run `readyproof verify`");
+    }
+    Reason::new(ReviewCode::ObservationsExpired, "its observations are not within `maxAge`; run `readyproof verify`")
 }

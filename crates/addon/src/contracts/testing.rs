@@ -1,7 +1,33 @@
 //! The types of catalogs, runs, readiness and projects.
 
+use readyproof_catalog::{Catalog, Description, Settings};
+use readyproof_json::MisuseCode;
+use readyproof_project::{
+    HostPlan, JobFiles, Preview, ProjectErrorCode, ProjectRun, ProjectStatus, Requirements, Scratchpad, Selection,
+};
+use readyproof_readiness::Request;
+use readyproof_runner::{RunReport, RuntimeDeclaration};
 use ts_rs::TypeVisitor;
 
+use crate::calls::{Call, Reply};
+
 pub fn types(declarations: &mut impl TypeVisitor) {
-    declarations.visit::<readyproof_json::MisuseCode>();
+    declarations.visit::<MisuseCode>();
+    declarations.visit::<Catalog>();
+    declarations.visit::<Settings>();
+    declarations.visit::<Description>();
+    declarations.visit::<RuntimeDeclaration>();
+    declarations.visit::<Call>();
+    declarations.visit::<Reply>();
+    declarations.visit::<RunReport>();
+    declarations.visit::<Request>();
+    declarations.visit::<ProjectErrorCode>();
+    declarations.visit::<ProjectStatus>();
+    declarations.visit::<Preview>();
+    declarations.visit::<Requirements>();
+    declarations.visit::<Scratchpad>();
+    declarations.visit::<Selection>();
+    declarations.visit::<HostPlan>();
+    declarations.visit::<JobFiles>();
+    declarations.visit::<ProjectRun>();
 }

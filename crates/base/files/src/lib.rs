@@ -10,7 +10,7 @@ mod write;
 mod yaml;
 
 pub use content::{ContentStore, Durability, Incoming};
-pub use read::read_at_most;
+pub use read::{read_at_most, read_file_or_pipe};
 pub use state::StateFolder;
 pub use template::{Placeholder, expand, variables_in};
 pub use text::{LineError, read_text};

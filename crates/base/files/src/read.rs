@@ -3,6 +3,7 @@
 use std::{
     fs::{File, Metadata},
     io::{self, Read},
+    os::unix::fs::FileTypeExt,
     path::Path,
 };
 
@@ -12,7 +13,20 @@ pub fn read_at_most(path: &Path, max_mebibytes: u64) -> io::Result<(Vec<u8>, Met
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("this is not a regular file"));
     }
-    let file = File::open(path)?;
+    read_open_file(File::open(path)?, max_mebibytes)
+}
+
+/// For a path from the command line, where a pipe, as in `--config <(…)`, keeps credentials off the disk.
+pub fn read_file_or_pipe(path: &Path, max_mebibytes: u64) -> io::Result<Vec<u8>> {
+    let (bytes, _) = if path.metadata()?.file_type().is_fifo() {
+        read_open_file(File::open(path)?, max_mebibytes)?
+    } else {
+        read_at_most(path, max_mebibytes)?
+    };
+    Ok(bytes)
+}
+
+fn read_open_file(file: File, max_mebibytes: u64) -> io::Result<(Vec<u8>, Metadata)> {
     let metadata = file.metadata()?;
     let limit = max_mebibytes << 20;
     let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);

@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+use readyproof_files::read_file_or_pipe;
 use rustls::{
     ClientConfig, ConfigBuilder, RootCertStore, ServerConfig,
     client::WantsClientCert,
@@ -18,6 +19,8 @@ use rustls::{
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+const MAX_PEM_MEBIBYTES: u64 = 4;
 
 /// The PEM files of one side of a connection.
 #[derive(Clone, Deserialize, Serialize, TS)]
@@ -77,19 +80,23 @@ impl TlsFiles {
 
     fn private_key(&self) -> Result<PrivateKeyDer<'static>, String> {
         // The parser's own message can quote a line of the key.
-        PrivateKeyDer::from_pem_file(&self.key)
+        PrivateKeyDer::from_pem_slice(&read_pem(&self.key)?)
             .map_err(|_| in_file(&self.key, "no PEM private key could be read from it"))
     }
 }
 
 fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
-    CertificateDer::pem_file_iter(path).and_then(Iterator::collect).map_err(|error| match error {
+    CertificateDer::pem_slice_iter(&read_pem(path)?).collect::<Result<_, _>>().map_err(|error| match error {
         // These two quote the file, which may hold the key as well.
         pem::Error::IllegalSectionStart { .. } | pem::Error::MissingSectionEnd { .. } => {
             in_file(path, "a PEM section does not start or end as it should")
         }
         error => in_file(path, error),
     })
+}
+
+fn read_pem(path: &Path) -> Result<Vec<u8>, String> {
+    read_file_or_pipe(path, MAX_PEM_MEBIBYTES).map_err(|error| in_file(path, error))
 }
 
 fn in_file(path: &Path, problem: impl Display) -> String {

@@ -7,7 +7,7 @@ use serde_json::ser::{CompactFormatter, Formatter};
 
 use crate::strict::MAX_EXACT_INTEGER;
 
-pub fn canonical(value: &impl Serialize) -> serde_json::Result<String> {
+pub fn canonical_json(value: &impl Serialize) -> serde_json::Result<String> {
     match plain_canonical(value) {
         Some(text) => Ok(text),
         None => serde_json_canonicalizer::to_string(&serde_json::to_value(value)?),
@@ -157,7 +157,7 @@ mod tests {
             (json!({ "\u{FFFF}": 1, "😀": 2 }), "{\"😀\":2,\"\u{FFFF}\":1}"),
         ] {
             assert_eq!(plain_canonical(&value), None);
-            assert_eq!(canonical(&value).unwrap(), text);
+            assert_eq!(canonical_json(&value).unwrap(), text);
         }
     }
 }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest as _, Sha256};
 use ts_rs::TS;
 
+use crate::canonical::canonical_json;
+
 /// Shown and serialised as 64 lower-case hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, TS)]
 #[ts(type = "string")]
@@ -18,8 +20,7 @@ impl Digest {
 
     /// Hashes `value` under a `version` tag, so that two layouts never share a digest.
     pub fn of_json(version: &str, value: &impl Serialize) -> Self {
-        let canonical =
-            crate::canonical::canonical(&(version, value)).expect("hashed types have string keys and finite numbers");
+        let canonical = canonical_json(&(version, value)).expect("hashed types have string keys and finite numbers");
         Self::of_bytes(canonical.as_bytes())
     }
 }
@@ -41,9 +42,10 @@ impl FromStr for Digest {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let mut bytes = [0; 32];
-        let is_digest =
-            hex::decode_to_slice(text, &mut bytes).is_ok() && !text.bytes().any(|byte| byte.is_ascii_uppercase());
-        is_digest.then_some(Self(bytes)).ok_or("a SHA-256 digest is 64 lower-case hex digits")
+        if hex::decode_to_slice(text, &mut bytes).is_err() || text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            return Err("a SHA-256 digest is 64 lower-case hex digits");
+        }
+        Ok(Self(bytes))
     }
 }
 

@@ -5,13 +5,10 @@ mod canonical;
 mod digest;
 mod input;
 mod strict;
+#[cfg(test)]
+mod tests;
 
+pub use canonical::canonical_json;
 pub use digest::{Digest, Hasher};
 pub use input::{Misuse, MisuseCode, parse};
 pub use strict::parse_strict;
-
-/// The RFC 8785 text of a JSON document.
-pub fn canonical_json(json: &str) -> Result<String, Misuse> {
-    let value: serde_json::Value = parse("value", json)?;
-    canonical::canonical(&value).map_err(|error| Misuse::invalid("value", error))
-}

@@ -96,7 +96,7 @@ impl From<std::io::Error> for Error {
 
 impl From<readyproof_json::Misuse> for Error {
     fn from(misuse: readyproof_json::Misuse) -> Self {
-        Self::invalid(misuse.message)
+        Self::invalid(misuse.to_string())
     }
 }
 

@@ -133,7 +133,7 @@ fn decode(text: &str) -> Option<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use base64::prelude::{BASE64_URL_SAFE, BASE64_URL_SAFE_NO_PAD};
-    use proptest::{prelude::*, sample::Index};
+    use proptest::prelude::*;
     use serde_json::Value;
 
     use super::*;
@@ -194,11 +194,9 @@ mod tests {
         #![proptest_config(cases(16))]
 
         #[test]
-        fn one_changed_bit_keeps_it_shut(text in ".{0,40}", place: Index, bit in 0..8_u8) {
+        fn a_signature_covers_only_its_own_statement(text in ".{0,40}", addition: char) {
             let envelope = note(&text);
-            let mut payload = decode(&envelope.payload).unwrap();
-            *place.get_mut(&mut payload) ^= 1_u8 << bit;
-            let changed = Envelope { payload: BASE64_STANDARD.encode(payload), ..envelope.clone() };
+            let changed = Envelope { payload: note(&format!("{text}{addition}")).payload, ..envelope.clone() };
             prop_assert!(opens(&envelope));
             prop_assert!(!opens(&changed));
             prop_assert_ne!(changed.digest(), envelope.digest());

@@ -37,7 +37,7 @@ pub struct Grant {
 
 impl Policy {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let PolicyFile { version, grants } = parse_signable("policy", text).map_err(|misuse| misuse.message)?;
+        let PolicyFile { version, grants } = parse_signable("policy", text).map_err(|misuse| misuse.to_string())?;
         if !version.0.is_string() && !version.0.is_u64() {
             return Err("policy.version: give a name or a whole number".into());
         }

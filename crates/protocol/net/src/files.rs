@@ -1,14 +1,8 @@
 //! Reads and writes the JSON files of the contract: configurations, scenarios and reports.
 
-use std::{
-    fmt::Display,
-    fs::File,
-    io::{self, Read},
-    os::unix::fs::FileTypeExt,
-    path::Path,
-};
+use std::{fmt::Display, path::Path};
 
-use readyproof_files::{Readers, read_at_most, write_whole};
+use readyproof_files::{Readers, read_file_or_pipe, write_whole};
 use readyproof_protocol_core::Scenario;
 use serde::{
     Deserialize, Serialize,
@@ -21,7 +15,7 @@ use crate::Result;
 const MAX_FILE_MEBIBYTES: u64 = 64;
 
 pub fn read_json_file<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = read_file_or_pipe(path).map_err(|error| in_file(path, error))?;
+    let bytes = read_file_or_pipe(path, MAX_FILE_MEBIBYTES).map_err(|error| in_file(path, error))?;
     let text = str::from_utf8(&bytes).map_err(|error| in_file(path, error))?;
     let json = text.trim_start_matches('\u{FEFF}');
     // A first pass finds syntax errors, which are told by their line. Any other is told by its path.
@@ -29,27 +23,13 @@ pub fn read_json_file<T: DeserializeOwned>(path: &Path) -> Result<T> {
     parse_without_quoting("$", json).map_err(|problem| in_file(path, problem))
 }
 
-/// A pipe, as in `--config <(…)`, keeps a configuration's credentials off the disk.
-fn read_file_or_pipe(path: &Path) -> io::Result<Vec<u8>> {
-    if !path.metadata()?.file_type().is_fifo() {
-        let (bytes, _) = read_at_most(path, MAX_FILE_MEBIBYTES)?;
-        return Ok(bytes);
-    }
-    let limit = MAX_FILE_MEBIBYTES << 20;
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(io::Error::other(format!("this file may hold at most {MAX_FILE_MEBIBYTES} MiB")));
-    }
-    Ok(bytes)
-}
-
 /// Parses JSON that may hold credentials: the error leaves out a value of the wrong type.
 pub fn parse_without_quoting<T: DeserializeOwned>(name: &str, json: &str) -> Result<T> {
     readyproof_json::parse(name, json).map_err(|misuse| {
         // serde has no form of this error but its text: "invalid type: VALUE, expected TYPE".
-        let Some((path, rest)) = misuse.message.split_once("invalid type: ") else { return misuse.message };
+        let Some((_, rest)) = misuse.problem.split_once("invalid type: ") else { return misuse.to_string() };
         let expected = rest.rsplit("expected ").next().unwrap_or_default();
-        format!("{path}wrong type, expected {expected}")
+        format!("{}: wrong type, expected {expected}", misuse.path)
     })
 }
 

@@ -21,7 +21,7 @@ mod traffic;
 pub use context::Cookie;
 pub use error::{Error, ErrorCode};
 pub use executable::find_chromium;
-pub use open_contexts::{OpenedContext, close_context, open_context_like, watch_context};
+pub use open_contexts::{close_context, open_context_like, watch_context};
 pub use page::{
     Content, Form, FormField, HttpRequest, HttpResponse, Look, Page, PageAddress, ScriptValue, TabChoice, Visit,
     screenshot,

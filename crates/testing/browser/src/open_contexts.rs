@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use readyproof_runner::{ContextFault, ContextWatch};
+use readyproof_runner::{ContextFault, ContextWatch, OpenedContext};
 
 use crate::{
     browser::Browser,
@@ -22,12 +22,6 @@ struct Entry {
     context: Arc<Context>,
     /// Keeps the browser running, even if its runtime is dropped.
     browser: Arc<Browser>,
-}
-
-pub struct OpenedContext {
-    pub context_id: String,
-    /// The browser reported no cookie, page or worker in it.
-    pub fresh: bool,
 }
 
 pub(crate) async fn open_context(browser: Arc<Browser>, settings: ContextSettings) -> Result<OpenedContext> {

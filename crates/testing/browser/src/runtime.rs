@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, num::NonZeroU32, sync::Arc, time::Duration};
 
 use readyproof_catalog::Executor;
 use readyproof_json::Misuse;
-use readyproof_runner::Capabilities;
+use readyproof_runner::{Capabilities, OpenedContext, RuntimeDeclaration};
 use serde::Deserialize;
 use tokio::sync::Mutex;
 use ts_rs::TS;
@@ -14,7 +14,7 @@ use crate::{
     context::ContextSettings,
     error::Result,
     executable::find_chromium,
-    open_contexts::{OpenedContext, forget_contexts_of, open_context},
+    open_contexts::{forget_contexts_of, open_context},
     origins::{LOOPBACK, Origins},
 };
 
@@ -60,19 +60,16 @@ impl ChromiumRuntime {
         })
     }
 
-    pub fn id(&self) -> &str {
-        "chromium"
-    }
-
-    /// These are hashed into review IDs, so any change here makes every approval stale.
-    pub fn capabilities(&self) -> Capabilities {
-        Capabilities {
+    /// This is hashed into review IDs, so any change here makes every approval stale.
+    pub fn declaration(&self) -> RuntimeDeclaration {
+        let capabilities = Capabilities {
             executors: vec![Executor::Browser, Executor::Api, Executor::Cli],
             isolated_contexts: true,
             instruction_hooks: false,
             evidence: vec!["screenshot".into()],
             others: BTreeMap::from([("origins".into(), self.origin_patterns.clone().into())]),
-        }
+        };
+        RuntimeDeclaration { id: "chromium".into(), capabilities }
     }
 
     pub async fn open_context(&self) -> Result<OpenedContext> {

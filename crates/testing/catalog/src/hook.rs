@@ -3,8 +3,10 @@
 use std::{fmt, num::NonZeroU32};
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+/// Run hooks go on the catalog, section hooks on sections, and each-hooks on any level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum HookPhase {
     BeforeRun,
@@ -28,17 +30,18 @@ impl fmt::Display for HookPhase {
     }
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, TS)]
 #[serde(try_from = "WrittenHook", rename_all = "camelCase")]
 pub struct Hook {
     pub id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
     pub timeout_ms: Option<NonZeroU32>,
     #[serde(flatten)]
     pub action: HookAction,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum HookAction {
     /// The name of one of the host's own exports.

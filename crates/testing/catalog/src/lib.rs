@@ -6,10 +6,12 @@ mod hook;
 mod model;
 mod plan;
 mod subset;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 pub use files::{LoadError, load};
 pub use hook::{Hook, HookAction, HookPhase};
-pub use model::{Catalog, CatalogTest, Executor, FailurePolicy, Section};
+pub use model::{Catalog, CatalogTest, Description, Executor, FailurePolicy, Section, Settings};
 pub use plan::{Plan, PlannedHook, PlannedTest, Scope};
 pub use validate::{ValidCatalog, is_blank};

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fmt, num::NonZeroU32};
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::hook::{Hook, HookPhase};
 
@@ -12,13 +13,13 @@ use crate::hook::{Hook, HookPhase};
 /// turns an unquoted YAML `1.10` into a number.
 macro_rules! catalog_entry {
     ($(#[$meta:meta])* $vis:vis struct $name:ident, $expecting:literal {
-        $($(#[$field_meta:meta])* pub $field:ident: $type:ty,)*
+        $($(#[doc = $doc:literal])* $(#[serde $serde:tt])? $(#[ts $ts:tt])? pub $field:ident: $type:ty,)*
     }) => {
         $(#[$meta])*
         #[derive(Clone, Debug, Default, serde::Serialize)]
         #[serde(rename_all = "camelCase")]
         $vis struct $name {
-            $($(#[$field_meta])* pub $field: $type,)*
+            $($(#[doc = $doc])* $(#[serde $serde])? $(#[ts $ts])? pub $field: $type,)*
             #[serde(flatten)]
             pub description: $crate::model::Description,
             #[serde(flatten)]
@@ -32,7 +33,7 @@ macro_rules! catalog_entry {
                 #[derive(serde::Deserialize)]
                 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = $expecting)]
                 struct Flat {
-                    $($(#[$field_meta])* $field: $type,)*
+                    $($(#[serde $serde])? $field: $type,)*
                     executor: Option<Executor>,
                     instructions: Option<String>,
                     evidence: Option<Vec<String>>,
@@ -76,16 +77,23 @@ macro_rules! catalog_entry {
 pub(crate) use catalog_entry;
 
 catalog_entry! {
+    /// Each level runs its own tests and then its sections, both in array order.
+    #[derive(TS)]
+    #[ts(optional_fields)]
     pub struct Catalog, "a catalog" {
+        /// @default 'continue'
         #[serde(skip_serializing_if = "Option::is_none")]
         pub failure_policy: Option<FailurePolicy>,
         #[serde(default)]
+        #[ts(as = "Option<_>")]
         pub sections: Vec<Section>,
         pub tests: Vec<CatalogTest>,
     }
 }
 
 catalog_entry! {
+    #[derive(TS)]
+    #[ts(optional_fields)]
     pub struct Section, "a section" {
         pub id: String,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,12 +102,15 @@ catalog_entry! {
 }
 
 catalog_entry! {
+    #[derive(TS)]
+    #[ts(optional_fields)]
     pub struct CatalogTest, "a test" {
         pub id: String,
         pub revision: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub section: Option<String>,
         #[serde(default)]
+        #[ts(as = "Option<_>")]
         pub prerequisites: Vec<String>,
         pub steps: Vec<String>,
         pub expectations: Vec<String>,
@@ -108,31 +119,40 @@ catalog_entry! {
 
 pub type Hooks = BTreeMap<HookPhase, Vec<Hook>>;
 
-/// Inherited from catalog to section to test. Hooks and instructions accumulate; otherwise the
-/// nearest value wins.
-#[derive(Clone, Debug, Default, Serialize)]
+/// A test inherits these from its sections and the catalog. `hooks` and `instructions` add up; for the
+/// rest, the nearest value wins.
+#[derive(Clone, Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct Settings {
+    /// @default 'browser'
     #[serde(skip_serializing_if = "Option::is_none")]
     pub executor: Option<Executor>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instructions: Option<String>,
+    /// What every attempt has to capture, such as `screenshot`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Vec<String>>,
+    /// @default 0
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retries: Option<u32>,
+    /// The deadline of one hook, probe or runtime call. @default 30000
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<NonZeroU32>,
+    /// The deadline of a scenario's steps. @default 600000
     #[serde(skip_serializing_if = "Option::is_none")]
     pub execution_timeout_ms: Option<NonZeroU32>,
+    /// Folders for a normal run's report and evidence, relative to the working directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub destinations: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Hooks::is_empty")]
+    #[ts(as = "Option<_>")]
     pub hooks: Hooks,
 }
 
-/// For people only: it never reaches a plan, and so never an identity.
-#[derive(Clone, Debug, Default, Serialize)]
+/// For people only. Changing these never changes a revision or a review ID.
+#[derive(Clone, Debug, Default, Serialize, TS)]
+#[ts(optional_fields)]
 pub struct Description {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
@@ -146,7 +166,7 @@ pub struct Description {
     pub levels: Option<Vec<String>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Executor {
     #[default]
@@ -161,7 +181,7 @@ impl fmt::Display for Executor {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum FailurePolicy {
     #[default]

@@ -68,7 +68,7 @@ pub struct PlannedHook<'c> {
 
 impl ValidCatalog {
     pub fn plan(&self, is_selected: impl Fn(&CatalogTest) -> bool) -> Plan<'_> {
-        let catalog = &self.0;
+        let catalog = self.as_written();
         let mut tree = Tree::default();
         for section in &catalog.sections {
             tree.sections.entry(section.parent.as_deref()).or_default().push(section);
@@ -80,6 +80,14 @@ impl ValidCatalog {
             failure_policy: catalog.failure_policy.unwrap_or_default(),
             root: tree.scope(None, &Ancestry(vec![&catalog.settings])),
         }
+    }
+}
+
+impl Plan<'_> {
+    /// What verification runs: the same hooks, in one attempt for each test, with no steps to perform.
+    pub fn for_verification(mut self) -> Self {
+        self.root.remove_steps_and_retries();
+        self
     }
 }
 
@@ -102,9 +110,20 @@ impl<'c> Scope<'c> {
         Some([&*self.before, &inner, &self.after].concat())
     }
 
-    pub fn update_tests(&mut self, update: &impl Fn(&mut PlannedTest<'c>)) {
-        self.tests.iter_mut().for_each(update);
-        self.children.iter_mut().for_each(|child| child.update_tests(update));
+    /// Whether the run or section has hooks of its own, apart from those around each test.
+    pub fn has_hooks(&self) -> bool {
+        !self.before.is_empty() || !self.after.is_empty()
+    }
+
+    fn remove_steps_and_retries(&mut self) {
+        for test in &mut self.tests {
+            test.steps = &[];
+            test.expectations = &[];
+            test.retries = 0;
+        }
+        for child in &mut self.children {
+            child.remove_steps_and_retries();
+        }
     }
 }
 
@@ -121,18 +140,18 @@ impl<'c> Tree<'c> {
             None => (HookPhase::BeforeRun, HookPhase::AfterRun),
             Some(_) => (HookPhase::BeforeSection, HookPhase::AfterSection),
         };
-        let own_level = || ancestry.levels().last().into_iter();
+        let own_level = ancestry.0.len() - 1;
         let tests = self.tests.get(&section_id).into_iter().flatten();
         let sections = self.sections.get(&section_id).into_iter().flatten();
         Scope {
             section_id,
-            before: ancestry.hooks(before, own_level()),
+            before: ancestry.hooks(before, [own_level]),
             tests: tests.map(|test| ancestry.with(&test.settings).resolve(test)).collect(),
             children: sections
                 .map(|section| self.scope(Some(&section.id), &ancestry.with(&section.settings)))
                 .filter(|scope| !scope.is_empty())
                 .collect(),
-            after: ancestry.hooks(after, own_level()),
+            after: ancestry.hooks(after, [own_level]),
         }
     }
 }
@@ -179,18 +198,16 @@ impl<'c> Ancestry<'c> {
         self.nearest(|settings| settings.timeout_ms).map_or(DEFAULT_TIMEOUT_MS, NonZeroU32::get)
     }
 
-    fn hooks(&self, phase: HookPhase, levels: impl Iterator<Item = usize>) -> Vec<PlannedHook<'c>> {
+    /// The hooks of `phase` that the given levels declare, in the order of those levels.
+    fn hooks(&self, phase: HookPhase, levels: impl IntoIterator<Item = usize>) -> Vec<PlannedHook<'c>> {
         let inherited_timeout = self.timeout_ms();
-        levels
-            .flat_map(|depth| {
-                self.0[depth].hooks.get(&phase).into_iter().flatten().map(move |hook| PlannedHook {
-                    phase,
-                    id: &hook.id,
-                    action: &hook.action,
-                    timeout_ms: hook.timeout_ms.map_or(inherited_timeout, NonZeroU32::get),
-                    depth,
-                })
-            })
-            .collect()
+        let mut planned = Vec::new();
+        for depth in levels {
+            for hook in self.0[depth].hooks.get(&phase).into_iter().flatten() {
+                let timeout_ms = hook.timeout_ms.map_or(inherited_timeout, NonZeroU32::get);
+                planned.push(PlannedHook { phase, id: &hook.id, action: &hook.action, timeout_ms, depth });
+            }
+        }
+        planned
     }
 }

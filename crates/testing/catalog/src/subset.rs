@@ -1,6 +1,6 @@
-//! Parts of a catalog: a test's ancestry, and a catalog cut down to some tests.
+//! Parts of a catalog: one test, its sections, and a catalog cut down to some tests.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use crate::{
     model::{Catalog, CatalogTest, Section},
@@ -8,36 +8,39 @@ use crate::{
 };
 
 impl ValidCatalog {
-    pub fn as_written(&self) -> &Catalog {
-        &self.0
+    pub fn test(&self, id: &str) -> Option<&CatalogTest> {
+        Some(&self.tests()[*self.positions().tests.get(id)?])
     }
 
-    /// A function that lists a test's sections, innermost first.
-    pub fn ancestry<'c>(&'c self) -> impl Fn(&CatalogTest) -> Vec<&'c Section> {
-        let by_id: HashMap<_, _> = self.0.sections.iter().map(|section| (section.id.as_str(), section)).collect();
-        move |test| {
-            let find = |id: &Option<String>| by_id.get(id.as_deref()?).copied();
-            std::iter::successors(find(&test.section), |section| find(&section.parent)).collect()
+    /// The sections that hold a test, innermost first.
+    pub fn sections_of(&self, test: &CatalogTest) -> Vec<&Section> {
+        let mut sections = Vec::new();
+        let mut next_id = test.section.as_ref();
+        while let Some(id) = next_id {
+            let section = &self.as_written().sections[self.positions().sections[id]];
+            next_id = section.parent.as_ref();
+            sections.push(section);
         }
+        sections
     }
 
-    /// A function that gives the named tests and their ancestry, which plan exactly as they do in
-    /// the whole. It passes over unknown ids, and its cost follows the size of what it gives.
-    pub fn subsets(&self) -> impl Fn(&[&str]) -> Self {
-        let (whole, ancestry) = (&self.0, self.ancestry());
-        let tests: HashMap<_, _> = whole.tests.iter().map(|test| test.id.as_str()).zip(0_usize..).collect();
-        let sections: HashMap<_, _> = whole.sections.iter().map(|section| &section.id).zip(0_usize..).collect();
-        move |ids| {
-            let chosen: BTreeSet<_> = ids.iter().filter_map(|id| tests.get(id).copied()).collect();
-            let above = chosen.iter().flat_map(|&index| ancestry(&whole.tests[index]));
-            let needed: BTreeSet<_> = above.map(|section| sections[&section.id]).collect();
-            Self(Catalog {
-                failure_policy: whole.failure_policy,
-                sections: needed.into_iter().map(|index| whole.sections[index].clone()).collect(),
-                tests: chosen.into_iter().map(|index| whole.tests[index].clone()).collect(),
-                description: whole.description.clone(),
-                settings: whole.settings.clone(),
-            })
+    /// The named tests and their sections, which plan exactly as they do in the whole. Unknown ids are
+    /// passed over. The cost follows the size of the subset.
+    pub fn subset<'a>(&self, test_ids: impl IntoIterator<Item = &'a str>) -> Catalog {
+        let whole = self.as_written();
+        let positions = self.positions();
+        let tests: BTreeSet<usize> = test_ids.into_iter().filter_map(|id| positions.tests.get(id).copied()).collect();
+        let mut sections = BTreeSet::new();
+        for &index in &tests {
+            sections
+                .extend(self.sections_of(&whole.tests[index]).iter().map(|section| positions.sections[&section.id]));
+        }
+        Catalog {
+            failure_policy: whole.failure_policy,
+            sections: sections.into_iter().map(|index| whole.sections[index].clone()).collect(),
+            tests: tests.into_iter().map(|index| whole.tests[index].clone()).collect(),
+            description: whole.description.clone(),
+            settings: whole.settings.clone(),
         }
     }
 }

@@ -1,6 +1,9 @@
 //! The rules that every catalog obeys, whether it came from files or from a caller.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::OnceLock,
+};
 
 use readyproof_json::{Misuse, MisuseCode};
 
@@ -14,7 +17,17 @@ const MAX_RETRIES: u32 = 100;
 
 /// A catalog whose ids are unique and whose sections form a tree.
 #[derive(Debug)]
-pub struct ValidCatalog(pub(crate) Catalog);
+pub struct ValidCatalog {
+    catalog: Catalog,
+    positions: OnceLock<Positions>,
+}
+
+/// Where each id stands in the catalog's lists.
+#[derive(Debug)]
+pub(crate) struct Positions {
+    pub tests: HashMap<String, usize>,
+    pub sections: HashMap<String, usize>,
+}
 
 impl ValidCatalog {
     /// `path` locates the catalog among the caller's arguments.
@@ -27,11 +40,22 @@ impl ValidCatalog {
             };
             Misuse::new(code, path, message)
         })?;
-        Ok(Self(catalog))
+        Ok(Self { catalog, positions: OnceLock::new() })
+    }
+
+    pub fn as_written(&self) -> &Catalog {
+        &self.catalog
     }
 
     pub fn tests(&self) -> &[CatalogTest] {
-        &self.0.tests
+        &self.catalog.tests
+    }
+
+    pub(crate) fn positions(&self) -> &Positions {
+        self.positions.get_or_init(|| Positions {
+            tests: self.catalog.tests.iter().map(|test| test.id.clone()).zip(0..).collect(),
+            sections: self.catalog.sections.iter().map(|section| section.id.clone()).zip(0..).collect(),
+        })
     }
 }
 

@@ -1,62 +1,94 @@
 //! Whether a person's recorded decision covers this very review.
 
 use readyproof_catalog::is_blank;
-use readyproof_json::{Misuse, MisuseCode, parse};
+use readyproof_json::{Misuse, MisuseCode};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
 
-use crate::{inspect::Inspection, request::Request, review::ReviewId};
+use crate::{
+    identity::ReviewId,
+    request::{CustomIntegration, ValidRequest},
+};
 
-/// Exists only for an approval that passed every check.
-pub(crate) struct Approved {
+/// A person's decision about one review.
+#[derive(Clone, Default, Deserialize, Serialize, TS)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[ts(rename = "SupportApproval")]
+pub struct Approval {
+    pub review_id: ReviewId,
+    #[ts(type = "true")]
+    pub disposable: bool,
+    /// A nonsecret pointer to where the decision is recorded.
     pub evidence: String,
+    #[ts(as = "Option<_>", optional)]
+    pub custom_integrations: Vec<IntegrationApproval>,
 }
 
-/// Refuses an approval that verification would refuse.
-pub fn check_approval(request_json: &str, host_json: &str, approval_json: &str) -> Result<(), Misuse> {
-    let request = Request::parse(request_json)?;
-    check(approval_json, &request, &Inspection::new(&request, host_json)?.review_id).map(drop)
+#[derive(Clone, Default, Deserialize, Serialize, TS)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct IntegrationApproval {
+    pub id: String,
+    pub consent: String,
+    pub final_approval: String,
 }
 
-/// A field of the wrong type counts as absent: `disposable: "true"` approves nothing.
-pub(crate) fn check(approval_json: &str, request: &Request, review_id: &ReviewId) -> Result<Approved, Misuse> {
-    if request.names_production() {
-        let problem = "verification never runs in production; use a disposable environment";
-        return Err(Misuse::new(MisuseCode::ProductionEnvironment, "request.environment", problem));
-    }
-    let approval: Value = parse("approval", approval_json)?;
-    if approval["disposable"] != true {
-        let problem = "a person must confirm that the environment is disposable; record that as `true`";
-        return Err(Misuse::new(MisuseCode::ApprovalRequired, "approval.disposable", problem));
-    }
-    let evidence = pointer(&approval["evidence"]).ok_or_else(|| {
-        Misuse::new(
-            MisuseCode::ApprovalRequired,
-            "approval.evidence",
-            "give a nonsecret pointer to where the decision is recorded",
-        )
-    })?;
-    if approval["reviewId"] != review_id.0 {
-        let problem = "this is not the current review ID; inspect again, and have that review approved";
-        return Err(Misuse::new(MisuseCode::StaleReview, "approval.reviewId", problem));
-    }
-
-    let granted = approval["customIntegrations"].as_array().map(Vec::as_slice).unwrap_or_default();
-    let bindings = request.scenarios.iter().flat_map(|scenario| &scenario.bindings);
-    for needed in bindings.filter_map(|binding| binding.custom_integration.as_ref()) {
-        let covers = |grant: &Value| {
-            grant["id"] == needed.id && grant["consent"] == needed.consent && pointer(&grant["finalApproval"]).is_some()
+impl Approval {
+    /// Reads whatever a caller gave. A field of the wrong type counts as absent, so that
+    /// `disposable: "true"` approves nothing and is refused as a missing approval.
+    pub fn from_any(value: &Value) -> Self {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let integration = |value: &Value| IntegrationApproval {
+            id: text(&value["id"]),
+            consent: text(&value["consent"]),
+            final_approval: text(&value["finalApproval"]),
         };
-        if !granted.iter().any(covers) {
-            let problem = format_args!(
-                "integration `{}` needs an entry with its `consent` and a `finalApproval` pointer",
-                needed.id
-            );
-            return Err(Misuse::new(MisuseCode::ConsentRequired, "approval.customIntegrations", problem));
+        Self {
+            review_id: ReviewId(text(&value["reviewId"])),
+            disposable: value["disposable"] == true,
+            evidence: text(&value["evidence"]),
+            custom_integrations: value["customIntegrations"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(integration)
+                .collect(),
         }
     }
-    Ok(Approved { evidence: evidence.into() })
+
+    pub(crate) fn check(&self, request: &ValidRequest, review_id: &ReviewId) -> Result<(), Misuse> {
+        if request.names_production() {
+            let problem = "verification never runs in production; use a disposable environment";
+            return Err(Misuse::new(MisuseCode::ProductionEnvironment, "request.environment", problem));
+        }
+        if !self.disposable {
+            let problem = "a person must confirm that the environment is disposable; record that as `true`";
+            return Err(Misuse::new(MisuseCode::ApprovalRequired, "approval.disposable", problem));
+        }
+        if is_blank(&self.evidence) {
+            let problem = "give a nonsecret pointer to where the decision is recorded";
+            return Err(Misuse::new(MisuseCode::ApprovalRequired, "approval.evidence", problem));
+        }
+        if self.review_id != *review_id {
+            let problem = "this is not the current review ID; inspect again, and have that review approved";
+            return Err(Misuse::new(MisuseCode::StaleReview, "approval.reviewId", problem));
+        }
+        let bindings = request.scenarios.iter().flat_map(|scenario| &scenario.bindings);
+        for needed in bindings.filter_map(|binding| binding.custom_integration.as_ref()) {
+            if !self.custom_integrations.iter().any(|granted| granted.covers(needed)) {
+                let problem = format_args!(
+                    "integration `{}` needs an entry with its `consent` and a `finalApproval` pointer",
+                    needed.id
+                );
+                return Err(Misuse::new(MisuseCode::ConsentRequired, "approval.customIntegrations", problem));
+            }
+        }
+        Ok(())
+    }
 }
 
-fn pointer(value: &Value) -> Option<&str> {
-    value.as_str().filter(|text| !is_blank(text))
+impl IntegrationApproval {
+    fn covers(&self, needed: &CustomIntegration) -> bool {
+        self.id == needed.id && self.consent == needed.consent && !is_blank(&self.final_approval)
+    }
 }

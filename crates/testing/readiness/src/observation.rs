@@ -4,14 +4,18 @@ use std::collections::HashSet;
 
 use readyproof_catalog::Executor;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::{
+    identity::ReviewId,
+    reason::{Reason, ReviewCode},
     request::Scenario,
-    review::{Reason, ReviewId, Status},
 };
 
-#[derive(Clone, Deserialize, Serialize)]
+/// Safe to store: it holds identifiers, a verdict and the approval's pointer.
+#[derive(Clone, Deserialize, Serialize, TS)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an observation")]
+#[ts(rename = "SupportObservation")]
 pub struct Observation {
     pub review_id: ReviewId,
     pub test_id: String,
@@ -23,46 +27,40 @@ pub struct Observation {
     pub evidence: String,
 }
 
-/// Why the observations do not show the scenario to be ready. Empty only when every binding
-/// passed in the attempt that holds the scenario's last entry.
-pub(crate) fn doubts(
-    scenario: &Scenario,
-    executor: Executor,
-    review_id: &ReviewId,
-    observations: &[Observation],
-) -> Vec<Reason> {
-    let mut group: Vec<_> = observations
-        .iter()
-        .filter(|entry| entry.test_id == scenario.test_id && entry.review_id == *review_id)
-        .collect();
-    let Some(&last) = group.last() else {
+/// Why the observations do not show the scenario to be ready. There is no reason only when every binding
+/// passed in its last attempt. `observations` are the scenario's own, under the current review ID.
+pub(crate) fn reasons_not_ready(scenario: &Scenario, executor: Executor, observations: &[&Observation]) -> Vec<Reason> {
+    let Some(last) = observations.last() else {
         let message = "nothing has been observed under this review ID; approve it, then verify";
-        return vec![Reason::new(Status::Pending, "NOT_OBSERVED", message)];
+        return vec![Reason::new(ReviewCode::NotObserved, message)];
     };
-    group.retain(|entry| entry.run_id == last.run_id && entry.attempt_id == last.attempt_id);
+    let mut last_attempt = observations.to_vec();
+    last_attempt.retain(|entry| entry.run_id == last.run_id && entry.attempt_id == last.attempt_id);
 
-    if group.iter().any(|entry| !entry.passed) {
+    if last_attempt.iter().any(|entry| !entry.passed) {
         let message = "its last verification failed; mend the cause that it gave, then verify again";
-        return vec![Reason::new(Status::Blocked, "OBSERVATION_FAILED", message)];
+        return vec![Reason::new(ReviewCode::ObservationFailed, message)];
     }
-    let observed: HashSet<_> = group.iter().map(|entry| &entry.binding_id).collect();
+    let observed: HashSet<_> = last_attempt.iter().map(|entry| &entry.binding_id).collect();
     let (seen, unseen): (Vec<_>, Vec<_>) = scenario.bindings.iter().partition(|binding| observed.contains(&binding.id));
-    let conflict = if seen.len() != group.len() {
-        Some("repeat a binding or name an unknown one")
-    } else if group.iter().any(|entry| entry.context_id != last.context_id) {
-        Some("disagree about its context")
-    } else if executor == Executor::Browser && last.context_id.is_none() {
-        Some("have no browser context")
-    } else {
-        None
-    };
-    if let Some(conflict) = conflict {
-        let message = format!("the observations of its last attempt {conflict}; discard them, then verify again");
-        return vec![Reason::new(Status::Blocked, "OBSERVATIONS_CONFLICT", message)];
+    if seen.len() != last_attempt.len() {
+        return vec![conflict("repeat a binding or name an unknown one")];
     }
-    let unobserved = |id: &str| {
-        let message = format!("binding `{id}` was not observed in the last attempt; verify again");
-        Reason::new(Status::Pending, "NOT_OBSERVED", message).about(id)
-    };
-    unseen.iter().map(|binding| unobserved(&binding.id)).collect()
+    if last_attempt.iter().any(|entry| entry.context_id != last.context_id) {
+        return vec![conflict("disagree about its context")];
+    }
+    if executor == Executor::Browser && last.context_id.is_none() {
+        return vec![conflict("have no browser context")];
+    }
+    unseen.iter().map(|binding| not_observed(&binding.id)).collect()
+}
+
+fn conflict(problem: &str) -> Reason {
+    let message = format!("the observations of its last attempt {problem}; discard them, then verify again");
+    Reason::new(ReviewCode::ObservationsConflict, message)
+}
+
+fn not_observed(binding_id: &str) -> Reason {
+    let message = format!("binding `{binding_id}` was not observed in the last attempt; verify again");
+    Reason::new(ReviewCode::NotObserved, message).about(binding_id)
 }

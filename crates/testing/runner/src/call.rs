@@ -3,12 +3,13 @@
 use std::{future::pending, time::Duration};
 
 use futures::FutureExt;
-use readyproof_catalog::PlannedHook;
 use tokio::{sync::SetOnce, time};
 
 use crate::{
     cause::{CallFailure, Cause, Interruption},
-    host::{Call, ContextWatch, Host, PendingCall, Reply, TaskPacket},
+    event::{Event, Events},
+    host::{ContextWatch, HookCall, Host, PendingCall},
+    packet::TaskPacket,
 };
 
 /// How long an aborted call may take to wind down. Without it, cleanup could overtake a set-up
@@ -29,74 +30,82 @@ impl Cancellation {
     }
 }
 
+/// Makes calls that end at their deadline, and perhaps on a cancellation or a fault of the context too.
 #[derive(Clone, Copy)]
 pub struct Caller<'a> {
-    host: &'a dyn Host,
+    pub(crate) host: &'a dyn Host,
+    events: &'a Events<'a>,
     cancellation: Option<&'a Cancellation>,
     watch: Option<&'a dyn ContextWatch>,
 }
 
 impl<'a> Caller<'a> {
-    /// Only its own deadline ends a call made through this.
-    pub fn for_cleanup(host: &'a dyn Host) -> Self {
-        Self { host, cancellation: None, watch: None }
+    pub(crate) fn new(host: &'a dyn Host, events: &'a Events<'a>) -> Self {
+        Self { host, events, cancellation: None, watch: None }
     }
 
-    pub(crate) fn interruptible(
-        host: &'a dyn Host,
-        cancellation: &'a Cancellation,
-        watch: Option<&'a dyn ContextWatch>,
-    ) -> Self {
-        Self { host, cancellation: Some(cancellation), watch }
+    pub(crate) fn until_cancelled(self, cancellation: &'a Cancellation) -> Self {
+        Self { cancellation: Some(cancellation), ..self }
+    }
+
+    pub(crate) fn until_faulted(self, watch: Option<&'a dyn ContextWatch>) -> Self {
+        Self { watch, ..self }
+    }
+
+    /// `start` begins the probe of one binding.
+    pub async fn probe(
+        &self,
+        packet: &TaskPacket,
+        binding_id: &str,
+        timeout_ms: u32,
+        start: impl FnOnce() -> PendingCall<()>,
+    ) -> Result<(), Cause> {
+        self.events.emit(Event::ProbeStarted { packet, binding_id });
+        let blame = |failure| Cause::Probe { binding_id: binding_id.into(), failure };
+        let result = self.call(start, timeout_ms, blame).await;
+        self.events.emit(Event::ProbeEnded { packet, binding_id, cause: result.as_ref().err() });
+        result
+    }
+
+    pub(crate) async fn hook(&self, call: HookCall<'_>) -> Result<(), Cause> {
+        let HookCall { hook, section_id, packet, .. } = call;
+        self.events.emit(Event::HookStarted { hook, section_id, packet });
+        let blame = |failure| Cause::Hook { phase: hook.phase, id: hook.id.into(), failure };
+        let result = self.call(|| self.host.call_hook(call), hook.timeout_ms, blame).await;
+        self.events.emit(Event::HookEnded { hook, section_id, packet, cause: result.as_ref().err() });
+        result
     }
 
     /// `blame` names the subject of the call in whatever goes wrong with it.
-    pub async fn call(
+    pub(crate) async fn call<T>(
         &self,
-        call: Call<'_>,
+        start: impl FnOnce() -> PendingCall<T>,
         timeout_ms: u32,
         blame: impl Fn(CallFailure) -> Cause,
-    ) -> Result<Reply, Cause> {
+    ) -> Result<T, Cause> {
         if let Some(cause) = self.interrupted().now_or_never() {
             return Err(cause);
         }
-        let PendingCall { taken_up, mut reply, abort } = self.host.start(&call);
-        let (taken_up, timeout) = (taken_up.shared(), milliseconds(timeout_ms));
+        let PendingCall { taken_up, mut reply, abort } = start();
+        let taken_up = taken_up.shared();
+        let timeout = milliseconds(timeout_ms);
         let deadline = async {
-            // It cannot come sooner than this, and a quick call is spared one waking.
+            // The deadline cannot come sooner than this. Sleeping first spares a quick call from being
+            // woken when it is taken up.
             time::sleep(timeout).await;
             time::sleep_until((taken_up.clone().await + timeout).into()).await;
         };
         let cause = tokio::select! {
             biased;
             cause = self.interrupted() => cause,
-            reply = &mut reply => return match reply {
-                Reply::Threw => Err(blame(CallFailure::Threw)),
-                Reply::ThrewTimeout => Err(blame(CallFailure::ThrewTimeout)),
-                Reply::Malformed => Err(blame(CallFailure::Malformed)),
-                Reply::Unmet(reason) => Err(blame(CallFailure::Unmet(reason))),
-                Reply::NoBrowser { failure } => Err(failure.into()),
-                reply => Ok(reply),
-            },
+            reply = &mut reply => return reply.map_err(blame),
             () = deadline => blame(CallFailure::TimedOut(timeout_ms)),
         };
-        // Until then there is no signal to abort.
+        // A call has no signal to abort until the host has taken it up.
         taken_up.await;
         abort();
         time::timeout(milliseconds(timeout_ms.min(ABORT_GRACE_MS)), reply).await.ok();
         Err(cause)
-    }
-
-    pub(crate) async fn hook(
-        &self,
-        hook: &PlannedHook<'_>,
-        run_id: &str,
-        section_id: Option<&str>,
-        packet: Option<&TaskPacket<'_>>,
-    ) -> Result<(), Cause> {
-        let PlannedHook { phase, id, action, timeout_ms, .. } = *hook;
-        let call = Call::Hook { hook_id: id, action, phase, run_id, section_id, packet };
-        self.call(call, timeout_ms, |failure| Cause::Hook { phase, id: id.into(), failure }).await.map(drop)
     }
 
     async fn interrupted(&self) -> Cause {

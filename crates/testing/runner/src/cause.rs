@@ -2,8 +2,7 @@
 //! catalog's identifiers.
 
 use readyproof_catalog::{Executor, HookPhase};
-
-use crate::{host::StartFailure, report::Status};
+use serde::{Deserialize, Serialize};
 
 const SEE_ERROR: &str = "see it in the private log, or through `onError`";
 
@@ -75,6 +74,10 @@ pub enum CallFailure {
     Unmet(String),
     #[error("must be seen not to pass before teardown, but {0}")]
     CannotFail(String),
+    #[error("found no Chromium")]
+    BrowserNotFound,
+    #[error("could not start Chromium")]
+    BrowserLaunchFailed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -95,36 +98,80 @@ pub enum Interruption {
     StrayError,
 }
 
+/// The stable name of a cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum CauseCode {
+    ExecutorUnsupported,
+    IsolationUnsupported,
+    InstructionsUnsupported,
+    EvidenceUnsupported,
+    FunctionMissing,
+    NotAdmitted,
+    ExecuteMissing,
+    HookTimeout,
+    HookFailed,
+    ContextOpenFailed,
+    BrowserNotFound,
+    BrowserLaunchFailed,
+    ContextNotFresh,
+    ContextReused,
+    ContextCloseFailed,
+    EvidenceFailed,
+    ExecuteTimeout,
+    ExecuteFailed,
+    ReportedFailed,
+    WorkerFailed,
+    ReportedBlocked,
+    ProbeTimeout,
+    ProbeFailed,
+    Cancelled,
+    StrayError,
+    Stopped,
+    NavigationRefused,
+    BrowserLost,
+    PageCrashed,
+}
+
 impl Cause {
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> CauseCode {
         match self {
-            Self::ExecutorUnsupported(_) => "EXECUTOR_UNSUPPORTED",
-            Self::IsolationUnsupported => "ISOLATION_UNSUPPORTED",
-            Self::InstructionsUnsupported { .. } => "INSTRUCTIONS_UNSUPPORTED",
-            Self::EvidenceUnsupported(_) => "EVIDENCE_UNSUPPORTED",
-            Self::FunctionMissing { .. } => "FUNCTION_MISSING",
-            Self::NotAdmitted(_) => "NOT_ADMITTED",
-            Self::ExecuteMissing => "EXECUTE_MISSING",
-            Self::Hook { failure: CallFailure::TimedOut(_), .. } => "HOOK_TIMEOUT",
-            Self::Hook { .. } => "HOOK_FAILED",
-            Self::OpenContext(_) => "CONTEXT_OPEN_FAILED",
-            Self::BrowserNotFound => "BROWSER_NOT_FOUND",
-            Self::BrowserLaunchFailed => "BROWSER_LAUNCH_FAILED",
-            Self::ContextNotFresh => "CONTEXT_NOT_FRESH",
-            Self::ContextReused => "CONTEXT_REUSED",
-            Self::CloseContext(_) => "CONTEXT_CLOSE_FAILED",
-            Self::Evidence { .. } => "EVIDENCE_FAILED",
-            Self::Execute(CallFailure::TimedOut(_)) => "EXECUTE_TIMEOUT",
-            Self::Execute(_) => "EXECUTE_FAILED",
-            Self::ReportedFailed => "REPORTED_FAILED",
-            Self::ReportedBlocked(Some(_)) => "WORKER_FAILED",
-            Self::ReportedBlocked(None) => "REPORTED_BLOCKED",
-            Self::Probe { failure: CallFailure::TimedOut(_), .. } => "PROBE_TIMEOUT",
-            Self::Probe { .. } => "PROBE_FAILED",
+            Self::ExecutorUnsupported(_) => CauseCode::ExecutorUnsupported,
+            Self::IsolationUnsupported => CauseCode::IsolationUnsupported,
+            Self::InstructionsUnsupported { .. } => CauseCode::InstructionsUnsupported,
+            Self::EvidenceUnsupported(_) => CauseCode::EvidenceUnsupported,
+            Self::FunctionMissing { .. } => CauseCode::FunctionMissing,
+            Self::NotAdmitted(_) => CauseCode::NotAdmitted,
+            Self::ExecuteMissing => CauseCode::ExecuteMissing,
+            Self::Hook { failure: CallFailure::TimedOut(_), .. } => CauseCode::HookTimeout,
+            Self::Hook { .. } => CauseCode::HookFailed,
+            Self::OpenContext(_) => CauseCode::ContextOpenFailed,
+            Self::BrowserNotFound => CauseCode::BrowserNotFound,
+            Self::BrowserLaunchFailed => CauseCode::BrowserLaunchFailed,
+            Self::ContextNotFresh => CauseCode::ContextNotFresh,
+            Self::ContextReused => CauseCode::ContextReused,
+            Self::CloseContext(_) => CauseCode::ContextCloseFailed,
+            Self::Evidence { .. } => CauseCode::EvidenceFailed,
+            Self::Execute(CallFailure::TimedOut(_)) => CauseCode::ExecuteTimeout,
+            Self::Execute(_) => CauseCode::ExecuteFailed,
+            Self::ReportedFailed => CauseCode::ReportedFailed,
+            Self::ReportedBlocked(Some(_)) => CauseCode::WorkerFailed,
+            Self::ReportedBlocked(None) => CauseCode::ReportedBlocked,
+            Self::Probe { failure: CallFailure::TimedOut(_), .. } => CauseCode::ProbeTimeout,
+            Self::Probe { .. } => CauseCode::ProbeFailed,
             Self::Context(fault) => fault.code(),
-            Self::Interrupted(Interruption::Cancelled) => "CANCELLED",
-            Self::Interrupted(Interruption::StrayError) => "STRAY_ERROR",
-            Self::Stopped => "STOPPED",
+            Self::Interrupted(Interruption::Cancelled) => CauseCode::Cancelled,
+            Self::Interrupted(Interruption::StrayError) => CauseCode::StrayError,
+            Self::Stopped => CauseCode::Stopped,
+        }
+    }
+
+    /// A browser that is missing or will not start is common on a first run, so each has its own advice.
+    pub(crate) fn of_opening(failure: CallFailure) -> Self {
+        match failure {
+            CallFailure::BrowserNotFound => Self::BrowserNotFound,
+            CallFailure::BrowserLaunchFailed => Self::BrowserLaunchFailed,
+            failure => Self::OpenContext(failure),
         }
     }
 
@@ -132,28 +179,14 @@ impl Cause {
     pub(crate) fn is_hook_timeout(&self) -> bool {
         matches!(self, Self::Hook { failure: CallFailure::TimedOut(_) | CallFailure::ThrewTimeout, .. })
     }
-
-    /// Only the worker can blame the application. Everything else is support.
-    pub(crate) fn status(&self) -> Status {
-        if *self == Self::ReportedFailed { Status::Failed } else { Status::Blocked }
-    }
 }
 
 impl ContextFault {
-    pub fn code(&self) -> &'static str {
+    fn code(&self) -> CauseCode {
         match self {
-            Self::NavigationRefused(_) => "NAVIGATION_REFUSED",
-            Self::BrowserLost => "BROWSER_LOST",
-            Self::PageCrashed => "PAGE_CRASHED",
-        }
-    }
-}
-
-impl From<StartFailure> for Cause {
-    fn from(failure: StartFailure) -> Self {
-        match failure {
-            StartFailure::BrowserNotFound => Self::BrowserNotFound,
-            StartFailure::BrowserLaunchFailed => Self::BrowserLaunchFailed,
+            Self::NavigationRefused(_) => CauseCode::NavigationRefused,
+            Self::BrowserLost => CauseCode::BrowserLost,
+            Self::PageCrashed => CauseCode::PageCrashed,
         }
     }
 }

@@ -8,47 +8,50 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use readyproof_catalog::PlannedTest;
 use readyproof_files::{Readers, write_whole};
 use tokio::task::spawn_blocking;
 
 use crate::{
-    attempt::Attempt,
-    report::{EvidenceRecord, RunRecord, RunReport, TestReport},
+    outcome::EvidenceRecord,
+    record::{RunRecord, TestRecord},
+    report::{RunReport, TestReport},
 };
 
 pub(crate) struct Delivery {
     base: PathBuf,
+    run_id: String,
     failed: Mutex<BTreeSet<String>>,
 }
 
 impl Delivery {
-    pub fn new(base: &Path) -> Self {
-        Self { base: base.into(), failed: Mutex::default() }
+    pub fn new(base: &Path, run_id: &str) -> Self {
+        Self { base: base.into(), run_id: run_id.into(), failed: Mutex::default() }
     }
 
-    pub async fn evidence(&self, attempt: &Attempt<'_>, record: &EvidenceRecord, bytes: &[u8]) {
+    pub async fn evidence(&self, test: &PlannedTest<'_>, record: &EvidenceRecord, bytes: &[u8]) {
         let name = format!("{}.{}", record.sha256, extension(&record.media_type));
-        for destination in attempt.test.destinations {
-            self.deliver(destination, &attempt.packet.run_id, &name, bytes.into()).await;
+        for destination in test.destinations {
+            self.deliver(destination, &name, bytes.into()).await;
         }
     }
 
     /// Gives each destination the report on the tests that name it, and returns the whole report.
     /// `ok` speaks of the whole run in each.
     pub async fn finish(&self, record: &RunRecord<'_>) -> RunReport {
-        let mut destinations = BTreeMap::<_, Vec<_>>::new();
+        let mut destinations = BTreeMap::<&String, Vec<&TestRecord>>::new();
         for test in &record.tests {
-            for destination in test.test.destinations.iter().collect::<BTreeSet<_>>() {
+            for destination in BTreeSet::from_iter(test.test.destinations) {
                 destinations.entry(destination).or_default().push(test);
             }
         }
         loop {
-            let mut report = record.report(self.undelivered());
+            let mut report = RunReport::new(record, self.undelivered());
             let all_tests = std::mem::take(&mut report.tests);
             for (destination, tests) in &destinations {
                 report.tests = tests.iter().copied().map(TestReport::from).collect();
                 let json = serde_json::to_vec_pretty(&report).expect("a report has only string keys");
-                self.deliver(destination, &record.run_id, "report.json", json).await;
+                self.deliver(destination, "report.json", json).await;
             }
             // A new failure makes the reports just written untrue, so they are written again.
             if self.undelivered() == report.undelivered {
@@ -61,8 +64,8 @@ impl Delivery {
         self.failed.lock().iter().cloned().collect()
     }
 
-    async fn deliver(&self, destination: &str, run_id: &str, name: &str, bytes: Vec<u8>) {
-        let path = self.base.join(destination).join(run_id).join(name);
+    async fn deliver(&self, destination: &str, name: &str, bytes: Vec<u8>) {
+        let path = self.base.join(destination).join(&self.run_id).join(name);
         if !matches!(spawn_blocking(move || write_whole(&path, &bytes, Readers::Owner)).await, Ok(Ok(()))) {
             self.failed.lock().insert(destination.into());
         }

@@ -3,56 +3,86 @@
 //! Only verdicts come back through it. Error messages, probe values, sessions and `shared` stay
 //! with the host, so no report can hold them.
 
-use std::{sync::Arc, time::Instant};
+use std::{future::ready, sync::Arc, time::Instant};
 
-use futures::future::BoxFuture;
-use readyproof_catalog::{Executor, HookAction, HookPhase};
-use serde::{Deserialize, Serialize};
+use futures::{FutureExt, future::BoxFuture};
+use readyproof_catalog::PlannedHook;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
-    cause::ContextFault,
-    report::{EvidenceRecord, Status, WorkerReport},
+    cause::{CallFailure, ContextFault},
+    outcome::Outcome,
+    packet::TaskPacket,
+    support::Method,
 };
 
 pub trait Host: Sync {
-    fn start(&self, call: &Call) -> PendingCall;
+    /// The runner calls no method that the host lacks.
+    fn has_method(&self, method: Method) -> bool;
+
+    fn call_hook(&self, call: HookCall) -> PendingCall<()>;
+
+    fn open_context(&self, packet: &TaskPacket) -> PendingCall<OpenedContext>;
+
+    /// Closes whatever the attempt's `open_context` yields, even if that comes after its deadline.
+    fn close_context(&self, packet: &TaskPacket) -> PendingCall<()>;
+
+    fn capture_evidence(&self, packet: &TaskPacket, kind: &str) -> PendingCall<Evidence>;
+
+    fn execute(&self, packet: &TaskPacket) -> PendingCall<Outcome>;
 
     /// The watch on a context, where its runtime keeps one.
-    fn watch(&self, context_id: &str) -> Option<Arc<dyn ContextWatch>>;
-
-    /// Asked before anything of an attempt runs. The error says, in our own words, why it may not.
-    fn admit<'a>(&'a self, _packet: &'a TaskPacket<'a>) -> BoxFuture<'a, Result<(), String>> {
-        Box::pin(async { Ok(()) })
+    fn watch(&self, _context_id: &str) -> Option<Arc<dyn ContextWatch>> {
+        None
     }
-
-    /// Told of evidence that the runner has accepted.
-    fn captured(&self, _packet: &TaskPacket, _record: &EvidenceRecord, _bytes: &[u8]) {}
-
-    /// Told once an admitted attempt has been cleaned up.
-    fn ended(&self, _packet: &TaskPacket, _is_outcome_known: bool) {}
-
-    /// Whether an attempt may be followed by another when nobody knows what it did.
-    fn retries_unknown_outcomes(&self) -> bool {
-        true
-    }
-
-    /// Whether it takes a `ProbeBeforeTeardown` for this binding. Only a ready-made probe can say
-    /// that it saw its check not hold; the host's own gives `false` for an error too.
-    fn probes_before_teardown(&self, _test_id: &str, _binding_id: &str) -> bool {
-        false
-    }
-
-    /// Hides the host's secrets in text that came from the application.
-    fn redact(&self, text: &str) -> String;
 }
 
-pub struct PendingCall {
+#[derive(Clone, Copy)]
+pub struct HookCall<'a> {
+    pub hook: &'a PlannedHook<'a>,
+    pub run_id: &'a str,
+    pub section_id: Option<&'a str>,
+    /// `None` for run and section hooks.
+    pub packet: Option<&'a TaskPacket>,
+}
+
+#[derive(Clone)]
+pub struct OpenedContext {
+    pub context_id: String,
+    /// The runtime attests that the context is new and empty.
+    pub fresh: bool,
+}
+
+pub struct Evidence {
+    pub media_type: String,
+    pub bytes: Vec<u8>,
+}
+
+/// A call that is under way.
+pub struct PendingCall<T> {
     /// When the host took the call up. Its deadline runs from then, so that a callback which hogs
     /// the host's thread does not use up the time of the cleanup queued behind it.
     pub taken_up: BoxFuture<'static, Instant>,
-    pub reply: BoxFuture<'static, Reply>,
-    /// Aborts the call's signal.
+    pub reply: BoxFuture<'static, Result<T, CallFailure>>,
+    /// Asks the call to stop.
     pub abort: Box<dyn FnOnce() + Send>,
+}
+
+impl<T: Send + 'static> PendingCall<T> {
+    /// A call that is answered in Rust. It is a task of its own, so that it winds down even if the runner
+    /// stops waiting for it. `work` is given the token that an abort cancels.
+    pub fn spawn<F>(work: impl FnOnce(CancellationToken) -> F) -> Self
+    where
+        F: Future<Output = Result<T, CallFailure>> + Send + 'static,
+    {
+        let stop = CancellationToken::new();
+        let task = tokio::spawn(work(stop.clone()));
+        Self {
+            taken_up: ready(Instant::now()).boxed(),
+            reply: task.map(|joined| joined.unwrap_or(Err(CallFailure::Threw))).boxed(),
+            abort: Box::new(move || stop.cancel()),
+        }
+    }
 }
 
 /// What a runtime sees happen to a context between calls, and what a hook could otherwise swallow.
@@ -63,101 +93,9 @@ pub trait ContextWatch: Send + Sync {
     fn refused_origins(&self) -> Vec<String>;
 }
 
-#[derive(Serialize)]
-#[serde(tag = "call", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub enum Call<'a> {
-    Hook {
-        hook_id: &'a str,
-        action: &'a HookAction,
-        phase: HookPhase,
-        run_id: &'a str,
-        section_id: Option<&'a str>,
-        packet: Option<&'a TaskPacket<'a>>,
-    },
-    OpenContext {
-        packet: &'a TaskPacket<'a>,
-    },
-    /// Closes whatever the attempt's `OpenContext` yields, even if that comes after its deadline.
-    CloseContext {
-        packet: &'a TaskPacket<'a>,
-    },
-    CaptureEvidence {
-        packet: &'a TaskPacket<'a>,
-        kind: &'a str,
-    },
-    Execute {
-        packet: &'a TaskPacket<'a>,
-    },
-    Probe {
-        packet: &'a TaskPacket<'a>,
-        binding: &'a serde_json::Value,
-    },
-    /// Passes only if the probe is seen not to pass yet.
-    ProbeBeforeTeardown {
-        packet: &'a TaskPacket<'a>,
-        binding_id: &'a str,
-    },
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(tag = "reply", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub enum Reply {
-    Done,
-    Threw,
-    /// It threw because something that it waited for did not come in time.
-    ThrewTimeout,
-    NoBrowser {
-        failure: StartFailure,
-    },
-    Context {
-        context_id: String,
-        fresh: bool,
-    },
-    Evidence {
-        media_type: String,
-        #[serde(skip)]
-        bytes: Vec<u8>,
-    },
-    Outcome {
-        status: Status,
-        #[serde(default)]
-        is_unknown: bool,
-        /// Only a command worker has one, since only its words can be redacted.
-        #[serde(skip)]
-        worker: Option<WorkerReport>,
-    },
-    Probed {
-        passed: bool,
-    },
-    /// A ready-made probe did not pass, for a reason in our own words.
-    #[serde(skip)]
-    Unmet(String),
-    /// The callback returned something that its contract does not allow.
-    Malformed,
-}
-
-/// Why the built-in runtime has no browser. These are common on a first run, and hold no secret.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum StartFailure {
-    BrowserNotFound,
-    BrowserLaunchFailed,
-}
-
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct TaskPacket<'a> {
-    pub run_id: String,
-    pub attempt_id: String,
-    pub test_id: &'a str,
-    pub revision: &'a str,
-    pub attempt: u32,
-    pub executor: Executor,
-    /// Set once the context is attested. The host puts the session in its place.
-    pub context_id: Option<String>,
-    pub prerequisites: &'a [String],
-    pub steps: &'a [String],
-    pub expectations: &'a [String],
-    pub instructions: String,
-    pub evidence: &'a [String],
+/// Decides whether each attempt may begin. Behind a gate an effect must not happen twice, so an attempt
+/// whose outcome is unknown is not tried again.
+pub trait Gate: Sync {
+    /// The error says, in our own words, why it may not.
+    fn admit<'a>(&'a self, packet: &'a TaskPacket) -> BoxFuture<'a, Result<(), String>>;
 }

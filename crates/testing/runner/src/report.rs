@@ -1,191 +1,216 @@
-//! What a run recorded, and the report derived from that.
+//! The report that callers get, made from a run's record.
 
-use readyproof_catalog::{HookPhase, PlannedTest};
-use readyproof_json::Digest;
-use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
+use readyproof_catalog::HookPhase;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::{
-    attempt::Attempt,
-    cause::{Cause, Interruption},
+    cause::{Cause, CauseCode},
+    outcome::{AttemptRecord, EvidenceRecord, Status, WorkerReport},
+    record::{FailedHook, RunRecord, TestRecord},
 };
 
-pub struct RunRecord<'p> {
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct RunReport {
     pub run_id: String,
-    pub interruption: Option<Interruption>,
+    #[ts(as = "Option<_>")]
+    pub outcomes: OutcomeSource,
+    /// Each selected test passed, and no run hook, section hook, cleanup or delivery failed.
+    pub ok: bool,
+    pub cancelled: bool,
+    /// Why the run was cancelled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interruption: Option<Problem>,
+    /// Run and section hooks that failed.
     pub failures: Vec<HookFailure>,
-    /// In execution order.
-    pub tests: Vec<TestRecord<'p>>,
+    /// Destinations that could not be written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>")]
+    pub undelivered: Vec<String>,
+    /// In the order of the catalog, whichever ended first.
+    pub tests: Vec<TestReport>,
 }
 
-pub struct TestRecord<'p> {
-    pub test: &'p PlannedTest<'p>,
-    pub attempts: Vec<Attempt<'p>>,
-    /// Why there are no attempts.
-    pub never_began: Option<Cause>,
+/// Whose word `passed` and `failed` are.
+#[derive(Clone, Copy, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum OutcomeSource {
+    WorkerReported,
 }
 
-impl<'p> TestRecord<'p> {
-    pub(crate) fn never_began(test: &'p PlannedTest<'p>, cause: Cause) -> Self {
-        Self { test, attempts: Vec::new(), never_began: Some(cause) }
-    }
-
-    /// Why the test did not pass.
-    pub fn cause(&self) -> Option<&Cause> {
-        self.attempts.last().map_or(&self.never_began, |attempt| &attempt.cause).as_ref()
-    }
+/// Something that went wrong. The message never quotes a callback's error.
+#[derive(Clone, Deserialize, Serialize, TS)]
+pub struct Problem {
+    #[ts(type = "string")]
+    pub code: CauseCode,
+    pub message: String,
 }
 
-/// A run or section hook that failed.
-#[derive(Clone, Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct HookFailure {
     pub phase: HookPhase,
     pub hook_id: String,
     pub section_id: Option<String>,
-    #[serde(flatten)]
-    pub cause: Cause,
+    #[ts(type = "string")]
+    pub code: CauseCode,
+    #[ts(as = "Option<_>", optional)]
+    pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum TestStatus {
     Passed,
     Failed,
     Blocked,
-    #[serde(skip_deserializing)]
     Skipped,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct EvidenceRecord {
-    pub kind: String,
-    pub media_type: String,
-    pub sha256: Digest,
-}
-
-/// What a command worker said about an attempt.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct WorkerReport {
-    pub verdicts: Vec<Verdict>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub summary: Option<String>,
-    /// Why, in our own words, what it said does not count.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub problem: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Verdict {
-    pub expectation: String,
-    pub passed: bool,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RunReport {
-    pub run_id: String,
-    /// Always `worker-reported`: nothing here checks a worker's word.
-    pub outcomes: &'static str,
-    pub ok: bool,
-    pub cancelled: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub interruption: Option<Cause>,
-    pub failures: Vec<HookFailure>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub undelivered: Vec<String>,
-    pub tests: Vec<TestReport>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct TestReport {
     pub test_id: String,
-    pub status: Status,
+    pub status: TestStatus,
     pub flaky: bool,
-    #[serde(flatten)]
-    pub never_began: Option<Cause>,
+    /// Why it has no attempts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(as = "Option<String>")]
+    pub code: Option<CauseCode>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
     pub attempts: Vec<AttemptReport>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Deserialize, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct AttemptReport {
     pub attempt_id: String,
     pub status: Status,
-    #[serde(flatten)]
-    pub cause: Option<Cause>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    /// The first thing that went wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(as = "Option<String>")]
+    pub code: Option<CauseCode>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// An `afterEach` or the closing of the context failed, so data may have been left behind.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(type = "true")]
     pub cleanup_failed: bool,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub cleanup_failures: Vec<Cause>,
-    pub duration_ms: u128,
+    /// Each of those failures.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>")]
+    pub cleanup_failures: Vec<Problem>,
+    pub duration_ms: u64,
     pub evidence: Vec<EvidenceRecord>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// Origins that `chromiumRuntime` kept the attempt from reaching.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>")]
     pub refused_origins: Vec<String>,
+    /// What the project file's worker said. Its summary is capped and redacted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worker: Option<WorkerReport>,
 }
 
-impl RunRecord<'_> {
-    pub fn report(&self, undelivered: Vec<String>) -> RunReport {
-        // A retry that passes makes up for a failure, but not for data that an attempt left behind.
-        let is_clean_pass = |test: &TestRecord| {
-            test.cause().is_none() && test.attempts.iter().all(|attempt| attempt.cleanup_failures.is_empty())
-        };
-        RunReport {
-            run_id: self.run_id.clone(),
-            outcomes: "worker-reported",
-            ok: self.interruption.is_none()
-                && self.failures.is_empty()
+impl RunReport {
+    pub(crate) fn new(record: &RunRecord, undelivered: Vec<String>) -> Self {
+        Self {
+            run_id: record.run_id.clone(),
+            outcomes: OutcomeSource::WorkerReported,
+            ok: record.interruption.is_none()
+                && record.hook_failures.is_empty()
                 && undelivered.is_empty()
-                && self.tests.iter().all(is_clean_pass),
-            cancelled: self.interruption.is_some(),
-            interruption: self.interruption.map(Cause::Interrupted),
-            failures: self.failures.clone(),
+                && record.tests.iter().all(is_clean_pass),
+            cancelled: record.interruption.is_some(),
+            interruption: record.interruption.map(|interruption| Problem::from(&Cause::Interrupted(interruption))),
+            failures: record.hook_failures.iter().map(HookFailure::from).collect(),
             undelivered,
-            tests: self.tests.iter().map(TestReport::from).collect(),
+            tests: record.tests.iter().map(TestReport::from).collect(),
+        }
+    }
+}
+
+/// A retry that passes makes up for a failure, but not for data that an attempt left behind.
+fn is_clean_pass(test: &TestRecord) -> bool {
+    test.cause.is_none()
+        && test.late_failures.is_empty()
+        && test.attempts.iter().all(|attempt| attempt.cleanup_failures.is_empty())
+}
+
+impl TestStatus {
+    pub fn of(cause: Option<&Cause>, attempts: usize) -> Self {
+        if attempts == 0 && matches!(cause, Some(Cause::Stopped | Cause::Interrupted(_))) {
+            return Self::Skipped;
+        }
+        match Status::of(cause) {
+            Status::Passed => Self::Passed,
+            Status::Failed => Self::Failed,
+            Status::Blocked => Self::Blocked,
+        }
+    }
+}
+
+impl TestReport {
+    /// Why it did not pass.
+    pub fn cause(&self) -> Option<&str> {
+        match self.attempts.last() {
+            Some(attempt) => attempt.message.as_deref(),
+            None => self.message.as_deref(),
         }
     }
 }
 
 impl From<&TestRecord<'_>> for TestReport {
     fn from(record: &TestRecord) -> Self {
-        let status = match record.never_began {
-            Some(Cause::Stopped | Cause::Interrupted(_)) => Status::Skipped,
-            _ => record.cause().map_or(Status::Passed, Cause::status),
-        };
+        let status = TestStatus::of(record.cause.as_ref(), record.attempts.len());
+        let never_began = if record.attempts.is_empty() { record.cause.as_ref() } else { None };
         Self {
             test_id: record.test.id.into(),
             status,
-            flaky: status == Status::Passed && record.attempts.len() > 1,
-            never_began: record.never_began.clone(),
+            flaky: status == TestStatus::Passed && record.attempts.len() > 1,
+            code: never_began.map(Cause::code),
+            message: never_began.map(Cause::to_string),
             attempts: record.attempts.iter().map(AttemptReport::from).collect(),
         }
     }
 }
 
-impl From<&Attempt<'_>> for AttemptReport {
-    fn from(attempt: &Attempt) -> Self {
+impl From<&AttemptRecord> for AttemptReport {
+    fn from(attempt: &AttemptRecord) -> Self {
+        let cause = attempt.cause.as_ref();
         Self {
             attempt_id: attempt.packet.attempt_id.clone(),
-            status: attempt.cause.as_ref().map_or(Status::Passed, Cause::status),
-            cause: attempt.cause.clone(),
+            status: Status::of(cause),
+            code: cause.map(Cause::code),
+            message: cause.map(Cause::to_string),
             cleanup_failed: !attempt.cleanup_failures.is_empty(),
-            cleanup_failures: attempt.cleanup_failures.clone(),
-            duration_ms: attempt.duration.as_millis(),
+            cleanup_failures: attempt.cleanup_failures.iter().map(Problem::from).collect(),
+            duration_ms: attempt.duration.as_millis() as u64,
             evidence: attempt.evidence.clone(),
             refused_origins: attempt.refused_origins.clone(),
-            worker: attempt.worker.get().cloned(),
+            worker: attempt.worker.clone(),
         }
     }
 }
 
-impl Serialize for Cause {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(2))?;
-        map.serialize_entry("code", self.code())?;
-        map.serialize_entry("message", &self.to_string())?;
-        map.end()
+impl From<&FailedHook> for HookFailure {
+    fn from(failed: &FailedHook) -> Self {
+        Self {
+            phase: failed.phase,
+            hook_id: failed.hook_id.clone(),
+            section_id: failed.section_id.clone(),
+            code: failed.cause.code(),
+            message: failed.cause.to_string(),
+        }
+    }
+}
+
+impl From<&Cause> for Problem {
+    fn from(cause: &Cause) -> Self {
+        Self { code: cause.code(), message: cause.to_string() }
     }
 }

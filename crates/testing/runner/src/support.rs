@@ -7,28 +7,26 @@ use std::{
 
 use readyproof_catalog::{Executor, HookAction, PlannedHook, PlannedTest};
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::cause::Cause;
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(expecting = "a host")]
 pub struct Support {
-    pub runtime: Runtime,
+    pub runtime: RuntimeDeclaration,
     /// The names of the host's own callable exports.
     pub functions: BTreeSet<String>,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
-#[serde(expecting = "a runtime")]
-pub struct Runtime {
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, TS)]
+#[serde(deny_unknown_fields, expecting = "a runtime's id and capabilities")]
+pub struct RuntimeDeclaration {
     pub id: String,
     pub capabilities: Capabilities,
-    /// The methods that the runtime really has. A review rests on declarations, so it leaves them out.
-    #[serde(skip_serializing)]
-    pub methods: BTreeSet<Method>,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, TS)]
 #[serde(rename_all = "camelCase", expecting = "the runtime's capabilities")]
 pub struct Capabilities {
     pub executors: Vec<Executor>,
@@ -37,11 +35,14 @@ pub struct Capabilities {
     pub evidence: Vec<String>,
     /// `origins`, and whatever else a runtime declares. The runner ignores these; a review binds them.
     #[serde(flatten)]
+    #[ts(skip)]
     pub others: BTreeMap<String, serde_json::Value>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+/// A method of a runtime. A review rests on declarations, so it does not cover which of these there are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(rename = "RuntimeMethod")]
 pub enum Method {
     OpenContext,
     CloseContext,
@@ -57,15 +58,20 @@ impl fmt::Display for Method {
 }
 
 impl Support {
-    /// Withdraws each declared capability that the runtime has no method for.
-    pub fn confirm_methods(&mut self) {
-        let Runtime { capabilities, methods, .. } = &mut self.runtime;
-        capabilities.isolated_contexts &=
-            methods.contains(&Method::OpenContext) && methods.contains(&Method::CloseContext);
-        capabilities.instruction_hooks &= methods.contains(&Method::RunInstruction);
-        if !methods.contains(&Method::CaptureEvidence) {
+    /// What is left of the declared capabilities once those without their methods are withdrawn.
+    pub(crate) fn confirmed(&self, has_method: impl Fn(Method) -> bool) -> Self {
+        let mut confirmed = self.clone();
+        let capabilities = &mut confirmed.runtime.capabilities;
+        if !has_method(Method::OpenContext) || !has_method(Method::CloseContext) {
+            capabilities.isolated_contexts = false;
+        }
+        if !has_method(Method::RunInstruction) {
+            capabilities.instruction_hooks = false;
+        }
+        if !has_method(Method::CaptureEvidence) {
             capabilities.evidence.clear();
         }
+        confirmed
     }
 
     /// What the runtime lacks for the test itself, its hooks aside.

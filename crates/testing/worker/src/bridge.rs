@@ -11,7 +11,7 @@ use std::{path::Path, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use readyproof_exec::Access;
-use readyproof_runner::new_id;
+use readyproof_runner::{TaskPacket, new_id};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use subtle::ConstantTimeEq;
@@ -27,7 +27,7 @@ use self::{
     perform::Output,
     tools::{AttemptTools, ToolCall},
 };
-use crate::{outcome::Claim, packet::Packet};
+use crate::outcome::Claim;
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
 
@@ -61,7 +61,7 @@ enum Reply {
 
 impl Bridge {
     /// Puts the socket in `folder`, and its address and credential in `access`.
-    pub fn open(folder: &Path, packet: &Packet, access: &mut Access) -> Result<Self, String> {
+    pub fn open(folder: &Path, packet: &TaskPacket, access: &mut Access) -> Result<Self, String> {
         let path = folder.join("bridge");
         let listener =
             UnixListener::bind(&path).map_err(|error| format!("cannot open the worker's bridge: {error}"))?;

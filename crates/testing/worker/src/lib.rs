@@ -2,12 +2,15 @@
 //! worker would have: its environment, its working folder and its bridge to the browser.
 
 mod bridge;
+mod briefing;
+mod builtin;
 mod outcome;
-mod packet;
 mod probes;
+mod settings;
 mod worker;
 
 pub use bridge::bridge_tools;
-pub use packet::Packet;
+pub use builtin::{BuiltInError, BuiltInHost, BuiltIns, OnError, Worker, capture_in_chromium};
 pub use probes::{Aim, Probe, Recipient};
-pub use worker::{CommandWorker, Outcome};
+pub use settings::WorkerSettings;
+pub use worker::{PreparedWorker, StandaloneWorker, WorkerOutcome};

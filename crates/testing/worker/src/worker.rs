@@ -1,102 +1,95 @@
-//! A worker that is any command: an agent, or a script.
+//! Has a command perform an attempt's steps, and judges its report. It may be an agent or a script.
 
 use std::{
     future::pending,
-    num::NonZeroU32,
+    io,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use readyproof_exec::{Access, Environment, Invocation, PrivateLog, find_program, private_folder};
+use readyproof_exec::{Access, Environment, Invocation, PrivateLog, private_folder};
 use readyproof_files::read_at_most;
 use readyproof_redact::Redactor;
-use readyproof_runner::{Status, WorkerReport};
-use serde::{Deserialize, Serialize};
+use readyproof_runner::{Outcome, Status, TaskPacket, WorkerReport};
+use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use crate::{bridge::Bridge, outcome::Claim, packet::Packet};
+use crate::{
+    bridge::Bridge,
+    briefing::{prompt, with_attempt_ids},
+    outcome::Claim,
+    settings::{WorkerInput, WorkerSettings},
+};
 
 const MAX_RESULT_MEBIBYTES: u64 = 1;
 const MAX_SUMMARY_CHARACTERS: usize = 2000;
 
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a worker's settings")]
-pub struct CommandWorker {
-    command: Vec<String>,
-    #[serde(default)]
-    input: Input,
-    /// The names of the variables that it may see, beside the basics.
-    #[serde(default)]
-    env: Vec<String>,
-    cwd: Option<PathBuf>,
-    timeout_ms: Option<NonZeroU32>,
+/// A worker with all that it is given.
+pub struct PreparedWorker {
+    pub settings: WorkerSettings,
+    pub access: Access,
+    /// For anything that it says.
+    pub redactor: Redactor,
+    pub log: PrivateLog,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Input {
-    #[default]
-    Json,
-    Prompt,
+/// A worker outside any project. Each attempt takes the process's environment as it is then.
+pub struct StandaloneWorker {
+    pub settings: WorkerSettings,
+    pub log_path: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
-pub struct Outcome {
-    pub status: Status,
+pub struct WorkerOutcome {
+    status: Status,
     /// The worker ran, but ended without a report that says what it did.
     #[serde(rename = "outcomeUnknown", skip_serializing_if = "std::ops::Not::not")]
-    pub is_unknown: bool,
+    is_unknown: bool,
     #[serde(flatten)]
-    pub report: WorkerReport,
+    report: WorkerReport,
 }
 
-impl CommandWorker {
-    /// A relative `cwd` starts from `base`.
-    pub fn access(&self, environment: &Environment, base: &Path) -> Access {
-        Access::of_worker(environment, &self.env, base.join(self.cwd.as_deref().unwrap_or(Path::new("."))))
+impl From<WorkerOutcome> for Outcome {
+    fn from(WorkerOutcome { status, is_unknown, report }: WorkerOutcome) -> Self {
+        Self { status, is_unknown, worker: Some(report) }
     }
+}
 
-    pub fn variables(&self) -> &[String] {
-        &self.env
+impl StandaloneWorker {
+    /// Errs only if the log cannot be opened.
+    pub async fn execute(&self, packet: &TaskPacket, stop: &CancellationToken) -> io::Result<WorkerOutcome> {
+        let environment = Environment::of_process();
+        let worker = PreparedWorker {
+            settings: self.settings.clone(),
+            access: self.settings.access(&environment, Path::new("")),
+            redactor: environment.redactor(&self.settings.env, &[]),
+            log: match &self.log_path {
+                Some(path) => PrivateLog::open(path)?,
+                None => PrivateLog::default(),
+            },
+        };
+        Ok(worker.execute(packet, stop).await)
     }
+}
 
-    pub fn program(&self) -> &str {
-        self.command.first().map_or("", String::as_str)
-    }
-
-    pub fn find_program(&self, environment: &Environment, base: &Path) -> Result<PathBuf, String> {
-        find_program(&self.command, &self.access(environment, base))
-    }
-
+impl PreparedWorker {
     /// Whatever goes wrong is `blocked`.
-    pub async fn execute(
-        &self,
-        packet: &Packet,
-        access: &Access,
-        redactor: &Redactor,
-        log: &PrivateLog,
-        stop: &CancellationToken,
-    ) -> Outcome {
-        let mut outcome = Outcome { status: Status::Blocked, is_unknown: false, report: WorkerReport::default() };
-        match self.attempt(packet, packet.identify_in(access), redactor, log, stop, &mut outcome).await {
-            Ok(status) => outcome.status = status,
-            Err(problem) => {
-                log.write(&label_of(packet), &problem);
-                outcome.report.problem = Some(problem);
-            }
+    pub async fn execute(&self, packet: &TaskPacket, stop: &CancellationToken) -> WorkerOutcome {
+        let mut outcome = WorkerOutcome { status: Status::Blocked, is_unknown: false, report: WorkerReport::default() };
+        if let Err(problem) = self.attempt(packet, stop, &mut outcome).await {
+            self.log.write(&label_of(packet), &problem);
+            outcome.report.problem = Some(problem);
         }
         outcome
     }
 
+    /// Fills in `outcome` as far as it gets. The status is set last.
     async fn attempt(
         &self,
-        packet: &Packet,
-        mut access: Access,
-        redactor: &Redactor,
-        log: &PrivateLog,
+        packet: &TaskPacket,
         stop: &CancellationToken,
-        outcome: &mut Outcome,
-    ) -> Result<Status, String> {
+        outcome: &mut WorkerOutcome,
+    ) -> Result<(), String> {
         if packet.expectations.is_empty() {
             return Err(
                 "the test has no expectations, so there is nothing for a worker to judge; list at least one".into()
@@ -104,56 +97,68 @@ impl CommandWorker {
         }
         let folder = private_folder().map_err(|error| format!("cannot make a folder for the worker: {error}"))?;
         let result_file = folder.path().join("result.json");
+        let mut access = with_attempt_ids(&self.access, packet);
         access.set("READYPROOF_RESULT_FILE", &result_file.to_string_lossy());
         let bridge = Bridge::open(folder.path(), packet, &mut access)?;
-        let redactor = redactor.with_secret(&bridge.token);
-        let stdin = match self.input {
-            Input::Json => format!("{}\n", serde_json::json!(packet)),
-            Input::Prompt => packet.prompt(&result_file.to_string_lossy()),
+        let redactor = self.redactor.with_secret(&bridge.token);
+        let invocation = Invocation {
+            argv: &self.settings.command,
+            access: &access,
+            stdin: match self.settings.input {
+                WorkerInput::Json => format!("{}\n", serde_json::json!(packet)),
+                WorkerInput::Prompt => prompt(packet, &result_file.to_string_lossy()),
+            },
+            folder,
+            log: &self.log,
+            label: label_of(packet),
+            confinement: None,
         };
-        let deadline = async {
-            match self.timeout_ms {
-                Some(count) => tokio::time::sleep(Duration::from_millis(count.get().into())).await,
-                None => pending().await,
-            }
-        };
-        let label = label_of(packet);
-        let invocation =
-            Invocation { argv: &self.command, access: &access, stdin, folder, log, label, confinement: None };
-        let finished = invocation.run(stop.run_until_cancelled(deadline), || read_claim(&result_file)).await?;
+        let finished = invocation.run(stop.run_until_cancelled(self.deadline()), || read_claim(&result_file)).await?;
         outcome.is_unknown = true;
         let finished =
             finished.ok_or("the worker was ended at its deadline; raise `worker.timeoutMs` if it needs longer")?;
 
         let (bridged, has_read_page) = bridge.close();
-        let claim = match (bridged, finished.collected?) {
-            (Some(bridged), Some(filed)) if bridged != filed => {
-                Err("the worker's result file and its `report` call disagree")
-            }
-            (bridged, filed) => {
-                bridged.or(filed).ok_or("the worker reported nothing; its output is in the private log")
-            }
-        };
-        // Redacted before it is cut, so that no secret is cut in half and missed.
-        let summary = claim.as_ref().ok().and_then(|claim| claim.summary.as_ref());
-        outcome.report.summary =
-            summary.map(|summary| redactor.redact(&summary.0).chars().take(MAX_SUMMARY_CHARACTERS).collect());
-        let judged = claim.map_err(String::from).and_then(|claim| claim.judge(&packet.expectations));
+        let claim = only_claim(bridged, finished.collected?);
+        if let Ok(Claim { summary: Some(summary), .. }) = &claim {
+            // Redacted before it is cut, so that no secret is cut in half and missed.
+            outcome.report.summary = Some(redactor.redact(&summary.0).chars().take(MAX_SUMMARY_CHARACTERS).collect());
+        }
+        let judged = claim.and_then(|claim| claim.judge(&packet.expectations));
         outcome.is_unknown = judged.is_err();
         if !finished.status.success() {
             return Err(format!("the worker ended with {}; its output is in the private log", finished.status));
         }
         let (status, verdicts) = judged?;
-        if status != Status::Blocked && packet.context_id().is_some() && !has_read_page {
+        if status != Status::Blocked && packet.session.is_some() && !has_read_page {
             return Err("the worker gave verdicts without reading the page through its bridge".into());
         }
         outcome.report.verdicts = verdicts;
-        Ok(status)
+        outcome.status = status;
+        Ok(())
+    }
+
+    async fn deadline(&self) {
+        match self.settings.timeout_ms {
+            Some(count) => tokio::time::sleep(Duration::from_millis(count.get().into())).await,
+            None => pending().await,
+        }
     }
 }
 
-fn label_of(packet: &Packet) -> String {
+fn label_of(packet: &TaskPacket) -> String {
     format!("{} {} worker", packet.test_id, packet.attempt_id)
+}
+
+/// A worker may report through its bridge, in its result file, or alike in both.
+fn only_claim(bridged: Option<Claim>, filed: Option<Claim>) -> Result<Claim, String> {
+    match (bridged, filed) {
+        (Some(bridged), Some(filed)) if bridged != filed => {
+            Err("the worker's result file and its `report` call disagree".into())
+        }
+        (Some(claim), _) | (None, Some(claim)) => Ok(claim),
+        (None, None) => Err("the worker reported nothing; its output is in the private log".into()),
+    }
 }
 
 fn read_claim(path: &Path) -> Result<Option<Claim>, String> {

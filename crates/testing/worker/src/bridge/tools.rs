@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
+use readyproof_runner::TaskPacket;
 use readyproof_steps::{Step, Tool};
 use serde::{
     Deserialize,
@@ -11,7 +12,7 @@ use serde::{
 use serde_json::value::RawValue;
 
 use super::perform::{Output, is_on_web_page, perform};
-use crate::{outcome::Claim, packet::Packet};
+use crate::outcome::Claim;
 
 const REPORT: &str = "report";
 
@@ -47,7 +48,7 @@ pub(super) struct AttemptTools {
 }
 
 impl AttemptTools {
-    pub fn new(packet: &Packet) -> Self {
+    pub fn new(packet: &TaskPacket) -> Self {
         Self {
             context_id: packet.context_id().map(String::from),
             expectations: packet.expectations.clone(),

@@ -3,6 +3,7 @@
 use std::{num::NonZeroU32, time::Duration};
 
 use readyproof_exec::{Access, PrivateLog};
+use readyproof_runner::TaskPacket;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
@@ -12,7 +13,7 @@ use super::{
     probing::{Aim, Probing},
     signed_in::SignedInCheck,
 };
-use crate::packet::Packet;
+use crate::briefing::with_attempt_ids;
 
 const DEFAULT_TIMEOUT_MS: u32 = 5000;
 
@@ -72,7 +73,7 @@ impl Probe {
     pub async fn observe(
         &self,
         aim: Aim,
-        packet: &Packet,
+        packet: &TaskPacket,
         binding_id: &str,
         access: &Access,
         log: &PrivateLog,
@@ -81,7 +82,7 @@ impl Probe {
         let probing = Probing {
             aim,
             packet,
-            access: packet.identify_in(access),
+            access: with_attempt_ids(access, packet),
             log,
             label: format!("{} {} probe {binding_id}", packet.test_id, packet.attempt_id),
             stop,

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use readyproof_exec::{Access, PrivateLog};
+use readyproof_runner::TaskPacket;
 use tokio::time;
 use tokio_util::sync::CancellationToken;
-
-use crate::packet::Packet;
 
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -22,7 +21,7 @@ pub enum Aim {
 /// One run of one probe.
 pub(super) struct Probing<'a> {
     pub aim: Aim,
-    pub packet: &'a Packet,
+    pub packet: &'a TaskPacket,
     pub access: Access,
     pub log: &'a PrivateLog,
     pub label: String,

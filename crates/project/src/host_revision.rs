@@ -1,0 +1,46 @@
+//! What a project adds to a request's `revision`, so that an approval covers the host's code, its
+//! settings and the batch's ready-made probes.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
+
+use readyproof_evidence_ledger::Config;
+use readyproof_json::Digest;
+use readyproof_worker::WorkerSettings;
+use serde::Serialize;
+
+use crate::{
+    file::{BrowserSettings, Scenario},
+    project::Project,
+};
+
+#[derive(Serialize)]
+struct HostInputs<'p> {
+    files: &'p BTreeMap<String, Digest>,
+    host: &'p Path,
+    variables: &'p BTreeMap<String, Option<String>>,
+    browser: Option<&'p BrowserSettings>,
+    worker: Option<&'p WorkerSettings>,
+    /// Otherwise the gate could be taken away under an approval that counted on it.
+    evidence: Option<&'p Config>,
+    /// What a project does not use stays out, so that its review ID outlives our new features.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    imports: &'p BTreeMap<String, BTreeSet<String>>,
+}
+
+pub fn host_revision(project: &Project, scenarios: &[&Scenario]) -> String {
+    let file = &project.file;
+    let inputs = HostInputs {
+        files: &project.source.files,
+        host: &file.host.value,
+        variables: &project.bound_variables,
+        browser: file.browser.as_ref().map(|browser| &browser.value),
+        worker: file.worker.as_ref(),
+        evidence: file.evidence.as_ref(),
+        imports: &project.source.named_imports,
+    };
+    let probes: BTreeMap<_, _> = scenarios.iter().map(|scenario| (scenario.id(), scenario.probe_slots())).collect();
+    format!("{}+{}", file.revision.value, Digest::of_json("readyproof/host/v1", &(inputs, probes)))
+}

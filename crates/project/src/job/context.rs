@@ -1,0 +1,41 @@
+//! What a verification and a run both work with, once the host has been imported.
+
+use std::sync::Arc;
+
+use readyproof_evidence_ledger::Waiting;
+use readyproof_exec::{Access, PrivateLog};
+use readyproof_readiness::Prober;
+use readyproof_runner::{Cancellation, Host, RuntimeDeclaration, Workers};
+
+use super::progress::ProgressSink;
+use crate::project::Project;
+
+/// The imported host, and the means to stop and follow the job.
+pub struct Imported<'a> {
+    pub host: &'a dyn Host,
+    pub prober: &'a dyn Prober,
+    /// What the host's own runtime declares, if the plan asked for it.
+    pub runtime: Option<RuntimeDeclaration>,
+    pub cancellation: Arc<Cancellation>,
+    pub progress: ProgressSink,
+}
+
+pub(super) struct JobContext<'a> {
+    pub project: &'a Project,
+    pub imported: Imported<'a>,
+    /// The imported host, with the project's browser and worker in front of it.
+    pub host: &'a dyn Host,
+    /// The worker's, which ready-made probes get too.
+    pub access: Access,
+    pub log: &'a PrivateLog,
+    pub workers: Workers,
+}
+
+impl JobContext<'_> {
+    /// A wait for the ledger shows as progress, and ends with the job.
+    pub fn waiting(&self) -> Waiting {
+        let print_line = Arc::clone(&self.imported.progress.print_line);
+        let cancellation = Arc::clone(&self.imported.cancellation);
+        Waiting::new(move |line| print_line(line), move || cancellation.interruption().is_some())
+    }
+}

@@ -1,0 +1,253 @@
+//! `run`: execute the selected scenarios that are ready, and account for those that are not.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::Timestamp;
+use readyproof_evidence_ledger::Filed;
+use readyproof_readiness::{ReviewId, ScenarioReview, Status};
+use readyproof_report::Case;
+use readyproof_runner::{Gate, Listener, Method, OutcomeSource, RunReport, RunSetup, TestReport, execute, new_id};
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::{
+    context::JobContext,
+    gate::GatedRun,
+    junit::{problem_case, run_case},
+    progress::Progress,
+    selection::Selection,
+};
+use crate::{
+    error::{Error, ProjectErrorCode, Result},
+    project::Project,
+    results::{Results, ScenarioRun, ScenarioStatus},
+    status::ExitCode,
+};
+
+/// How many of the run's problems each scenario's result repeats.
+const PROBLEMS_PER_SCENARIO: usize = 5;
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ProjectRun {
+    run_id: String,
+    outcomes: OutcomeSource,
+    scenarios: Vec<ScenarioRun>,
+    /// Failed run hooks, section hooks, cleanup or delivery, unknown outcomes, and cancellation.
+    problems: Vec<String>,
+    /// With an `evidence` block, the run's record. It has no receipt while it is in the outbox.
+    record: Option<Filed>,
+    #[ts(type = "0 | 1 | 3")]
+    exit_code: ExitCode,
+}
+
+pub(super) struct PlannedRun {
+    selected: Vec<Selected>,
+}
+
+struct Selected {
+    batch: String,
+    review_id: ReviewId,
+    readiness: ScenarioReview,
+}
+
+impl PlannedRun {
+    pub fn new(project: &Project, only_batch: Option<&str>, selection: &Selection) -> Result<Self> {
+        if project.file.worker.is_none() && project.file.runtime.is_none() {
+            return Err(no_worker());
+        }
+        let batches = project.batches(only_batch)?;
+        let candidates: Vec<_> = batches.iter().flat_map(|batch| &batch.scenarios).map(|each| each.id()).collect();
+        let selected_ids = selection.apply(&candidates, &project.catalog)?;
+
+        let mut scratchpad = project.scratchpad()?;
+        let mut selected = Vec::new();
+        for batch in &batches {
+            if !batch.scenarios.iter().any(|scenario| selected_ids.contains(scenario.id())) {
+                continue;
+            }
+            let stored = scratchpad.batches.remove(batch.name);
+            batch.require_approval(stored.as_ref())?;
+            let review = batch.status(stored.as_ref())?.review;
+            for readiness in review.scenarios {
+                if selected_ids.contains(readiness.test_id.as_str()) {
+                    selected.push(Selected {
+                        batch: batch.name.into(),
+                        review_id: review.review_id.clone(),
+                        readiness,
+                    });
+                }
+            }
+        }
+        let results = Results::of_runs(&project.state);
+        for test_id in selected_ids {
+            results.forget(test_id)?;
+        }
+        Ok(Self { selected })
+    }
+
+    pub fn has_ready_scenarios(&self) -> bool {
+        self.selected.iter().any(Selected::is_ready)
+    }
+
+    /// One run over all the batches, so that run hooks and the failure policy span them.
+    pub async fn perform(&self, context: &JobContext<'_>) -> Result<ProjectRun> {
+        let project = context.project;
+        if self.has_ready_scenarios() && !context.host.has_method(Method::Execute) {
+            return Err(no_worker());
+        }
+        let run_id = new_id();
+        let gate = match &project.file.evidence {
+            Some(config) if self.has_ready_scenarios() => {
+                let review_ids = self.selected.iter().map(|each| each.review_id.to_string()).collect();
+                Some(GatedRun::begin(project, config, &run_id, review_ids, context.waiting()).await?)
+            }
+            _ => None,
+        };
+        let results = Results::of_runs(&project.state);
+        let started_at = Timestamp::now();
+        let report = self.execute(context, &run_id, gate.as_ref(), &results).await;
+
+        let mut problems = problems_of(&report);
+        let shared_problems = &problems[..problems.len().min(PROBLEMS_PER_SCENARIO)];
+        let tests: HashMap<_, _> = report.tests.iter().map(|test| (&test.test_id, test)).collect();
+        let result_of =
+            |each: &Selected| each.result(tests.get(&each.readiness.test_id).copied(), shared_problems, started_at);
+        let scenarios: Vec<_> = self.selected.iter().map(result_of).collect();
+        problems.extend(report.tests.iter().filter_map(cleanup_problem));
+        let has_passed = report.ok && scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Passed);
+        let record = gate.and_then(|gate| file_record(gate, &report, &scenarios, has_passed, &mut problems));
+        for scenario in &scenarios {
+            results.save(&scenario.test_id, scenario)?;
+        }
+
+        let exit_code = if scenarios.iter().any(|scenario| scenario.status == ScenarioStatus::Failed) {
+            ExitCode::ApplicationFailed
+        } else if has_passed && problems.is_empty() {
+            ExitCode::Fine
+        } else {
+            ExitCode::NotReady
+        };
+        Ok(ProjectRun { run_id, outcomes: report.outcomes, scenarios, problems, record, exit_code })
+    }
+
+    async fn execute(
+        &self,
+        context: &JobContext<'_>,
+        run_id: &str,
+        gate: Option<&GatedRun>,
+        results: &Results,
+    ) -> RunReport {
+        let project = context.project;
+        let progress = Progress::of_run(&context.imported.progress, self.selected.len());
+        let mut ready = HashSet::new();
+        for each in &self.selected {
+            match each.what_it_lacks() {
+                Some(lack) => progress.pass_over(&each.readiness.test_id, ScenarioStatus::NotReady, &lack),
+                None => _ = ready.insert(&each.readiness.test_id),
+            }
+        }
+        let mut listeners: Vec<&dyn Listener> = vec![results, &progress];
+        if let Some(gate) = gate {
+            listeners.push(gate);
+        }
+        let setup = RunSetup {
+            run_id,
+            host: context.host,
+            workers: context.workers,
+            cancellation: &context.imported.cancellation,
+            gate: gate.map(|gate| gate as &dyn Gate),
+            listeners: &listeners,
+            redact: &|text| project.redact(text),
+        };
+        let plan = project.catalog.plan(|test| ready.contains(&test.id));
+        execute(&plan, &project.root, &project.support(), setup).await
+    }
+}
+
+impl ProjectRun {
+    pub(super) fn junit_cases(&self) -> impl Iterator<Item = Case> {
+        self.scenarios.iter().map(run_case).chain(self.problems.iter().map(|problem| problem_case(problem)))
+    }
+}
+
+impl Selected {
+    fn is_ready(&self) -> bool {
+        self.readiness.status == Status::ObservedReady
+    }
+
+    /// `None` only if it is ready.
+    fn what_it_lacks(&self) -> Option<String> {
+        if self.is_ready() {
+            return None;
+        }
+        let reason = self.readiness.reasons.first().map_or("", |reason| &reason.message);
+        Some(format!("{}: {reason}", self.readiness.status))
+    }
+
+    /// There is no `test` if it was not ready.
+    fn result(&self, test: Option<&TestReport>, shared_problems: &[String], at: Timestamp) -> ScenarioRun {
+        let mut result = ScenarioRun {
+            test_id: self.readiness.test_id.clone(),
+            batch: self.batch.clone(),
+            review_id: self.review_id.clone(),
+            at,
+            status: ScenarioStatus::NotReady,
+            flaky: false,
+            message: self.what_it_lacks(),
+            problems: Vec::new(),
+            attempts: Vec::new(),
+        };
+        if let Some(test) = test {
+            result.status = test.status.into();
+            result.flaky = test.flaky;
+            result.message = test.cause().map(String::from);
+            result.problems = shared_problems.iter().cloned().chain(cleanup_problem(test)).collect();
+            result.attempts = test.attempts.clone();
+        }
+        result
+    }
+}
+
+/// Adds to `problems` whatever now waits for a person.
+fn file_record(
+    gate: GatedRun,
+    report: &RunReport,
+    scenarios: &[ScenarioRun],
+    has_passed: bool,
+    problems: &mut Vec<String>,
+) -> Option<Filed> {
+    problems.extend(gate.unknown_outcomes());
+    let record = match gate.finish(report, scenarios, has_passed) {
+        Ok(record) => record?,
+        Err(error) => {
+            problems.push(error.message);
+            return None;
+        }
+    };
+    if record.receipt.is_none() {
+        let advice = "run `readyproof evidence reconcile`";
+        problems.push(format!("the evidence store is down, so the record waits in the outbox; {advice}"));
+    }
+    Some(record)
+}
+
+/// What spoils the whole run without showing in any scenario's status.
+fn problems_of(report: &RunReport) -> Vec<String> {
+    let mut problems = Vec::new();
+    if let Some(interruption) = &report.interruption {
+        problems.push(interruption.message.clone());
+    }
+    problems.extend(report.failures.iter().map(|failure| failure.message.clone()));
+    problems.extend(report.undelivered.iter().map(|folder| format!("the results could not be written to `{folder}`")));
+    problems
+}
+
+fn cleanup_problem(test: &TestReport) -> Option<String> {
+    let failure = test.attempts.iter().flat_map(|attempt| &attempt.cleanup_failures).next()?;
+    Some(format!("cleanup failed after `{}`, so data may be left behind: {}", test.test_id, failure.message))
+}
+
+fn no_worker() -> Error {
+    Error::new(ProjectErrorCode::NoWorker, "nothing can perform the steps; set `worker` in the project file")
+}

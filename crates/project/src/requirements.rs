@@ -1,0 +1,36 @@
+//! What `doctor` checks beyond the project's files.
+
+use std::collections::BTreeSet;
+
+use readyproof_browser::ChromiumOptions;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::{file::BrowserSettings, project::Project};
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Requirements {
+    /// Null if the host has its own runtime.
+    #[ts(as = "Option<ChromiumOptions>")]
+    browser: Option<BrowserSettings>,
+    unset_variables: BTreeSet<String>,
+    has_worker: bool,
+    worker_problem: Option<String>,
+}
+
+impl Project {
+    pub fn requirements(&self) -> Requirements {
+        let worker = self.file.worker.as_ref();
+        let mut named = self.file.identity_env.clone();
+        if let Some(worker) = worker {
+            named.extend_from_slice(&worker.env);
+        }
+        Requirements {
+            browser: self.browser.clone(),
+            unset_variables: named.into_iter().filter(|name| self.environment.get(name).is_none()).collect(),
+            has_worker: worker.is_some(),
+            worker_problem: worker.and_then(|worker| worker.find_program(&self.environment, &self.root).err()),
+        }
+    }
+}

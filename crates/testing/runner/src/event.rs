@@ -1,0 +1,102 @@
+//! The one ordered stream in which a run tells what it does.
+
+use parking_lot::Mutex;
+use readyproof_catalog::{PlannedHook, PlannedTest};
+
+use crate::{
+    cause::{Cause, Interruption},
+    outcome::{AttemptRecord, EvidenceRecord},
+    packet::TaskPacket,
+};
+
+/// Every `…Started` is followed by its `…Ended`, and whatever belongs to it comes between the two. The
+/// events of attempts that overlap are interleaved. A `cause` of `None` is success.
+#[derive(Clone, Copy)]
+pub enum Event<'e> {
+    RunStarted {
+        run_id: &'e str,
+    },
+    SectionStarted {
+        section_id: &'e str,
+    },
+    /// `packet` is `None` for run and section hooks.
+    HookStarted {
+        hook: &'e PlannedHook<'e>,
+        section_id: Option<&'e str>,
+        packet: Option<&'e TaskPacket>,
+    },
+    HookEnded {
+        hook: &'e PlannedHook<'e>,
+        section_id: Option<&'e str>,
+        packet: Option<&'e TaskPacket>,
+        cause: Option<&'e Cause>,
+    },
+    AttemptStarted {
+        packet: &'e TaskPacket,
+    },
+    ProbeStarted {
+        packet: &'e TaskPacket,
+        binding_id: &'e str,
+    },
+    ProbeEnded {
+        packet: &'e TaskPacket,
+        binding_id: &'e str,
+        cause: Option<&'e Cause>,
+    },
+    EvidenceCaptured {
+        packet: &'e TaskPacket,
+        record: &'e EvidenceRecord,
+        bytes: &'e [u8],
+    },
+    /// An attempt's `afterEach` hooks, and the closing of its context.
+    CleanupStarted {
+        packet: &'e TaskPacket,
+    },
+    CleanupEnded {
+        packet: &'e TaskPacket,
+        failures: &'e [Cause],
+    },
+    AttemptEnded {
+        attempt: &'e AttemptRecord,
+    },
+    /// Once for every test of the plan, after its last attempt. `cause` is that attempt's, or why there was none.
+    TestEnded {
+        test: &'e PlannedTest<'e>,
+        cause: Option<&'e Cause>,
+    },
+    SectionEnded {
+        section_id: &'e str,
+    },
+    /// What the body found when it looked at an attempt again, after the last hook of the run.
+    CleanupChecked {
+        packet: &'e TaskPacket,
+        failures: &'e [Cause],
+    },
+    RunEnded {
+        interruption: Option<Interruption>,
+    },
+}
+
+/// It is called while the run waits, so it must be quick.
+pub trait Listener: Sync {
+    fn on_event(&self, event: Event);
+}
+
+/// Gives each event to every listener before the next one, so that all see the same order.
+pub(crate) struct Events<'l> {
+    listeners: Vec<&'l dyn Listener>,
+    emitting: Mutex<()>,
+}
+
+impl<'l> Events<'l> {
+    pub fn new(listeners: Vec<&'l dyn Listener>) -> Self {
+        Self { listeners, emitting: Mutex::new(()) }
+    }
+
+    pub fn emit(&self, event: Event) {
+        let _emitting = self.emitting.lock();
+        for listener in &self.listeners {
+            listener.on_event(event);
+        }
+    }
+}
