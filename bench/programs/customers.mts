@@ -1,4 +1,4 @@
-// The set-up and cleanup that both sides of `verify` make through the shop's API.
+// The set-up and cleanup that both sides make through the shop's API.
 import assert from 'node:assert/strict';
 
 export const PASSWORD = 'bench-password';

@@ -2,7 +2,7 @@ import { defineConfig } from '@playwright/test';
 
 export default defineConfig({
   testDir: '.',
-  testMatch: 'verify-peer.mjs',
+  testMatch: process.env.BENCH_TEST_FILE,
   outputDir: 'playwright-output',
   fullyParallel: true,
   workers: Number(process.env.BENCH_WORKERS),

@@ -1,8 +1,14 @@
 // The scenarios that rows and their programs share.
+import { setTimeout } from 'node:timers/promises';
 import type { Catalog, Runtime, SupportBinding, SupportRequest } from 'readyproof';
 
 export const SCENARIOS = 100;
 export const PROBES = 50;
+export const SECTIONS = 20;
+export const SECTION_SIZE = 2;
+
+/** The shop answers at once. This stands for a real application's slow answer, which workers can overlap. */
+export const waitForApplication = (): Promise<void> => setTimeout(500);
 
 export const numbered = (prefix: string, count: number): string[] =>
   Array.from({ length: count }, (_, index) => `${prefix}-${index}`);

@@ -20,10 +20,36 @@ export async function measure(): Promise<Figure[]> {
   const sides = {
     ours: () => timed(() => assert.equal(pending().length, SCENARIOS)),
     peer: () => timed(() => assert.equal(sha256(canonicalize(request)!), digest)),
+    replacer: () => timed(() => assert.equal(sha256(JSON.stringify(request, withSortedKeys)), digest)),
+    copy: () => timed(() => assert.equal(sha256(JSON.stringify(sortedCopy(request))), digest)),
   };
   await medians(sides, WARM_UP_ROUNDS);
-  const { ours, peer } = await medians(sides, ROUNDS);
-  return [{ name: `time, ${kibibytes} KiB`, unit: 'ms', ours: ours.ms, peer: peer.ms, target: { atMost: 1 } }];
+  const { ours, peer, replacer, copy } = await medians(sides, ROUNDS);
+  const time = { unit: 'ms', ours: ours.ms };
+  return [
+    { ...time, name: `${kibibytes} KiB, against canonicalize`, peer: peer.ms, target: { atMost: 0.6 } },
+    { ...time, name: 'against a sorted JSON.stringify', peer: Math.min(replacer.ms, copy.ms), target: { atMost: 1 } },
+  ];
+}
+
+// There are two usual ways to sort keys for `JSON.stringify`, and the quicker one counts.
+function withSortedKeys(_: string, value: unknown): unknown {
+  return isObject(value) ? sortedFields(value, (field) => field) : value;
+}
+
+function sortedCopy(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sortedCopy);
+  return isObject(value) ? sortedFields(value, sortedCopy) : value;
+}
+
+function sortedFields(object: Record<string, unknown>, change: (field: unknown) => unknown): object {
+  const copy: Record<string, unknown> = {};
+  for (const key of Object.keys(object).toSorted()) copy[key] = change(object[key]);
+  return copy;
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');

@@ -1,8 +1,7 @@
 // Each kind of input at a usual size and at ten times that. Every command is a whole process.
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openProject } from 'readyproof';
 import { event, notification, toolCall } from '../../fixtures/ahp/messages.mts';
 import { root } from '../../tooling/dev/shell.mts';
 import { apiRuntime, numbered } from '../programs/workload.mts';
@@ -21,8 +20,11 @@ type Work = () => Promise<{ ms: number; mb: number }>;
 
 export const measure = (): Promise<Figure[]> =>
   inScratchFolder(async (folder) => {
-    const projects = new Map([1000, 1000 * FACTOR].map((size) => [size, approvedProject(folder, size)]));
-    const figures: Figure[] = [];
+    const projects = new Map([1000, 1000 * FACTOR].map((size) => [size, writeProject(folder, size)]));
+    const figures = [
+      ...(await growth('approve at once, scenarios', 1000, (size) => approving(projects.get(size)!, 'at-once'))),
+      ...(await growth('approve one by one, scenarios', 1000, (size) => approving(projects.get(size)!, 'one-by-one'))),
+    ];
     for (const name of ['verify', 'inspect', 'run', 'report']) {
       figures.push(...(await growth(`${name}, scenarios`, 1000, (size) => command(projects.get(size)!, name))));
     }
@@ -43,11 +45,22 @@ async function growth(subject: string, size: number, prepare: (size: number) => 
 function command(cwd: string, ...args: string[]): Work {
   return async () => {
     const { ms, stdout } = await runNode(['--import', program('peak-memory'), CLI, ...args], { cwd, isQuiet: true });
-    return { ms, mb: Number(stdout.slice(stdout.lastIndexOf('\n'))) / 1e6 };
+    return { ms, mb: peakMbIn(stdout) };
   };
 }
 
-function approvedProject(parent: string, size: number): string {
+const peakMbIn = (stdout: string): number => Number(stdout.slice(stdout.lastIndexOf('\n'))) / 1e6;
+
+/** Only the approving is timed. It starts with no scratchpad, and leaves the project approved. */
+function approving(cwd: string, how: 'at-once' | 'one-by-one'): Work {
+  return async () => {
+    rmSync(join(cwd, '.readyproof'), { recursive: true, force: true });
+    const { stdout } = await runNode(['--import', program('peak-memory'), program('approve'), how], { cwd });
+    return { ms: Number.parseFloat(stdout), mb: peakMbIn(stdout) };
+  };
+}
+
+function writeProject(parent: string, size: number): string {
   const folder = join(parent, `project-${size}`);
   const scenarios = numbered('batch', size / BATCH).flatMap((batch) => {
     mkdirSync(join(folder, 'scenarios', batch), { recursive: true });
@@ -61,10 +74,6 @@ function approvedProject(parent: string, size: number): string {
   const file = { ...settings, mechanisms: ['api'], runtime: apiRuntime, scenarios };
   writeFileSync(join(folder, 'readyproof.yaml'), JSON.stringify(file, null, 1));
   writeFileSync(join(folder, 'host.mjs'), HOST);
-  const project = openProject(folder);
-  for (const { name, review } of project.inspect().batches) {
-    project.approve({ reviewId: review.reviewId, disposable: true, evidence: 'bench' }, { batch: name });
-  }
   return folder;
 }
 
