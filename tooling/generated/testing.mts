@@ -670,12 +670,12 @@ export type SupportReview = {
 };
 
 export type SupportScenario = {
-  testId: string;
+  bindings: Array<SupportBinding>;
   /**
    * The test's revision when its bindings were written.
    */
   revision: string;
-  bindings: Array<SupportBinding>;
+  testId: string;
 };
 
 /**

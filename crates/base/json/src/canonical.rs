@@ -26,8 +26,14 @@ fn plain_canonical(value: &impl Serialize) -> Option<String> {
 struct SharedText<'t>(&'t RefCell<Vec<u8>>);
 
 impl io::Write for SharedText<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.0.borrow_mut().extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes)?;
         Ok(bytes.len())
     }
 
@@ -54,6 +60,28 @@ struct Member {
 
 fn not_plain() -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Errs if two of the members have one key.
+fn put_in_order(text: &mut [u8], members: &mut [Member], spare: &mut Vec<u8>) -> io::Result<()> {
+    let key = |member: &Member| &text[member.key.clone()];
+    let is_in_order = |members: &[Member]| members.is_sorted_by(|earlier, later| key(earlier) < key(later));
+    if is_in_order(members) {
+        return Ok(());
+    }
+    let start = members[0].whole.start;
+    members.sort_unstable_by_key(key);
+    if !is_in_order(members) {
+        return not_plain();
+    }
+    spare.clear();
+    for member in members {
+        spare.extend_from_slice(&text[member.whole.clone()]);
+        spare.push(b',');
+    }
+    spare.pop();
+    text[start..].copy_from_slice(spare);
+    Ok(())
 }
 
 impl Sorting<'_> {
@@ -92,21 +120,7 @@ impl Formatter for Sorting<'_> {
     fn end_object<W: ?Sized + io::Write>(&mut self, _: &mut W) -> io::Result<()> {
         let mut text = self.text.borrow_mut();
         let first = self.first_members.pop().expect("an object has begun");
-        let members = &mut self.members[first..];
-        if let Some(start) = members.first().map(|member| member.whole.start) {
-            let key = |member: &Member| &text[member.key.clone()];
-            members.sort_unstable_by_key(key);
-            if members.windows(2).any(|pair| key(&pair[0]) == key(&pair[1])) {
-                return not_plain();
-            }
-            self.spare.clear();
-            for member in members {
-                self.spare.extend_from_slice(&text[member.whole.clone()]);
-                self.spare.push(b',');
-            }
-            self.spare.pop();
-            text[start..].copy_from_slice(&self.spare);
-        }
+        put_in_order(&mut text, &mut self.members[first..], &mut self.spare)?;
         self.members.truncate(first);
         text.push(b'}');
         Ok(())

@@ -23,14 +23,15 @@ pub struct ReviewId(pub(crate) String);
 
 impl ReviewId {
     pub(crate) fn of(request: &ValidRequest, plan: &Plan, host: &HostFacts) -> Self {
+        // In the order of their names, which spares the canonical form from moving the largest parts.
         #[derive(Serialize)]
         struct Identity<'a> {
-            target: &'a str,
-            revision: &'a str,
             environment: &'a str,
-            scenarios: &'a [Scenario],
-            plan: &'a Plan<'a>,
             host: &'a HostFacts,
+            plan: &'a Plan<'a>,
+            revision: &'a str,
+            scenarios: &'a [Scenario],
+            target: &'a str,
         }
         // Destructured in full, so that a new request field cannot be left out unnoticed.
         let ValidRequest { target, revision, environment, scenarios, catalog: _ } = request;

@@ -25,14 +25,15 @@ pub struct Request {
     pub scenarios: Vec<Scenario>,
 }
 
+// The fields are in the order of their names, as in `Identity`.
 #[derive(Deserialize, Serialize, TS)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a scenario")]
 #[ts(rename = "SupportScenario")]
 pub struct Scenario {
-    pub test_id: String,
+    pub bindings: Vec<Binding>,
     /// The test's revision when its bindings were written.
     pub revision: String,
-    pub bindings: Vec<Binding>,
+    pub test_id: String,
 }
 
 /// One thing that a scenario needs, and that a probe will observe.
