@@ -3,14 +3,14 @@
 use std::{
     collections::BTreeMap,
     fs::{File, Metadata},
-    io::ErrorKind,
+    io::{self, BufWriter, ErrorKind, Seek, Write},
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use readyproof_files::{Readers, StateFolder, read_text, write_whole};
+use readyproof_files::{Readers, StateFolder, read_text, write_whole_with};
 use readyproof_json::MisuseCode;
 use readyproof_readiness::{Approval, Observation, Review};
 use serde::{Deserialize, Serialize};
@@ -93,6 +93,17 @@ impl Entries {
         let indented = RawValue::from_string(json.replace('\n', "\n    ")).expect("indenting keeps JSON valid");
         self.batches.insert(batch.into(), indented);
     }
+
+    fn write_to(&self, file: &mut File) -> io::Result<()> {
+        let mut writer = BufWriter::new(file);
+        serde_json::to_writer_pretty(&mut writer, self)?;
+        writer.write_all(b"\n")?;
+        writer.flush()?;
+        if writer.stream_position()? > MAX_MEBIBYTES << 20 {
+            return Err(ErrorKind::FileTooLarge.into());
+        }
+        Ok(())
+    }
 }
 
 impl ScratchpadFile {
@@ -140,14 +151,13 @@ impl ScratchpadFile {
             _ => Entries::of(self.read()?),
         };
         let result = change(&mut entries)?;
-
-        let mut json = serde_json::to_vec_pretty(&entries).expect("a scratchpad has only string keys");
-        json.push(b'\n');
-        if json.len() as u64 > MAX_MEBIBYTES << 20 {
+        write_whole_with(&path, Readers::Anyone, |file| entries.write_to(file)).map_err(|error| {
+            if error.kind() != ErrorKind::FileTooLarge {
+                return Error::writing(&path)(error);
+            }
             let problem = format_args!("{} may hold at most {MAX_MEBIBYTES} MiB; split the project", path.display());
-            return Err(Error::misuse(MisuseCode::LimitExceeded, problem));
-        }
-        write_whole(&path, &json, Readers::Anyone).map_err(Error::writing(&path))?;
+            Error::misuse(MisuseCode::LimitExceeded, problem)
+        })?;
         *self.last_write.lock() = LastWrite::new(entries, &path);
         Ok(result)
     }

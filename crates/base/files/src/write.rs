@@ -45,11 +45,20 @@ pub fn open_private(path: &Path) -> io::Result<File> {
 
 /// After a kill or a power cut at any moment, the file is the old one or the new one.
 pub fn write_whole(path: &Path, bytes: &[u8], readers: Readers) -> io::Result<()> {
+    write_whole_with(path, readers, |file| file.write_all(bytes))
+}
+
+/// As `write_whole`, for content that `fill` writes in pieces. If that fails, the old file stays.
+pub fn write_whole_with(
+    path: &Path,
+    readers: Readers,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     readers.create_folder(folder)?;
     let mut file =
         tempfile::Builder::new().permissions(Permissions::from_mode(readers.file_mode())).tempfile_in(folder)?;
-    file.write_all(bytes)?;
+    fill(file.as_file_mut())?;
     file.as_file().sync_all()?;
     file.persist(path)?;
     File::open(folder)?.sync_all()
