@@ -77,7 +77,9 @@ impl Run {
         let options: ExecuteOptions = parse("options", &options).map_err(thrown)?;
         let plan = options.plan(&catalog).map_err(thrown)?;
         let support = parse("host", &host).map_err(thrown)?;
-        let (run_id, host, redact) = (new_id(), self.host(), redactor_without_project());
+        let run_id = new_id();
+        let host = self.host();
+        let redact = redactor_without_project();
         let setup = self.setup(&run_id, &host, options.workers, &redact);
         Ok(to_json(&readyproof_runner::execute(&plan, Path::new(""), &support, setup).await))
     }
@@ -88,7 +90,9 @@ impl Run {
         let inspection = read_inspection(&request, &host).map_err(thrown)?;
         let options: VerifyOptions = parse("options", &options).map_err(thrown)?;
         let approval = Approval::from_any(&parse("approval", &approval).map_err(thrown)?);
-        let (run_id, host, redact) = (new_id(), self.host(), redactor_without_project());
+        let run_id = new_id();
+        let host = self.host();
+        let redact = redactor_without_project();
         let setup = self.setup(&run_id, &host, options.workers, &redact);
         answer(inspection.verify(&approval, &*self.user_code, setup).await)
     }

@@ -205,7 +205,8 @@ impl ProjectFile {
         }
         let mut lines = HashMap::new();
         for scenario in &self.scenarios {
-            let (id, line) = (scenario.id(), line_of(&scenario.test_id));
+            let id = scenario.id();
+            let line = line_of(&scenario.test_id);
             if let Some(first) = lines.insert(id, line) {
                 return Err(LineError::new(line, format!("scenario `{id}` is already listed on line {first}")));
             }

@@ -18,7 +18,8 @@ pub struct Access {
     pub(crate) folder: PathBuf,
     /// All that there is. What `variables` lacks of it is withheld.
     environment: Environment,
-    owner: &'static str,
+    /// Ends the message about a variable that it lacks.
+    where_to_add: &'static str,
 }
 
 impl Access {
@@ -30,13 +31,13 @@ impl Access {
             variables,
             folder,
             environment: environment.clone(),
-            owner: "the worker's environment; set it, and name it in `worker.env`",
+            where_to_add: "the worker's environment; set it, and name it in `worker.env`",
         }
     }
 
     /// The basics, and only those other variables that a grant names.
     pub fn of_grant(environment: &Environment, named: &[String], folder: PathBuf) -> Self {
-        Self { owner: "the grant's `env`, or is not set", ..Self::of_worker(environment, named, folder) }
+        Self { where_to_add: "the grant's `env`, or is not set", ..Self::of_worker(environment, named, folder) }
     }
 
     /// The whole environment, for a project that has no worker.
@@ -45,7 +46,7 @@ impl Access {
             variables: environment.variables().clone(),
             folder,
             environment: environment.clone(),
-            owner: "the environment; set it",
+            where_to_add: "the environment; set it",
         }
     }
 
@@ -61,10 +62,10 @@ impl Access {
     pub fn expand_url(&self, template: &str) -> Result<String, String> {
         expand(template, |placeholder| {
             let value = self.value(placeholder)?;
-            Ok(match placeholder.is_first {
-                true => value.trim_end_matches('/').into(),
-                false => utf8_percent_encode(&value, URL_COMPONENT).to_string(),
-            })
+            if placeholder.is_first {
+                return Ok(value.trim_end_matches('/').into());
+            }
+            Ok(utf8_percent_encode(&value, URL_COMPONENT).to_string())
         })
     }
 
@@ -82,8 +83,11 @@ impl Access {
 
     fn value(&self, placeholder: &Placeholder) -> Result<String, String> {
         self.require_no_stand_in(placeholder)?;
-        let value = self.variables.get(placeholder.name).map(String::as_str).filter(|value| !value.is_empty());
-        value.or(placeholder.default).map(String::from).ok_or_else(|| self.lack_of(placeholder.name))
+        match (self.variables.get(placeholder.name), placeholder.default) {
+            (Some(value), _) if !value.is_empty() => Ok(value.clone()),
+            (_, Some(default)) => Ok(default.into()),
+            (_, None) => Err(self.lack_of(placeholder.name)),
+        }
     }
 
     /// A default is for a variable that is not set. In place of a withheld one, it would send the
@@ -97,6 +101,6 @@ impl Access {
     }
 
     fn lack_of(&self, name: &str) -> String {
-        format!("`{name}` is not in {}", self.owner)
+        format!("`{name}` is not in {}", self.where_to_add)
     }
 }

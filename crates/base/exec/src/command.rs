@@ -109,7 +109,8 @@ async fn record(
     enough: CancellationToken,
 ) -> String {
     let Some(mut stream) = stream else { return String::new() };
-    let (mut kept, mut bytes) = (BufReader::new((&mut stream).take(MAX_OUTPUT_BYTES)), Vec::new());
+    let mut kept = BufReader::new((&mut stream).take(MAX_OUTPUT_BYTES));
+    let mut bytes = Vec::new();
     loop {
         let start = bytes.len();
         let read = enough.run_until_cancelled(kept.read_until(b'\n', &mut bytes)).await;

@@ -135,7 +135,8 @@ impl Environment {
     /// are secret. Only the last kind stays hidden if it is among the `public` ones.
     pub fn redactor(&self, handed_out: &[String], public: &[String]) -> Redactor {
         let public_values: Vec<_> = public.iter().filter_map(|name| self.get(name)).collect();
-        let (mut secrets, mut others) = (Vec::new(), Vec::new());
+        let mut secrets = Vec::new();
+        let mut others = Vec::new();
         for (name, value) in self.variables.iter() {
             let is_switch = ["true", "false", "0", "1"].contains(&value.as_str());
             let is_from_file = self.sources.contains_key(name) && !is_plain_setting(value);

@@ -29,13 +29,15 @@ impl Launcher {
 }
 
 fn links_to_launcher() -> Option<Vec<(Pid, Pid)>> {
-    let (mut system, own_id) = (System::new(), Pid::from_u32(std::process::id()));
+    let mut system = System::new();
+    let own_id = Pid::from_u32(std::process::id());
     let own = look_up(&mut system, own_id)?;
     if own.session_id() == Some(own_id) {
         return None;
     }
     let mut links = Vec::new();
-    let (mut child_id, mut parent_id) = (own_id, own.parent()?);
+    let mut child_id = own_id;
+    let mut parent_id = own.parent()?;
     let mut watched = 0;
     // A package manager starts its command as `sh -c SCRIPT`, and a script may call another one.
     while let Some(parent) = look_up(&mut system, parent_id) {
@@ -47,7 +49,8 @@ fn links_to_launcher() -> Option<Vec<(Pid, Pid)>> {
         let is_wrapper = is_shell(parent) && parent.cmd().get(1).is_some_and(|flag| flag == "-c");
         match parent.parent() {
             Some(grandparent_id) if is_wrapper || is_package_manager(parent) => {
-                (child_id, parent_id) = (parent_id, grandparent_id);
+                child_id = parent_id;
+                parent_id = grandparent_id;
             }
             _ => break,
         }

@@ -81,12 +81,14 @@ impl Incoming<'_> {
 
     /// What is already stored is never replaced, so that tampering with it stays visible.
     pub fn commit(self) -> io::Result<Digest> {
-        let (digest, is_synced) = (self.hasher.finish(), self.store.durability == Durability::Synced);
+        let digest = self.hasher.finish();
+        let is_synced = self.store.durability == Durability::Synced;
         if is_synced {
             self.file.as_file().sync_all()?;
         }
         match self.file.persist_noclobber(self.store.path(digest)) {
             Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => return Err(failure.error),
+            // It is there already. Reading it checks that it still has its digest.
             Err(_) if is_synced => drop(self.store.read(digest)?),
             _ => {}
         }

@@ -26,11 +26,12 @@ impl StateFolder {
 
     /// A path whose folder exists, that git ignores, and that no other user can reach.
     pub fn writable(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
-        let (ignore, path) = (self.path(".gitignore"), self.path(name));
+        let path = self.path(name);
         create_private_folder(path.parent().unwrap_or(&self.0))?;
         // A checkout makes the folder with open permissions. Only its owner can mend them, and what
         // anyone else writes in it is private all the same.
         fs::set_permissions(&self.0, Permissions::from_mode(0o700)).ok();
+        let ignore = self.path(".gitignore");
         if !ignore.exists() {
             write_whole(&ignore, IGNORE_RULES.as_bytes(), Readers::Anyone)?;
         }

@@ -10,20 +10,21 @@ pub struct Placeholder<'t> {
 
 /// Values are never expanded in their turn.
 pub fn expand<E>(template: &str, mut value: impl FnMut(&Placeholder) -> Result<String, E>) -> Result<String, E> {
-    let (mut expanded, mut rest) = (String::new(), template);
+    let mut expanded = String::new();
+    let mut rest = template;
     while let Some(start) = rest.find("${")
         && let Some(length) = rest[start..].find('}')
     {
-        let (source, inside) = (&rest[start..=start + length], &rest[start + 2..start + length]);
-        let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+        let end = start + length;
+        let inside = &rest[start + 2..end];
+        let (name, default) = match inside.split_once(":-") {
+            Some((name, default)) => (name, Some(default)),
+            None => (inside, None),
+        };
+        let is_first = start == 0 && rest.len() == template.len();
         expanded.push_str(&rest[..start]);
-        expanded.push_str(&value(&Placeholder {
-            name,
-            default,
-            is_first: start == 0 && rest.len() == template.len(),
-            source,
-        })?);
-        rest = &rest[start + length + 1..];
+        expanded.push_str(&value(&Placeholder { name, default, is_first, source: &rest[start..=end] })?);
+        rest = &rest[end + 1..];
     }
     Ok(expanded + rest)
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use serde::de::DeserializeOwned;
-use serde_saphyr::{MessageFormatter, UserMessageFormatter};
+use serde_saphyr::{Error, ExternalMessageSource, MessageFormatter, UserMessageFormatter, granit_parser::ErrorKind};
 
 use crate::text::LineError;
 
@@ -25,17 +25,63 @@ pub fn parse_yaml<T: DeserializeOwned>(yaml: &str) -> Result<Option<T>, LineErro
     let options = serde_saphyr::options! { coerce_quoted_scalars: true, budget: budget, alias_limits: alias_limits };
     serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line() as usize);
-        let mut problem = UserMessageFormatter.format_message(error.original_error()).into_owned();
-        let source = yaml.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-        problem.push_str(match problem.as_str() {
-            _ if source.contains(":\u{a0}") => "; a no-break space follows the colon, so type an ordinary one",
-            text if text.contains("mapping values are not allowed") => "; put quotes around a value that contains `: `",
-            text if text.starts_with("invalid u") => "; a whole number belongs here",
-            text if text.starts_with("null is not allowed") => "; give this key a value",
-            text if text.starts_with("expected sequence") => "; a list belongs here, as in `[a, b]`",
-            text if text.starts_with("expected mapping") => "; `key: value` pairs belong here",
-            _ => "",
-        });
-        LineError::new(line, problem)
+        let error = error.original_error();
+        let source_line = yaml.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        let problem = UserMessageFormatter.format_message(error);
+        match advice(error, source_line) {
+            Some(advice) => LineError::new(line, format!("{problem}; {advice}")),
+            None => LineError::new(line, problem),
+        }
     })
+}
+
+fn advice(error: &Error, source_line: &str) -> Option<&'static str> {
+    if source_line.contains(":\u{a0}") {
+        return Some("a no-break space follows the colon, so type an ordinary one");
+    }
+    match error {
+        Error::ExternalMessage { source, .. } if is_colon_in_plain_value(source) => {
+            Some("put quotes around a value that contains `: `")
+        }
+        Error::InvalidScalar { ty: "u8" | "u16" | "u32" | "u64" | "usize", .. } => Some("a whole number belongs here"),
+        Error::NullIntoString { .. } => Some("give this key a value"),
+        Error::Unexpected { expected: "sequence start", .. } => Some("a list belongs here, as in `[a, b]`"),
+        Error::Unexpected { expected: "mapping start", .. } => Some("`key: value` pairs belong here"),
+        _ => None,
+    }
+}
+
+fn is_colon_in_plain_value(source: &ExternalMessageSource) -> bool {
+    matches!(source, ExternalMessageSource::Parser(error) if matches!(error.kind(), ErrorKind::MappingValueNotAllowed))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::parse_yaml;
+
+    #[derive(Deserialize)]
+    #[expect(dead_code, reason = "only the errors are looked at")]
+    struct Settings {
+        title: String,
+        retries: Option<u32>,
+        tags: Option<Vec<String>>,
+        inner: Option<Box<Settings>>,
+    }
+
+    #[test]
+    fn a_common_slip_gets_its_line_and_its_advice() {
+        for (yaml, line, advice) in [
+            ("title: Refund: paid", 1, "put quotes around a value that contains `: `"),
+            ("title: a\nretries: two", 2, "a whole number belongs here"),
+            ("title:\nretries: 1", 1, "give this key a value"),
+            ("title: a\ntags: smoke", 2, "a list belongs here, as in `[a, b]`"),
+            ("title: a\ninner: [b]", 2, "`key: value` pairs belong here"),
+            ("title:\u{a0}a", 1, "a no-break space follows the colon, so type an ordinary one"),
+        ] {
+            let error = parse_yaml::<Settings>(yaml).err().expect(yaml);
+            assert_eq!((error.line, error.problem.split_once("; ").map(|(_, advice)| advice)), (line, Some(advice)));
+        }
+    }
 }

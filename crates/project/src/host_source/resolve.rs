@@ -69,7 +69,8 @@ impl<'r> Resolvers<'r> {
             tsconfigs.extend([importers_own, self.project_tsconfig.clone()].into_iter().filter(Option::is_some));
         }
 
-        let (folder, mut files) = (importer.parent().unwrap_or(importer), BTreeSet::new());
+        let folder = importer.parent().unwrap_or(importer);
+        let mut files = BTreeSet::new();
         for resolver in resolvers {
             for tsconfig in &tsconfigs {
                 let mut context = ResolveContext::default();

@@ -1,6 +1,8 @@
 //! Finds the browser: by option, then by environment variable, then on PATH.
 
-use std::{env, ffi::OsStr, path::PathBuf};
+use std::{ffi::OsStr, path::PathBuf};
+
+use readyproof_exec::Environment;
 
 use crate::error::{Error, ErrorCode, Result};
 
@@ -22,10 +24,8 @@ pub fn find_chromium(executable_path: Option<&str>) -> Result<PathBuf> {
     if let Some(path) = executable_path {
         return find_named(path.as_ref(), "`executablePath`");
     }
-    if let Some(path) = env::var_os(VARIABLE)
-        && !path.is_empty()
-    {
-        return find_named(&path, VARIABLE);
+    if let Some(path) = Environment::of_process().non_empty(VARIABLE) {
+        return find_named(path.as_ref(), VARIABLE);
     }
     NAMES.iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
         let message = format!("no Chromium is on PATH; install one, or name it in `executablePath` or {VARIABLE}");
