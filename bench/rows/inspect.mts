@@ -34,17 +34,16 @@ export async function measure(): Promise<Figure[]> {
 }
 
 function withSortedKeys(_: string, value: unknown): unknown {
-  return isObject(value) ? sortedFields(value, (field) => field) : value;
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).toSorted(([one], [other]) => (one < other ? -1 : 1)));
 }
 
+/** The quickest way that we know in JavaScript. It checks nothing, and ignores `toJSON`. */
 function sortedCopy(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(sortedCopy);
-  return isObject(value) ? sortedFields(value, sortedCopy) : value;
-}
-
-function sortedFields(object: Record<string, unknown>, change: (field: unknown) => unknown): object {
+  if (!isObject(value)) return value;
   const copy: Record<string, unknown> = {};
-  for (const key of Object.keys(object).toSorted()) copy[key] = change(object[key]);
+  for (const key of Object.keys(value).toSorted()) copy[key] = sortedCopy(value[key]);
   return copy;
 }
 

@@ -23,7 +23,9 @@ export const measure = (): Promise<Figure[]> =>
     const projects = new Map([1000, 1000 * FACTOR].map((size) => [size, writeProject(folder, size)]));
     const figures = [
       ...(await growth('approve at once, scenarios', 1000, (size) => approving(projects.get(size)!, 'at-once'))),
-      ...(await growth('approve one by one, scenarios', 1000, (size) => approving(projects.get(size)!, 'one-by-one'))),
+      ...(await growth('approve batch by batch, scenarios', 1000, (size) =>
+        approving(projects.get(size)!, 'one-by-one'),
+      )),
     ];
     for (const name of ['verify', 'inspect', 'run', 'report']) {
       figures.push(...(await growth(`${name}, scenarios`, 1000, (size) => command(projects.get(size)!, name))));

@@ -87,7 +87,7 @@ impl Run {
     /// Resolves with the JSON of a review and its observations.
     #[napi(catch_unwind)]
     pub async fn verify(&self, request: String, host: String, approval: String, options: String) -> Result<String> {
-        let inspection = read_inspection(&request, &host).map_err(thrown)?;
+        let inspection = read_inspection(request, &host).map_err(thrown)?;
         let options: VerifyOptions = parse("options", &options).map_err(thrown)?;
         let approval = Approval::from_any(&parse("approval", &approval).map_err(thrown)?);
         let run_id = new_id();

@@ -86,11 +86,11 @@ pub struct Binding {
 impl From<&Binding> for readyproof_readiness::Binding {
     fn from(Binding { id, kind, mechanism, hook, custom_integration, probe: _ }: &Binding) -> Self {
         Self {
-            id: id.clone(),
+            id: id.into(),
             kind: *kind,
-            mechanism: mechanism.clone(),
-            hook: hook.clone(),
-            custom_integration: custom_integration.clone(),
+            mechanism: mechanism.into(),
+            hook: hook.clone().map(Box::new),
+            custom_integration: custom_integration.clone().map(Box::new),
         }
     }
 }

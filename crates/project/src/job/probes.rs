@@ -31,7 +31,7 @@ impl<'a> BatchProber<'a> {
     fn start(&self, probe: &Probe, aim: Aim, packet: &TaskPacket, binding: &Binding) -> PendingCall<()> {
         let probe = probe.clone();
         let packet = packet.clone();
-        let binding_id = binding.id.clone();
+        let binding_id = binding.id.to_string();
         let access = self.context.access.clone();
         let log = self.context.log.clone();
         PendingCall::spawn(|stop| async move {

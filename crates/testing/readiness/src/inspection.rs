@@ -102,8 +102,8 @@ impl Inspection {
         let unprobed = self.unprobed.get(&scenario.test_id);
         let mut reasons = Vec::new();
         for binding in &scenario.bindings {
-            let id = &binding.id;
-            if !self.host.mechanisms.contains(&binding.mechanism) {
+            let id = binding.id.as_str();
+            if !self.host.mechanisms.iter().any(|mechanism| *mechanism == binding.mechanism) {
                 let message = format!("binding `{id}` needs mechanism `{}`; add it to the host", binding.mechanism);
                 reasons.push(Reason::new(ReviewCode::MechanismMissing, message).about(id));
             }

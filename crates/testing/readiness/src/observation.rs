@@ -41,8 +41,9 @@ pub(crate) fn reasons_not_ready(scenario: &Scenario, executor: Executor, observa
         let message = "its last verification failed; mend the cause that it gave, then verify again";
         return vec![Reason::new(ReviewCode::ObservationFailed, message)];
     }
-    let observed: HashSet<_> = last_attempt.iter().map(|entry| &entry.binding_id).collect();
-    let (seen, unseen): (Vec<_>, Vec<_>) = scenario.bindings.iter().partition(|binding| observed.contains(&binding.id));
+    let observed: HashSet<_> = last_attempt.iter().map(|entry| entry.binding_id.as_str()).collect();
+    let (seen, unseen): (Vec<_>, Vec<_>) =
+        scenario.bindings.iter().partition(|binding| observed.contains(binding.id.as_str()));
     if seen.len() != last_attempt.len() {
         return vec![conflict("repeat a binding or name an unknown one")];
     }

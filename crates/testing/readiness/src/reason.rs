@@ -72,7 +72,7 @@ impl Reason {
 
     /// A runner's cause as a reason, tied to the scenario's binding where one is concerned.
     pub(crate) fn from_cause(cause: &Cause, scenario: &Scenario) -> Self {
-        let binding_id = binding_concerned(cause, scenario).cloned();
+        let binding_id = binding_concerned(cause, scenario).map(String::from);
         Self { code: ReasonCode::Runner(cause.code()), message: cause.to_string(), binding_id }
     }
 
@@ -87,7 +87,7 @@ impl Reason {
     }
 }
 
-fn binding_concerned<'a>(cause: &'a Cause, scenario: &'a Scenario) -> Option<&'a String> {
+fn binding_concerned<'a>(cause: &'a Cause, scenario: &'a Scenario) -> Option<&'a str> {
     match cause {
         Cause::Probe { binding_id, .. } => Some(binding_id),
         Cause::Hook { phase, id, .. }

@@ -2,8 +2,10 @@
 
 use std::{collections::HashSet, fmt::Display};
 
+use compact_str::CompactString;
 use readyproof_catalog::{Catalog, HookPhase, ValidCatalog, is_blank};
 use readyproof_json::{Misuse, MisuseCode};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -36,22 +38,25 @@ pub struct Scenario {
     pub test_id: String,
 }
 
+// A request holds thousands, so each is kept small, and short names are not allocated.
 /// One thing that a scenario needs, and that a probe will observe.
 #[derive(Deserialize, Serialize, TS)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a binding")]
 #[ts(rename = "SupportBinding", optional_fields)]
 pub struct Binding {
     /// No two bindings of a scenario share one.
-    pub id: String,
+    #[ts(as = "String")]
+    pub id: CompactString,
     pub kind: BindingKind,
     /// A nonsecret name for the API, command or tool that provides it.
-    pub mechanism: String,
+    #[ts(as = "String")]
+    pub mechanism: CompactString,
     /// A `lifecycle` binding needs one. For `authentication` it can only be a `beforeEach` hook.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub hook: Option<HookReference>,
+    pub hook: Option<Box<HookReference>>,
     /// Custom code, with a pointer to the consent that was given to build it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub custom_integration: Option<CustomIntegration>,
+    pub custom_integration: Option<Box<CustomIntegration>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, TS)]
@@ -154,7 +159,7 @@ impl Scenario {
         if self.bindings.is_empty() {
             return Err(Misuse::invalid("bindings", "list at least one thing that the scenario needs"));
         }
-        let mut ids = HashSet::with_capacity(self.bindings.len());
+        let mut ids = FxHashSet::with_capacity_and_hasher(self.bindings.len(), Default::default());
         for (index, binding) in self.bindings.iter().enumerate() {
             binding.check().map_err(|misuse| misuse.within(format_args!("bindings[{index}]")))?;
             if !ids.insert(&binding.id) {

@@ -76,7 +76,7 @@ impl Inspection {
             observations.extend(scenario.bindings.iter().map(|binding| Observation {
                 review_id: self.review_id().clone(),
                 test_id: scenario.test_id.clone(),
-                binding_id: binding.id.clone(),
+                binding_id: binding.id.to_string(),
                 run_id: record.run_id.clone(),
                 attempt_id: attempt_id.clone(),
                 context_id: packet.and_then(TaskPacket::context_id).map(String::from),
