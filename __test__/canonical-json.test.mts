@@ -63,6 +63,7 @@ test('refuses what would be saved as another value, and names its path', () => {
     1n,
     new Map(),
     new Set(),
+    Math,
     /x/,
     '\uD800',
     { '\uDC00': 1 },

@@ -1,4 +1,5 @@
 import { addon, native, nativeAsync } from './core/addon.mts';
+import { invalidRequest } from './core/errors.mts';
 import { jsonText } from './core/json.mts';
 import { workerOfMethod } from './execution/built-ins.mts';
 import type { CallOptions, Outcome, TaskPacket, WorkerReport } from './execution/contracts.mts';
@@ -11,6 +12,7 @@ export function commandWorker({
   log,
   ...settings
 }: WorkerSettings & { log?: string }): (packet: TaskPacket, options: CallOptions) => Promise<Outcome & WorkerReport> {
+  if (log !== undefined && typeof log !== 'string') throw invalidRequest('options.log', 'give the path as a string');
   const worker = native(() => new addon.CommandWorker(jsonText('options', settings), log));
   async function execute(packet: TaskPacket, { signal }: CallOptions): Promise<Outcome & WorkerReport> {
     signal.throwIfAborted();

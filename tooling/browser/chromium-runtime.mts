@@ -24,7 +24,7 @@ export function chromiumRuntime(options?: ChromiumOptions): Runtime & { close():
       return { session: { contextId }, fresh };
     },
     closeContext: (session) => nativeAsync(() => addon.closeContext(session.contextId)),
-    captureEvidence: ({ session }, kind) => nativeAsync(() => addon.captureEvidence(session?.contextId, kind)),
+    captureEvidence: ({ session }, kind) => nativeAsync(() => addon.captureEvidence(session?.contextId, String(kind))),
   };
   for (const method of Object.values(methods)) chromiumOfMethod.set(method, chromium);
   const declaration: RuntimeDeclaration = JSON.parse(chromium.declaration);

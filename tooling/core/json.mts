@@ -4,7 +4,7 @@ import { addon, native } from './addon.mts';
 import { invalidRequest, ReadyproofError } from './errors.mts';
 
 const MAX_DEPTH = 100;
-const JSON_KINDS = ['[object Object]', '[object Module]'];
+const JSON_KINDS = ['[object Object]', '[object Array]', '[object Module]'];
 
 /** The RFC 8785 text of what `value` would be once saved as JSON. */
 export function canonicalJson(value: unknown): string {
@@ -49,17 +49,16 @@ class JsonCopier {
     const value = hasToJson(given) ? given.toJSON(String(key)) : given;
     if (typeof value !== 'object' || value === null) return this.#primitive(value, key);
     if (this.#holders.includes(value)) throw this.#refusal(key, 'a cycle');
-    const isArray = Array.isArray(value);
-    if (!isArray && Object.getPrototypeOf(value) !== Object.prototype) {
+    const kind = Object.prototype.toString.call(value);
+    if (!JSON_KINDS.includes(kind)) {
       if (types.isBoxedPrimitive(value)) return this.#primitive(value.valueOf(), key);
-      const kind = Object.prototype.toString.call(value);
-      if (!JSON_KINDS.includes(kind)) throw this.#refusal(key, `a value of type ${kind.slice('[object '.length, -1)}`);
+      throw this.#refusal(key, `a value of type ${kind.slice('[object '.length, -1)}`);
     }
     if (this.#holders.push(value) > MAX_DEPTH) {
       throw new ReadyproofError('LIMIT_EXCEEDED', `${this.#name}: values nest at most ${MAX_DEPTH} deep`);
     }
     this.#keys.push(key);
-    const copy = isArray ? this.#array(value) : this.#object(value);
+    const copy = Array.isArray(value) ? this.#array(value) : this.#object(value);
     this.#holders.pop();
     this.#keys.pop();
     return copy;

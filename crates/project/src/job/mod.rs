@@ -184,8 +184,12 @@ impl Job {
 
     fn error_logger(&self) -> OnError {
         let log = self.log.clone();
-        Arc::new(move |BuiltInError { method, test_id, message, .. }| {
-            log.write(&format!("{method} {test_id}"), &message);
+        Arc::new(move |BuiltInError { method, test_id, code, message }| {
+            let label = format!("{method} {test_id}");
+            match code {
+                Some(code) => log.write(&label, &format!("{code}: {message}")),
+                None => log.write(&label, &message),
+            }
             async {}.boxed()
         })
     }

@@ -1,5 +1,7 @@
 //! Errors for the code that drives the browser. They name selectors and origins, never typed text.
 
+use std::fmt;
+
 use readyproof_runner::ContextFault;
 use serde::Serialize;
 use ts_rs::TS;
@@ -31,6 +33,12 @@ pub enum ErrorCode {
     PageCrashed,
     PageFailed,
     PageTimeout,
+}
+
+impl fmt::Display for ErrorCode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 impl Error {
