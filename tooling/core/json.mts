@@ -16,9 +16,26 @@ export function canonicalJson(value: unknown): string {
  * is saved as `null` and a `Map` as `{}`. Errors give a path that starts with `name`.
  */
 export function jsonText(name: string, root: unknown): string {
-  const text: string | undefined = reading(name, () => JSON.stringify(new JsonCopier(name).copy(root, '')));
+  const copy = reading(name, () => new JsonCopier(name).copy(root, ''));
+  const text: string | undefined = reading(name, () => JSON.stringify(copy));
   if (text === undefined) throw invalidRequest(name, 'a value is required');
+  // A lone surrogate is written as an escape. Looking for that is much quicker than checking each string.
+  if (text.includes('\\ud')) refuseLoneSurrogates(name, copy);
   return text;
+}
+
+function refuseLoneSurrogates(path: string, value: unknown): void {
+  if (typeof value === 'string' && !value.isWellFormed()) throw noJsonForm(path, 'text with a lone surrogate');
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, member] of Object.entries(value)) {
+    const memberPath = Array.isArray(value) ? `${path}[${key}]` : `${path}.${key}`;
+    if (!key.isWellFormed()) throw noJsonForm(memberPath, 'a key with a lone surrogate');
+    refuseLoneSurrogates(memberPath, member);
+  }
+}
+
+function noJsonForm(path: string, what: string): ReadyproofError {
+  return invalidRequest(path.toWellFormed(), `${what} has no JSON form`);
 }
 
 /** Reading a caller's object can run its getters, whose errors could hold a secret. */
@@ -73,16 +90,14 @@ class JsonCopier {
   #object(fields: object): object {
     const copy: Record<string, unknown> = { ...fields };
     for (const key of Object.keys(copy)) {
-      if (!key.isWellFormed()) throw this.#refusal(key, 'a key with a lone surrogate');
       const value = copy[key];
       // Most values are text, which needs no copy.
-      if (typeof value !== 'string' || !value.isWellFormed()) copy[key] = this.copy(value, key);
+      if (typeof value !== 'string') copy[key] = this.copy(value, key);
     }
     return copy;
   }
 
   #primitive(value: unknown, key: string | number): unknown {
-    if (typeof value === 'string' && !value.isWellFormed()) throw this.#refusal(key, 'text with a lone surrogate');
     if (typeof value === 'number' && !Number.isFinite(value)) throw this.#refusal(key, 'a non-finite number');
     if (['bigint', 'function', 'symbol'].includes(typeof value)) throw this.#refusal(key, `a ${typeof value}`);
     return value;
@@ -90,7 +105,7 @@ class JsonCopier {
 
   #refusal(key: string | number, what: string): ReadyproofError {
     const steps = [...this.#keys, key].slice(1).map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`));
-    return invalidRequest((this.#name + steps.join('')).toWellFormed(), `${what} has no JSON form`);
+    return noJsonForm(this.#name + steps.join(''), what);
   }
 }
 
