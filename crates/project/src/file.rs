@@ -57,7 +57,7 @@ pub struct BrowserSettings {
 
 impl From<BrowserSettings> for ChromiumOptions {
     fn from(BrowserSettings { origins, executable_path, page_timeout_ms }: BrowserSettings) -> Self {
-        Self { origins, executable_path, page_timeout_ms }
+        Self { origins, executable_path, page_timeout_ms, files: None }
     }
 }
 

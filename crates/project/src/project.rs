@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use readyproof_browser::ChromiumRuntime;
+use readyproof_browser::{ChromiumOptions, ChromiumRuntime};
 use readyproof_catalog::ValidCatalog;
 use readyproof_evidence_ledger::{Config, Ledger, Waiting};
 use readyproof_exec::{Environment, EnvironmentSources};
@@ -21,6 +21,9 @@ use crate::{
     host_source::HostSource,
     scratchpad::ScratchpadFile,
 };
+
+/// What scenarios may upload.
+const FILES_FOLDER: &str = "files";
 
 pub struct Project {
     pub(crate) root: PathBuf,
@@ -123,10 +126,9 @@ impl Project {
 
     /// A runtime for one job, unless the host has its own.
     pub(crate) fn new_chromium(&self) -> Result<Option<Arc<ChromiumRuntime>>> {
-        match &self.browser {
-            Some(settings) => Ok(Some(Arc::new(ChromiumRuntime::new(settings.clone().into())?))),
-            None => Ok(None),
-        }
+        let Some(settings) = &self.browser else { return Ok(None) };
+        let options = ChromiumOptions { files: Some(self.root.join(FILES_FOLDER)), ..settings.clone().into() };
+        Ok(Some(Arc::new(ChromiumRuntime::new(options)?)))
     }
 
     pub(crate) fn open_ledger(&self, config: &Config, waiting: Waiting) -> Result<Ledger> {

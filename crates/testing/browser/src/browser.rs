@@ -1,6 +1,11 @@
 //! One running browser, watched until it exits, hangs or is closed.
 
-use std::{path::Path, pin::pin, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    pin::pin,
+    sync::Arc,
+    time::Duration,
+};
 
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use serde::de::IgnoredAny;
@@ -8,10 +13,11 @@ use tokio::{sync::SetOnce, time};
 
 use crate::{
     connection::Connection,
-    context::{Context, ContextSettings},
+    context::Context,
     error::{Error, ErrorCode, Result},
     process::Process,
     router::{self, Router},
+    settings::ContextSettings,
 };
 
 const LAUNCH_TIMEOUT: Duration = Duration::from_secs(20);
@@ -22,6 +28,8 @@ const MAX_MISSED_HEARTBEATS: u32 = 5;
 pub struct Browser {
     pub connection: Arc<Connection>,
     router: Arc<Router>,
+    /// It is removed when the browser ends, with the downloads in it.
+    profile: PathBuf,
     ended: Arc<SetOnce<()>>,
 }
 
@@ -36,7 +44,7 @@ impl Browser {
             let router = Arc::clone(&router);
             move |connection, event| router.route(connection, event)
         });
-        let browser = Self { connection, router, ended: Arc::default() };
+        let browser = Self { connection, router, profile: process.profile.clone(), ended: Arc::default() };
         let attached = time::timeout(LAUNCH_TIMEOUT, browser.connection.call(None, router::auto_attach())).await;
         if !matches!(attached, Ok(Ok(_))) {
             let log = process.end().await;
@@ -47,7 +55,7 @@ impl Browser {
     }
 
     pub async fn open_context(&self, settings: ContextSettings) -> Result<Arc<Context>> {
-        let context = Arc::new(Context::open(Arc::clone(&self.connection), settings).await?);
+        let context = Arc::new(Context::open(Arc::clone(&self.connection), settings, &self.profile).await?);
         self.router.add(&context);
         Ok(context)
     }

@@ -1,6 +1,6 @@
 //! One isolated browser context, from its attestation to its disposal.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
 use chromiumoxide::cdp::browser_protocol::{
     browser::{BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams},
@@ -18,16 +18,10 @@ use url::Url;
 use crate::{
     connection::{CallError, Connection},
     error::{Error, Result},
-    origins::Origins,
     refusal::{RefusedOrigins, RefusingProxy},
+    settings::ContextSettings,
     tabs::{Tabs, TargetInfo},
 };
-
-#[derive(Clone)]
-pub struct ContextSettings {
-    pub origins: Origins,
-    pub page_timeout: Duration,
-}
 
 pub struct Context {
     pub id: String,
@@ -62,7 +56,7 @@ pub struct Cookie {
 }
 
 impl Context {
-    pub async fn open(connection: Arc<Connection>, settings: ContextSettings) -> Result<Self> {
+    pub async fn open(connection: Arc<Connection>, settings: ContextSettings, _profile: &Path) -> Result<Self> {
         let refused = RefusedOrigins::default();
         let proxy = RefusingProxy::start(refused.clone())
             .await

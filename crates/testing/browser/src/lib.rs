@@ -8,6 +8,7 @@ mod connection;
 mod context;
 mod error;
 mod executable;
+mod interception;
 mod open_contexts;
 mod origins;
 mod page;
@@ -15,6 +16,7 @@ mod process;
 mod refusal;
 mod router;
 mod runtime;
+mod settings;
 mod tabs;
 mod traffic;
 

@@ -8,8 +8,9 @@ use readyproof_runner::{ContextFault, ContextWatch, OpenedContext};
 
 use crate::{
     browser::Browser,
-    context::{Context, ContextSettings},
+    context::Context,
     error::{Error, Result},
+    settings::ContextSettings,
 };
 
 /// A browser that cannot open or close a context in this time has hung, even if it answers other calls.

@@ -2,7 +2,13 @@
 //!
 //! It would leave by itself when its pipe closes, but not if it hangs, so it is supervised.
 
-use std::{io, os::unix::net::UnixStream as StdUnixStream, path::Path, process::Stdio, time::Duration};
+use std::{
+    io,
+    os::unix::net::UnixStream as StdUnixStream,
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
 
 use command_fds::{CommandFdExt, FdMapping};
 use readyproof_exec::{Supervised, private_folder};
@@ -21,6 +27,8 @@ const FLAGS: &[&str] = &[
     "--window-size=1280,720",
     "--hide-scrollbars",
     "--mute-audio",
+    // Without a screen there is no mouse, and pages would show their layout for touch.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--disable-breakpad",
@@ -61,6 +69,7 @@ const DISABLED_FEATURES: &[&str] = &[
 const STARTUP_LOG_BYTES: u64 = 4096;
 
 pub struct Process {
+    pub profile: PathBuf,
     chromium: Supervised,
     startup_log: JoinHandle<String>,
 }
@@ -94,9 +103,10 @@ impl Process {
         if rustix::process::geteuid().is_root() {
             command.arg("--no-sandbox");
         }
+        let profile_path = profile.path().into();
         let mut chromium = Supervised::spawn(command, profile)?;
         let startup_log = tokio::spawn(first_output(chromium.child.stderr.take()));
-        Ok((Self { chromium, startup_log }, pipe))
+        Ok((Self { profile: profile_path, chromium, startup_log }, pipe))
     }
 
     /// Returns the start of what Chromium printed. Pages print there too, so it may only be shown

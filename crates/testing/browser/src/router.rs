@@ -6,7 +6,7 @@ use std::{
 };
 
 use chromiumoxide::cdp::{
-    browser_protocol::{emulation, fetch, page, target},
+    browser_protocol::{page, target},
     js_protocol::runtime::RunIfWaitingForDebuggerParams,
 };
 use parking_lot::Mutex;
@@ -16,6 +16,7 @@ use serde::Deserialize;
 use crate::{
     connection::{Connection, Event},
     context::Context,
+    interception,
     tabs::{TargetInfo, TargetKind},
 };
 
@@ -39,12 +40,6 @@ struct Attached {
 #[serde(rename_all = "camelCase")]
 struct Detached {
     session_id: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Paused {
-    request_id: fetch::RequestId,
 }
 
 /// New targets wait until they are prepared, so that their first navigation is seen.
@@ -88,9 +83,7 @@ impl Router {
             context.update_tabs(|tabs| tabs.attach(target_info, &session_id));
             connection.notify(session, page::EnableParams::default());
             connection.notify(session, auto_attach());
-            if kind == TargetKind::Tab {
-                connection.notify(session, emulation::SetFocusEmulationEnabledParams { enabled: true });
-            }
+            context.settings.prepare_target(connection, &session_id, kind);
         }
         connection.notify(session, RunIfWaitingForDebuggerParams {});
     }
@@ -113,16 +106,7 @@ impl Router {
                 let accept = page::HandleJavaScriptDialogParams { accept: true, prompt_text: None };
                 connection.notify(Some(session), accept);
             }
-            // Only the request tab intercepts, and only its own blank document.
-            "Fetch.requestPaused" => {
-                let Some(Paused { request_id }) = event.params() else { return };
-                let blank = fetch::FulfillRequestParams {
-                    response_headers: Some(vec![fetch::HeaderEntry::new("Content-Type", "text/html")]),
-                    body: Some(String::new().into()),
-                    ..fetch::FulfillRequestParams::new(request_id, 200)
-                };
-                connection.notify(Some(session), blank);
-            }
+            method if method.starts_with("Fetch.") => interception::answer(connection, event, &context.settings),
             "Inspector.targetCrashed" => {
                 context.record_fault(ContextFault::PageCrashed);
                 context.update_tabs(|tabs| tabs.has_crashed = true);

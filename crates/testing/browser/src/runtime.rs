@@ -1,6 +1,6 @@
 //! The runtime that callers hold: its options, what it declares, and a browser on demand.
 
-use std::{collections::BTreeMap, num::NonZeroU32, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, num::NonZeroU32, path::PathBuf, sync::Arc, time::Duration};
 
 use readyproof_catalog::Executor;
 use readyproof_json::Misuse;
@@ -11,11 +11,11 @@ use ts_rs::TS;
 
 use crate::{
     browser::Browser,
-    context::ContextSettings,
     error::Result,
     executable::find_chromium,
     open_contexts::{forget_contexts_of, open_context},
     origins::{LOOPBACK, Origins},
+    settings::ContextSettings,
 };
 
 /// Below a hook's default deadline, so that the error which names the selector comes first.
@@ -32,6 +32,8 @@ pub struct ChromiumOptions {
     pub origins: Option<Vec<String>>,
     /// The deadline of one page call. @default 15000
     pub page_timeout_ms: Option<NonZeroU32>,
+    /// The only folder that `upload` takes files from. Without it, nothing can be uploaded.
+    pub files: Option<PathBuf>,
 }
 
 pub struct ChromiumRuntime {
@@ -51,6 +53,7 @@ impl ChromiumRuntime {
         let context_settings = ContextSettings {
             origins: Origins::parse(&origin_patterns)?,
             page_timeout: Duration::from_millis(page_timeout_ms.into()),
+            files: options.files,
         };
         Ok(Self {
             executable_path: options.executable_path,

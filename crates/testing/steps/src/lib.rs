@@ -4,6 +4,7 @@
 mod step;
 mod target;
 mod tool;
+pub mod words;
 
 pub use step::Step;
 pub use target::{Reference, Target};

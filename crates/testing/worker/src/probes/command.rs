@@ -3,12 +3,10 @@
 use std::future::pending;
 
 use readyproof_exec::{Invocation, MAX_OUTPUT_BYTES, private_folder};
+use readyproof_steps::words::{has_whole, why_not_found, without_last_word};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    probing::{Finding, Probing, Repeat, TryError},
-    words::{has_whole, why_not_found, without_last_word},
-};
+use super::probing::{Finding, Probing, Repeat, TryError};
 use crate::bridge::Bridge;
 
 /// A shell gives this exit code, or a higher one, for a program that it could not start, or that a signal ended.

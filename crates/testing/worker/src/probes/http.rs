@@ -4,14 +4,12 @@ use std::collections::BTreeMap;
 
 use readyproof_exec::Access;
 use readyproof_http::{application_client, is_outage, read_text_start, why_unanswered};
+use readyproof_steps::words::{has_whole, why_not_found, without_last_word};
 use reqwest::{Client, Method, Request, header::CONTENT_TYPE};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{
-    probing::{Finding, Probing, Repeat, TryError},
-    words::{has_whole, why_not_found, without_last_word},
-};
+use super::probing::{Finding, Probing, Repeat, TryError};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 const LOGGED_BODY_CHARACTERS: usize = 2000;

@@ -7,6 +7,5 @@ mod http;
 mod probe;
 mod probing;
 mod signed_in;
-mod words;
 
 pub use self::{description::Recipient, probe::Probe, probing::Aim};

@@ -3,6 +3,7 @@
 
 use readyproof_browser::{Look, Visit, close_context, open_context_like, watch_context};
 use readyproof_runner::ContextFault;
+use readyproof_steps::words::has_whole;
 use tokio::time::{self, Instant};
 
 use super::{
@@ -10,10 +11,7 @@ use super::{
     search::{AccountSearch, LOOK_INTERVAL, SIGN_OUT_WINDOW, SignedInVisit},
     settling::{Limits, Settling},
 };
-use crate::probes::{
-    probing::{POLL_INTERVAL, TryError},
-    words::has_whole,
-};
+use crate::probes::probing::{POLL_INTERVAL, TryError};
 
 /// Many applications hide a private page behind a 404.
 const REFUSALS: [u16; 4] = [401, 403, 404, 410];

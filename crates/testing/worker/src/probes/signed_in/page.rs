@@ -5,10 +5,9 @@
 use std::sync::LazyLock;
 
 use readyproof_browser::{Content, Form, Look};
+use readyproof_steps::words::has_whole;
 use regex::Regex;
 use url::Url;
-
-use crate::probes::words::has_whole;
 
 /// A prompt has little else on it, so all the text of a page this short is read as the prompt's.
 const SHORT_PAGE_BYTES: usize = 600;
