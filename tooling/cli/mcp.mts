@@ -33,7 +33,7 @@ export function mcp(): void {
 }
 
 interface Schema {
-  type: string;
+  type?: string;
   properties?: Record<string, Schema>;
   items?: Schema;
 }

@@ -190,6 +190,10 @@ export type ChromiumOptions = {
    * The deadline of one page call. @default 15000
    */
   pageTimeoutMs?: number;
+  /**
+   * The only folder that `upload` takes files from. Without it, nothing can be uploaded.
+   */
+  files?: string;
 };
 
 export type CustomIntegration = { id: string; consent: string };

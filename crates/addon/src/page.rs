@@ -6,6 +6,7 @@ use napi::{Either, Result, bindgen_prelude::Buffer};
 use napi_derive::napi;
 use readyproof_browser::{Error, ErrorCode, HttpRequest, Page, PageAddress, ScriptValue, TabChoice};
 use readyproof_json::parse;
+use readyproof_steps::{Step, Target};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -19,26 +20,17 @@ pub struct Address {
     context_id: String,
     /// A popup. Without it, the session's own tab.
     tab: Option<String>,
-    /// Selectors of `<iframe>` elements, outermost first.
-    frames: Vec<String>,
+    /// `<iframe>` elements, outermost first.
+    frames: Vec<Target>,
     timeout_ms: Option<NonZeroU32>,
 }
 
 #[derive(Deserialize, TS)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub enum PageCall {
-    Goto { url: String },
+    Step(Box<Step>),
     Url,
-    WaitForUrl { pattern: String },
-    Click { selector: String },
-    Fill { selector: String, text: String },
-    Press { selector: String, key: String },
-    Select { selector: String, option: String },
-    Check { selector: String, checked: bool },
-    Text { selector: String },
-    WaitForText { selector: String, text: String },
     Evaluate { expression: String },
-    Screenshot,
     Cookies,
     Request(HttpRequest),
     Popup,
@@ -77,25 +69,24 @@ type Output = Either<String, Buffer>;
 
 async fn perform(page: &Page, call: PageCall) -> std::result::Result<Output, Error> {
     match call {
-        PageCall::Goto { url } => page.goto(&url).await.map(undefined),
+        PageCall::Step(step) => page.perform(&step).await.map(step_output),
         PageCall::Url => page.url().await.map(json),
-        PageCall::WaitForUrl { pattern } => page.wait_for_url(&pattern).await.map(undefined),
-        PageCall::Click { selector } => page.click(&selector).await.map(undefined),
-        PageCall::Fill { selector, text } => page.fill(&selector, &text).await.map(undefined),
-        PageCall::Press { selector, key } => page.press(&selector, &key).await.map(undefined),
-        PageCall::Select { selector, option } => page.select(&selector, &option).await.map(undefined),
-        PageCall::Check { selector, checked } => page.set_checked(&selector, checked).await.map(undefined),
-        PageCall::Text { selector } => page.text(&selector).await.map(json),
-        PageCall::WaitForText { selector, text } => page.wait_for_text(&selector, &text).await.map(undefined),
         PageCall::Evaluate { expression } => page.evaluate(&expression).await.map(script_value),
-        PageCall::Screenshot => page.screenshot().await.map(|png| Either::B(png.into())),
         PageCall::Cookies => page.cookies().await.map(json),
         PageCall::Request(request) => page.request(&request).await.map(json),
         PageCall::Popup => page.popup().await.map(json),
     }
 }
 
-fn undefined((): ()) -> Output {
+fn step_output(output: readyproof_browser::Output) -> Output {
+    match output {
+        readyproof_browser::Output::Done => undefined(),
+        readyproof_browser::Output::Text(text) => json(text),
+        readyproof_browser::Output::Png(png) => Either::B(png.into()),
+    }
+}
+
+fn undefined() -> Output {
     Either::A(to_json(&PageOutput::<()>::Undefined))
 }
 
@@ -105,7 +96,7 @@ fn json(value: impl Serialize) -> Output {
 
 fn script_value(value: ScriptValue) -> Output {
     match value {
-        ScriptValue::Undefined => undefined(()),
+        ScriptValue::Undefined => undefined(),
         ScriptValue::Json(value) => json(value),
         ScriptValue::NumberLiteral(literal) => Either::A(to_json(&PageOutput::<()>::Number { literal })),
     }

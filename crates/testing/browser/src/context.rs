@@ -17,7 +17,9 @@ use url::Url;
 
 use crate::{
     connection::{CallError, Connection},
+    downloads::Downloads,
     error::{Error, Result},
+    happenings::Happenings,
     refusal::{RefusedOrigins, RefusingProxy},
     settings::ContextSettings,
     tabs::{Tabs, TargetInfo},
@@ -27,6 +29,10 @@ pub struct Context {
     pub id: String,
     pub settings: ContextSettings,
     pub refused: RefusedOrigins,
+    pub downloads: Downloads,
+    pub happenings: Happenings,
+    /// Held while a snapshot is taken, since it gives out numbers.
+    pub reading: tokio::sync::Mutex<Reading>,
     pub connection: Arc<Connection>,
     /// Wakes calls that wait on the tabs' state.
     pub changed: Notify,
@@ -40,6 +46,22 @@ pub struct Context {
     tabs: Mutex<Tabs>,
     fault: SetOnce<ContextFault>,
     _proxy: RefusingProxy,
+}
+
+#[derive(Default)]
+pub struct Reading {
+    /// References are numbered in one series, so that one from an earlier page never fits a later one.
+    pub last_reference: u64,
+    /// The last long snapshot or text, from which its further parts are cut.
+    pub kept: Option<KeptReading>,
+}
+
+pub struct KeptReading {
+    /// The step's name and arguments.
+    pub request: String,
+    pub document_count: u64,
+    pub heading: String,
+    pub text: String,
 }
 
 #[derive(Deserialize, Serialize, TS)]
@@ -56,7 +78,7 @@ pub struct Cookie {
 }
 
 impl Context {
-    pub async fn open(connection: Arc<Connection>, settings: ContextSettings, _profile: &Path) -> Result<Self> {
+    pub async fn open(connection: Arc<Connection>, settings: ContextSettings, profile: &Path) -> Result<Self> {
         let refused = RefusedOrigins::default();
         let proxy = RefusingProxy::start(refused.clone())
             .await
@@ -67,15 +89,22 @@ impl Context {
             ..Default::default()
         };
         let id = connection.call(None, create).await?.browser_context_id;
-        let no_downloads = SetDownloadBehaviorParams {
+        let downloads = Downloads::new(profile.join("downloads").join(id.inner()));
+        let keep_downloads = SetDownloadBehaviorParams {
             browser_context_id: Some(id.clone()),
-            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny)
+            download_path: Some(downloads.folder.to_string_lossy().into()),
+            events_enabled: Some(true),
+            // They are saved under ids, so no page chooses a path.
+            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
         };
-        connection.notify(None, no_downloads);
+        connection.notify(None, keep_downloads);
         Ok(Self {
             id: id.into(),
             settings,
             refused,
+            downloads,
+            happenings: Happenings::default(),
+            reading: Default::default(),
             connection,
             changed: Notify::new(),
             closed: SetOnce::new(),
@@ -134,14 +163,22 @@ impl Context {
         self.tabs.lock().claim_popup()
     }
 
-    pub async fn newest_popup(&self) -> Option<String> {
+    /// `None` stands for the session's own tab.
+    pub async fn front_tab(&self) -> Option<String> {
         let _while_no_tab_is_opening = self.opening_tab.lock().await;
-        self.tabs.lock().popups.last().cloned()
+        self.tabs.lock().front().cloned()
+    }
+
+    pub async fn popups(&self) -> Vec<String> {
+        let _while_no_tab_is_opening = self.opening_tab.lock().await;
+        self.tabs.lock().popups.clone()
     }
 
     pub async fn close(&self) -> Result<()> {
         self.closed.set(()).ok();
-        match self.connection.call(None, target::DisposeBrowserContextParams::new(self.protocol_id())).await {
+        let disposed = self.connection.call(None, target::DisposeBrowserContextParams::new(self.protocol_id())).await;
+        self.downloads.remove_all().await;
+        match disposed {
             // The context went with its browser, which the watch reports.
             Ok(_) | Err(CallError::BrowserLost) => Ok(()),
             Err(error) => Err(error.into()),
@@ -170,7 +207,7 @@ impl Context {
         fault
     }
 
-    fn protocol_id(&self) -> BrowserContextId {
+    pub fn protocol_id(&self) -> BrowserContextId {
         BrowserContextId::new(&self.id)
     }
 }

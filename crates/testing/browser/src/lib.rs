@@ -6,8 +6,10 @@
 mod browser;
 mod connection;
 mod context;
+mod downloads;
 mod error;
 mod executable;
+mod happenings;
 mod interception;
 mod open_contexts;
 mod origins;
@@ -25,7 +27,7 @@ pub use error::{Error, ErrorCode};
 pub use executable::find_chromium;
 pub use open_contexts::{close_context, open_context_like, watch_context};
 pub use page::{
-    Content, Form, FormField, HttpRequest, HttpResponse, Look, Page, PageAddress, ScriptValue, TabChoice, Visit,
-    screenshot,
+    Content, Form, FormField, HttpRequest, HttpResponse, Look, Output, Page, PageAddress, ScriptValue, TabChoice,
+    Visit, screenshot,
 };
 pub use runtime::{ChromiumOptions, ChromiumRuntime};

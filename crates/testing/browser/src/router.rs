@@ -6,7 +6,7 @@ use std::{
 };
 
 use chromiumoxide::cdp::{
-    browser_protocol::{page, target},
+    browser_protocol::{browser::CancelDownloadParams, page, target},
     js_protocol::runtime::RunIfWaitingForDebuggerParams,
 };
 use parking_lot::Mutex;
@@ -16,9 +16,13 @@ use serde::Deserialize;
 use crate::{
     connection::{Connection, Event},
     context::Context,
+    downloads::{DownloadEvent, Verdict},
+    happenings::Dialog,
     interception,
     tabs::{TargetInfo, TargetKind},
 };
+
+const CLOSED_ROOTS_SCRIPT: &str = include_str!("page/scripts/closed-roots.js");
 
 #[derive(Default)]
 pub struct Router {
@@ -63,8 +67,26 @@ impl Router {
         match event.method {
             "Target.attachedToTarget" => self.attach(connection, event),
             "Target.detachedFromTarget" => self.detach(connection, event),
+            "Browser.downloadWillBegin" | "Browser.downloadProgress" => self.follow_download(connection, event),
             _ => self.forward(connection, event),
         }
+    }
+
+    /// These events name no context, but only the frame that began the download.
+    fn follow_download(&self, connection: &Connection, event: &Event) {
+        let Some(download) = event.params::<DownloadEvent>() else { return };
+        let contexts: Vec<_> = self.routes.lock().values().filter_map(Weak::upgrade).collect();
+        let is_owner = |context: &&Arc<Context>| match &download.frame_id {
+            Some(frame_id) => context.read_tabs(|tabs| tabs.frame(frame_id).is_some()),
+            None => context.downloads.has(&download.guid),
+        };
+        let Some(context) = contexts.iter().find(is_owner) else { return };
+        let guid = download.guid.clone();
+        if context.downloads.update(download) == Verdict::Cancel {
+            let cancel = CancelDownloadParams { guid, browser_context_id: Some(context.protocol_id()) };
+            connection.notify(None, cancel);
+        }
+        context.changed.notify_waiters();
     }
 
     fn find(&self, id: Option<&str>) -> Option<Arc<Context>> {
@@ -82,6 +104,8 @@ impl Router {
             self.routes.lock().insert(session_id.clone(), Arc::downgrade(&context));
             context.update_tabs(|tabs| tabs.attach(target_info, &session_id));
             connection.notify(session, page::EnableParams::default());
+            connection.notify(session, page::AddScriptToEvaluateOnNewDocumentParams::new(CLOSED_ROOTS_SCRIPT));
+            connection.notify(session, page::SetInterceptFileChooserDialogParams::new(true));
             connection.notify(session, auto_attach());
             context.settings.prepare_target(connection, &session_id, kind);
         }
@@ -103,8 +127,14 @@ impl Router {
         match event.method {
             // An open dialog would stall every call to its page.
             "Page.javascriptDialogOpening" => {
-                let accept = page::HandleJavaScriptDialogParams { accept: true, prompt_text: None };
-                connection.notify(Some(session), accept);
+                let dialog = event.params::<Dialog>();
+                let prompt_text = dialog.as_ref().and_then(|dialog| dialog.default_prompt.clone());
+                connection.notify(Some(session), page::HandleJavaScriptDialogParams { accept: true, prompt_text });
+                context.happenings.add_dialog(dialog.unwrap_or_default());
+            }
+            "Page.fileChooserOpened" | "Input.dragIntercepted" => {
+                context.happenings.add_request_for_input(event);
+                context.changed.notify_waiters();
             }
             method if method.starts_with("Fetch.") => interception::answer(connection, event, &context.settings),
             "Inspector.targetCrashed" => {

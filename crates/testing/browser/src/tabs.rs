@@ -1,7 +1,7 @@
 //! What the events have said about one context's tabs and frames. It does no I/O.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     time::{Duration, Instant},
 };
 
@@ -21,12 +21,20 @@ const REQUEST_EXPIRY: Duration = Duration::from_secs(1);
 pub struct Tabs {
     /// Open tabs that a page opened, oldest first. A tab's id is that of its top frame.
     pub popups: Vec<String>,
+    /// Tabs in the order in which they were opened or chosen. The last that is still open is in front.
+    raised: Vec<String>,
     frames: HashMap<String, Frame>,
     /// When a page last opened a window that has yet to show anything.
     popup_requested: Option<Instant>,
     pub has_crashed: bool,
     /// By session, for the tabs that a visit watches.
     pub traffic: HashMap<String, Traffic>,
+    /// The ids of the scripts' requests that have begun since an agent's last step did, and not ended.
+    pub data_requests: HashSet<String>,
+    /// How many documents its frames have had, all told.
+    pub document_count: u64,
+    /// The same, of its tabs alone.
+    pub top_document_count: u64,
 }
 
 #[derive(Default)]
@@ -37,6 +45,10 @@ pub struct Frame {
     pub script_context: Option<String>,
     /// The refused origin whose error page the tab is showing.
     pub refused: Option<String>,
+    /// Its document has been given our scripts.
+    pub has_scripts: bool,
+    /// How many navigations it has completed, those within a document too.
+    pub arrivals: u64,
     has_failed: bool,
     is_tab: bool,
     /// A popup is handed out only once.
@@ -79,6 +91,13 @@ struct FrameEvent {
     navigation_type: Option<String>,
     reason: Option<String>,
     url: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RequestEvent {
+    request_id: String,
+    r#type: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -139,6 +158,23 @@ impl Tabs {
     /// We opened this tab, so it is no popup.
     pub fn mark_as_ours(&mut self, id: &str) {
         self.popups.retain(|tab| tab != id);
+        self.raised.retain(|tab| tab != id);
+    }
+
+    /// `None` stands for the session's own tab.
+    pub fn front(&self) -> Option<&String> {
+        self.raised.last()
+    }
+
+    pub fn raise(&mut self, id: &str) {
+        self.raised.retain(|tab| tab != id);
+        self.raised.push(id.into());
+    }
+
+    pub fn set_has_scripts(&mut self, id: &str, has_scripts: bool) {
+        if let Some(frame) = self.frames.get_mut(id) {
+            frame.has_scripts = has_scripts;
+        }
     }
 
     /// The oldest popup that has not been handed out.
@@ -171,6 +207,7 @@ impl Tabs {
         let is_tab = target.kind == TargetKind::Tab;
         if is_tab {
             self.popups.push(target.target_id.clone());
+            self.raise(&target.target_id);
         }
         self.frames.insert(target.target_id, Frame { session: Some(session.into()), is_tab, ..Frame::default() });
     }
@@ -181,6 +218,7 @@ impl Tabs {
                 frame.session = None;
                 frame.navigation = None;
                 self.popups.retain(|tab| tab != id);
+                self.raised.retain(|tab| tab != id);
             }
         }
     }
@@ -206,6 +244,7 @@ impl Tabs {
                 None
             }
             method if method.starts_with("Network.") => {
+                self.track_data_request(event);
                 self.traffic.get_mut(event.session?)?.observe(event, origins);
                 None
             }
@@ -214,6 +253,18 @@ impl Tabs {
                 None
             }
             _ => None,
+        }
+    }
+
+    fn track_data_request(&mut self, event: &Event) {
+        if !["Network.requestWillBeSent", "Network.loadingFinished", "Network.loadingFailed"].contains(&event.method) {
+            return;
+        }
+        let Some(RequestEvent { request_id, r#type }) = event.params() else { return };
+        if event.method != "Network.requestWillBeSent" {
+            self.data_requests.remove(&request_id);
+        } else if matches!(r#type.as_deref(), Some("Fetch" | "XHR" | "Script")) {
+            self.data_requests.insert(request_id);
         }
     }
 
@@ -232,7 +283,15 @@ impl Tabs {
         if self.popups.contains(&committed.id) {
             self.popup_requested = None;
         }
+        self.document_count += 1;
         let frame = self.frames.entry(committed.id).or_default();
+        frame.has_scripts = false;
+        frame.arrivals += 1;
+        // The requests of the old document may never be reported as ended.
+        if frame.is_tab {
+            self.data_requests.clear();
+            self.top_document_count += 1;
+        }
         frame.has_failed = committed.unreachable_url.is_some();
         // A later navigation can have started before this one's commit is reported.
         let has_later_navigation =
@@ -258,6 +317,9 @@ impl Tabs {
             return;
         }
         let frame = self.frames.entry(event.frame_id).or_default();
+        if method == "Page.navigatedWithinDocument" {
+            frame.arrivals += 1;
+        }
         let keeps_document = matches!(event.navigation_type.as_deref(), Some("sameDocument" | "historySameDocument"));
         match method {
             "Page.frameStartedNavigating" if !keeps_document => {
@@ -265,6 +327,8 @@ impl Tabs {
                     frame.navigation = Some(Navigation::Started { loader_id });
                 }
             }
+            // It was a download, so no document will come.
+            "Page.downloadWillBegin" => frame.navigation = None,
             "Page.navigatedWithinDocument" if !frame.has_started_navigating() => frame.navigation = None,
             "Page.frameStoppedLoading" if frame.has_started_navigating() => frame.navigation = None,
             _ => {}

@@ -65,6 +65,11 @@ fn simplify(schema: &mut Schema) {
     {
         *types = types[0].take();
     }
+    for keyword in ["enum", "anyOf"] {
+        if let Some(choices) = schema.get_mut(keyword).and_then(Value::as_array_mut) {
+            choices.retain(|choice| !choice.is_null() && choice["type"] != "null");
+        }
+    }
 }
 
 #[cfg(test)]
@@ -79,27 +84,15 @@ mod tests {
 
     #[test]
     fn a_tool_has_its_steps_name_description_and_arguments() {
-        let target = json!({
-            "type": "string",
-            "description": "A reference from the last snapshot, such as `ref=12`, or a CSS selector",
-        });
-        assert_eq!(
-            tool("fill"),
-            json!({
-                "name": "fill",
-                "description": "Replace a field's text, or choose an option of a list.",
-                "inputSchema": {
-                    "$schema": DIALECT,
-                    "type": "object",
-                    "properties": { "target": target, "text": { "type": "string" } },
-                    "required": ["target", "text"],
-                },
-            })
-        );
-        assert_eq!(
-            tool("read_text")["inputSchema"],
-            json!({ "$schema": DIALECT, "type": "object", "properties": { "target": target } })
-        );
-        assert_eq!(tool("snapshot")["inputSchema"], json!({ "$schema": DIALECT, "type": "object", "properties": {} }));
+        let fill = tool("fill");
+        assert!(fill["description"].as_str().unwrap().starts_with("Replace the text"));
+        assert_eq!(fill["inputSchema"]["required"], json!(["target", "text"]));
+        assert_eq!(fill["inputSchema"]["properties"]["target"]["type"], "string");
+        assert_eq!(tool("back")["inputSchema"], json!({ "$schema": DIALECT, "type": "object", "properties": {} }));
+    }
+
+    #[test]
+    fn no_argument_is_offered_as_null() {
+        assert!(!json!(Tool::for_steps()).to_string().contains("null"));
     }
 }

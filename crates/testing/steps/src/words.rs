@@ -5,6 +5,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+/// A text as a person reads it. Soft hyphens and marks of no width are not seen, and all spaces look alike.
+pub fn plain(text: &str) -> String {
+    let is_invisible = |character| {
+        matches!(character, '\u{AD}' | '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2060}' | '\u{FEFF}' | '\0')
+            || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace(is_invisible, "").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 pub fn has_whole(text: &str, wanted: &str) -> bool {
     // Where the wanted text starts or ends with a quote or a space, it brings its own boundary.
     let needs_boundary_before = wanted.starts_with(char::is_alphanumeric);

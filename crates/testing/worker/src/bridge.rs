@@ -4,7 +4,6 @@
 //! A request names no context, so a credential cannot be turned on another attempt. No tool runs
 //! a script or calls the host.
 
-mod perform;
 mod tools;
 
 use std::{path::Path, sync::Arc};
@@ -23,10 +22,7 @@ use tokio::{
 use tokio_util::task::AbortOnDropHandle;
 
 pub use self::tools::bridge_tools;
-use self::{
-    perform::Output,
-    tools::{AttemptTools, ToolCall},
-};
+use self::tools::{AttemptTools, Output, ToolCall};
 use crate::outcome::Claim;
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;

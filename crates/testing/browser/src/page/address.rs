@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use readyproof_steps::Target;
+
 #[derive(Clone)]
 pub struct PageAddress {
     pub context_id: String,
     pub tab: TabChoice,
-    /// Selectors of `<iframe>` elements, outermost first. With none, it is the tab's own document.
-    pub frames: Vec<String>,
+    /// `<iframe>` elements, outermost first. With none, it is the tab's own document.
+    pub frames: Vec<Target>,
     /// The deadline of each call, in place of the runtime's `pageTimeoutMs`.
     pub timeout: Option<Duration>,
 }
@@ -16,7 +18,7 @@ pub struct PageAddress {
 pub enum TabChoice {
     /// The session's own tab, which opens on first use.
     Main,
-    /// The newest popup while one is open, and otherwise the main tab. It is what a person would be looking at.
+    /// The one that was last opened or chosen. It is what a person would be looking at.
     Front,
     Id(String),
 }
@@ -26,4 +28,17 @@ impl PageAddress {
     pub fn new(context_id: &str, tab: TabChoice) -> Self {
         Self { context_id: context_id.into(), tab, frames: Vec::new(), timeout: None }
     }
+}
+
+const MAX_URL_CHARACTERS: usize = 500;
+const MAX_TITLE_CHARACTERS: usize = 200;
+
+/// A page's URL and title, as an agent is told them.
+pub(super) fn describe_page(url: &str, title: &str) -> String {
+    let shortened = |text: &str, limit| match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    };
+    let url = shortened(url, MAX_URL_CHARACTERS);
+    if title.is_empty() { url } else { format!("{url} {}", serde_json::json!(shortened(title, MAX_TITLE_CHARACTERS))) }
 }

@@ -104,7 +104,7 @@ impl<'p> Call<'p> {
     pub async fn tab(&self) -> Result<Tab> {
         match &self.address.tab {
             TabChoice::Main => self.main_tab().await,
-            TabChoice::Front => match self.context.newest_popup().await {
+            TabChoice::Front => match self.context.front_tab().await {
                 Some(id) => self.find_tab(&id),
                 None => self.main_tab().await,
             },
@@ -112,7 +112,7 @@ impl<'p> Call<'p> {
         }
     }
 
-    async fn main_tab(&self) -> Result<Tab> {
+    pub async fn main_tab(&self) -> Result<Tab> {
         self.find_tab(self.context.main_tab.get_or_try_init(|| self.context.open_tab()).await?)
     }
 

@@ -16,8 +16,8 @@ pub(super) struct Document {
 #[derive(Clone)]
 pub(super) struct Embedding {
     pub parent: Document,
-    /// Of the `<iframe>` in `parent`.
-    pub selector: String,
+    /// The `<iframe>`, as the script of `parent` holds it.
+    pub held: usize,
 }
 
 impl Document {

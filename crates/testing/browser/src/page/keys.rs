@@ -30,6 +30,12 @@ impl KeyPress {
         Ok(Self { key, modifiers })
     }
 
+    /// The key that types a character, if the keyboard has one.
+    pub fn typing(character: char) -> Option<Self> {
+        let key = get_key_definition(character.encode_utf8(&mut [0; 4]))?;
+        Some(Self { key, modifiers: 0 })
+    }
+
     pub fn down(&self) -> DispatchKeyEventParams {
         match self.typed_text() {
             Some(text) => {

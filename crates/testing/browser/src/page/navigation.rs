@@ -1,32 +1,70 @@
 //! Going to a URL, and waiting for the navigations and popups that a page starts by itself.
 
-use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
-use serde::Deserialize;
+use chromiumoxide::Command;
+use chromiumoxide::cdp::browser_protocol::page::{
+    GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
+};
+use serde::{Deserialize, de::IgnoredAny};
 use url::Url;
 
 use super::{
     call::{Call, Tab, Try, TryError},
     document::Document,
-    url_pattern::UrlPattern,
 };
 use crate::{
-    connection::CallError,
     error::{Error, ErrorCode, Result},
     tabs::Tabs,
 };
-
-/// Resolves in the page's next task. A message, unlike a timer, still arrives in a page that fakes its clock.
-const NEXT_TASK: &str = "new Promise(done => {
-  const { port1, port2 } = new MessageChannel();
-  port1.onmessage = () => done();
-  port2.postMessage(0);
-})";
 
 impl Call<'_> {
     pub async fn goto(&self, url: &str) -> Result<()> {
         let url = self.allowed_url(url).await?;
         self.navigate(&self.tab().await?, &url).await?;
         self.retry(|| self.loaded_document()).await?;
+        Ok(())
+    }
+
+    pub async fn back(&self) -> Result<()> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct History {
+            current_index: usize,
+            entries: Vec<Entry>,
+        }
+        #[derive(Deserialize)]
+        struct Entry {
+            id: i64,
+            url: String,
+        }
+        let tab = self.tab().await?;
+        let connection = &self.context.connection;
+        self.retry(|| self.document()).await?;
+        let history: History = connection.call_as(Some(&tab.session), GetNavigationHistoryParams {}).await?;
+        let previous = history.entries[..history.current_index].last().filter(|entry| entry.url != "about:blank");
+        let previous = previous.ok_or_else(|| Error::page_failed("there is no page to go back to"))?;
+        self.navigate_in_history(&tab, NavigateToHistoryEntryParams::new(previous.id)).await
+    }
+
+    pub async fn reload(&self) -> Result<()> {
+        self.retry(|| self.document()).await?;
+        self.navigate_in_history(&self.tab().await?, ReloadParams::default()).await
+    }
+
+    /// Chromium answers these before anything has happened, so the navigation's own event is waited for.
+    async fn navigate_in_history(&self, tab: &Tab, command: impl Command) -> Result<()> {
+        let arrivals = || self.context.read_tabs(|tabs| tabs.frame(&tab.id).map(|frame| frame.arrivals));
+        let arrivals_before = arrivals();
+        self.context.connection.call_as::<IgnoredAny>(Some(&tab.session), command).await?;
+        self.retry(|| async {
+            if arrivals() == arrivals_before {
+                return Err(TryError::waiting_for("the page to answer"));
+            }
+            self.loaded_document().await
+        })
+        .await?;
+        if self.context.read_tabs(|tabs| tabs.has_failed(&tab.id)) {
+            return Err(Error::page_failed("the page did not load"));
+        }
         Ok(())
     }
 
@@ -45,6 +83,8 @@ impl Call<'_> {
         #[serde(rename_all = "camelCase")]
         struct Navigated {
             error_text: Option<String>,
+            #[serde(default)]
+            is_download: bool,
         }
         let origin = url.origin().ascii_serialization();
         self.set_waiting_for(format!("{origin} to answer"));
@@ -53,24 +93,15 @@ impl Call<'_> {
         // A redirect to a refused origin fails like any network error, until its error page names it.
         self.retry(|| async { self.require_arrived(&tab.id) }).await?;
         match navigated.error_text {
-            Some(error) => Err(Error::page_failed(format!("the page from {origin} did not load: {error}"))),
-            None => Ok(()),
+            Some(error) if !navigated.is_download => {
+                Err(Error::page_failed(format!("the page from {origin} did not load: {error}")))
+            }
+            _ => Ok(()),
         }
     }
 
     pub async fn url(&self) -> Result<String> {
         self.retry(|| self.current_url()).await
-    }
-
-    pub async fn wait_for_url(&self, pattern: &str) -> Result<()> {
-        let pattern = UrlPattern::parse(pattern)?;
-        self.retry(|| async {
-            match Url::parse(&self.current_url().await?) {
-                Ok(url) if pattern.matches(&url) => Ok(()),
-                _ => Err(TryError::waiting_for("the URL to match")),
-            }
-        })
-        .await
     }
 
     pub async fn popup(&self) -> Result<String> {
@@ -89,16 +120,22 @@ impl Call<'_> {
 
     /// Waits for a navigation or a popup that input started. Without this, a hook that ends by
     /// submitting a login form would return first, and the next `goto` would cancel the login.
+    /// The page must have had its next task, since a form is submitted in one.
     pub async fn wait_for_effects_of_input(&self, document: &Document) -> Result<()> {
-        // A form is submitted in a later task. Any other error means that the document has already gone.
-        if let Err(error @ CallError::BrowserLost) = self.run_script(document, NEXT_TASK).await {
-            return Err(error.into());
-        }
         match self.retry(|| self.require_next_page(document)).await {
             // The input closed its own popup.
             Err(error) if error.code == ErrorCode::PageClosed => Ok(()),
             result => result,
         }
+    }
+
+    /// Lets the page handle input whose call did not already wait for that.
+    pub async fn let_page_react(&self, document: &Document) -> Result<()> {
+        // A document that has gone has reacted.
+        if let Err(TryError::Failed(error)) = self.call_script::<()>(document, "nextTask", [(); 0]).await {
+            return Err(error);
+        }
+        self.wait_for_effects_of_input(document).await
     }
 
     async fn require_next_page(&self, input_document: &Document) -> Try<()> {
@@ -111,13 +148,15 @@ impl Call<'_> {
         if self.context.read_tabs(Tabs::is_opening_popup) {
             return Err(TryError::waiting_for("a popup to load"));
         }
-        if self.value_of(&top, "document.readyState === 'loading'").await? {
+        let has_new_document =
+            self.context.read_tabs(|tabs| tabs.frame(&top.frame_id).is_none_or(|frame| !frame.has_scripts));
+        if has_new_document && self.value_of(&top, "document.readyState === 'loading'").await? {
             return Err(TryError::waiting_for("the next page to load"));
         }
         Ok(())
     }
 
-    async fn current_url(&self) -> Try<String> {
+    pub async fn current_url(&self) -> Try<String> {
         self.value_of(&self.document().await?, "location.href").await
     }
 }

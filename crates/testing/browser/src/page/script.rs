@@ -1,7 +1,7 @@
-//! Runs JavaScript in a document.
+//! Runs JavaScript in a document: an expression, or a function of our own scripts.
 
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, RemoteObjectId};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
 use super::{
@@ -12,6 +12,57 @@ use crate::{
     connection::CallError,
     error::{Error, Result},
 };
+
+/// Put into a document once, by the first call that needs them.
+const SCRIPTS: &str = concat!(
+    "window[Symbol.for('readyproof')] ?? Object.defineProperty(window, Symbol.for('readyproof'), { value: (() => {\n",
+    include_str!("scripts/tree.js"),
+    include_str!("scripts/shown.js"),
+    include_str!("scripts/text.js"),
+    include_str!("scripts/roles.js"),
+    include_str!("scripts/references.js"),
+    include_str!("scripts/targets.js"),
+    include_str!("scripts/snapshot.js"),
+    include_str!("scripts/guard.js"),
+    include_str!("scripts/pointer.js"),
+    include_str!("scripts/fields.js"),
+    include_str!("scripts/look.js"),
+    include_str!("scripts/main.js"),
+    "return entry; })() });\n",
+);
+const ENTRY: &str = "window[Symbol.for('readyproof')]";
+
+/// Whether a call needs to see which events an element listens for, which costs a little.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Listeners {
+    Seen,
+    Unseen,
+}
+
+/// What a function of our scripts gives.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Answer<T> {
+    Done(T),
+    /// What the element has yet to do, such as "be visible".
+    Waiting(String),
+    /// Why waiting would not help, such as "is not a frame".
+    Unfit(String),
+    Ambiguous {
+        count: usize,
+        matches: Vec<String>,
+    },
+    /// The target is not in this document, but may be in one of these.
+    InFrames(Vec<FrameToSearch>),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct FrameToSearch {
+    pub held: usize,
+    /// The first of the target's parts that is left to look for.
+    pub first_part: usize,
+}
 
 /// How a script ended.
 #[derive(Deserialize)]
@@ -59,14 +110,63 @@ impl Call<'_> {
         Ok(self.run_script(document, expression).await?.value()?)
     }
 
-    /// Chromium's handle on the object that an expression gives. The caller releases it.
-    pub async fn handle_of(&self, document: &Document, expression: &str) -> Try<RemoteObjectId> {
+    /// Calls one of the `FUNCTIONS` of `main.js` that is about no target.
+    pub async fn call_script<T: DeserializeOwned>(
+        &self,
+        document: &Document,
+        function: &str,
+        parameters: impl Serialize,
+    ) -> Try<T> {
+        match self.answer_of(document, function, parameters, Listeners::Unseen).await? {
+            Answer::Done(value) => Ok(value),
+            _ => Err(TryError::Interrupted),
+        }
+    }
+
+    /// Parameters travel as JSON, so a target or a text never becomes code.
+    pub async fn answer_of<T: DeserializeOwned>(
+        &self,
+        document: &Document,
+        function: &str,
+        parameters: impl Serialize,
+        listeners: Listeners,
+    ) -> Try<Answer<T>> {
+        let parameters = serde_json::to_string(&parameters).expect("parameters have only string keys");
+        let lent = if listeners == Listeners::Seen { "getEventListeners" } else { "null" };
+        let frame_id = &document.frame_id;
+        let mut has_scripts =
+            self.context.read_tabs(|tabs| tabs.frame(frame_id).is_some_and(|frame| frame.has_scripts));
+        loop {
+            let scripts = if has_scripts { "" } else { SCRIPTS };
+            let expression = format!("{scripts}{ENTRY}?.call('{function}', {parameters}, {lent}) ?? null");
+            let command = EvaluateParams {
+                include_command_line_api: Some(listeners == Listeners::Seen),
+                ..evaluation(document, &expression)
+            };
+            let completion: Completion = self.context.connection.call_as(Some(&document.session), command).await?;
+            match completion.value()? {
+                Some(answer) => {
+                    if !has_scripts {
+                        self.context.update_tabs(|tabs| tabs.set_has_scripts(frame_id, true));
+                    }
+                    return Ok(answer);
+                }
+                // It is a newer document than we knew of.
+                None if has_scripts => has_scripts = false,
+                None => return Err(TryError::Interrupted),
+            }
+        }
+    }
+
+    /// Chromium's handle on an element that our script holds. The caller releases it.
+    pub async fn handle_of(&self, document: &Document, held: usize) -> Try<RemoteObjectId> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Object {
             object_id: Option<RemoteObjectId>,
         }
-        let command = EvaluateParams { return_by_value: Some(false), ..evaluation(document, expression) };
+        let expression = format!("{ENTRY}?.heldElement({held})");
+        let command = EvaluateParams { return_by_value: Some(false), ..evaluation(document, &expression) };
         let completion: Completion = self.context.connection.call_as(Some(&document.session), command).await?;
         completion.object::<Object>()?.object_id.ok_or(TryError::Interrupted)
     }
@@ -88,10 +188,4 @@ fn evaluation(document: &Document, expression: &str) -> EvaluateParams {
         await_promise: Some(true),
         ..EvaluateParams::new(expression)
     }
-}
-
-/// An expression that calls a function of our scripts. Arguments travel as JSON, so a selector or a
-/// text never becomes code.
-pub(super) fn script_call(scripts: &[&str], function: &str, arguments: serde_json::Value) -> String {
-    format!("(() => {{ {}\nreturn {function}(...{arguments}); }})()", scripts.join("\n"))
 }

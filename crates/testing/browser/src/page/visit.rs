@@ -5,14 +5,11 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use chromiumoxide::cdp::browser_protocol::{network, page};
 use serde::Deserialize;
-use serde_json::json;
 use url::Url;
 
 use super::{
     address::{PageAddress, TabChoice},
     call::{Call, Tab, Try},
-    elements::ELEMENTS_SCRIPT,
-    script::script_call,
 };
 use crate::{
     context::Context,
@@ -21,9 +18,7 @@ use crate::{
     traffic::Traffic,
 };
 
-const SHOWN_SCRIPT: &str = include_str!("shown.js");
-const LOOK_SCRIPT: &str = include_str!("look.js");
-const TIMERS_SCRIPT: &str = include_str!("timers.js");
+const TIMERS_SCRIPT: &str = include_str!("scripts/timers.js");
 
 /// Dropping it stops the watching, and leaves the tab where it is.
 pub struct Visit {
@@ -131,8 +126,7 @@ impl Visit {
         let document = call.document().await?;
         // Check before the page is read as well as after. An answer that comes in between is not in what was read.
         let had_open_requests = self.traffic(Traffic::has_open_requests);
-        let expression = script_call(&[ELEMENTS_SCRIPT, SHOWN_SCRIPT, LOOK_SCRIPT], "look", json!([selector]));
-        let mut seen: Seen = call.value_of(&document, &expression).await?;
+        let mut seen: Seen = call.call_script(&document, "look", [selector]).await?;
         call.require_arrived(&self.tab.id)?;
         if self.context.read_tabs(|tabs| tabs.has_failed(&self.tab.id)) {
             seen.status = self.traffic(Traffic::error_status);

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
+use readyproof_browser::{Page, PageAddress, TabChoice};
 use readyproof_runner::TaskPacket;
 use readyproof_steps::{Step, Tool};
 use serde::{
@@ -11,7 +12,6 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use super::perform::{Output, is_on_web_page, perform};
 use crate::outcome::Claim;
 
 const REPORT: &str = "report";
@@ -23,8 +23,13 @@ pub fn bridge_tools() -> Vec<Tool> {
     tools
 }
 
+pub(super) enum Output {
+    Text(String),
+    Png(Vec<u8>),
+}
+
 pub(super) enum ToolCall {
-    Step(Step),
+    Step(Box<Step>),
     Report(Claim),
 }
 
@@ -35,7 +40,7 @@ impl ToolCall {
         }
         // A step is a map with one key, its name.
         let step = MapDeserializer::new([(name, arguments)].into_iter());
-        Step::deserialize(MapAccessDeserializer::new(step)).map(Self::Step)
+        Step::deserialize(MapAccessDeserializer::new(step)).map(|step| Self::Step(step.into()))
     }
 }
 
@@ -76,12 +81,17 @@ impl AttemptTools {
     }
 
     async fn take_step(&self, context_id: &str, step: &Step) -> Result<Output, readyproof_browser::Error> {
-        let output = perform(context_id, step).await?;
+        let page = Page::at(PageAddress::new(context_id, TabChoice::Front))?;
+        let output = page.perform_for_agent(step).await?;
         // A tab that has been nowhere shows nothing of the application.
-        if step.reads_page() && is_on_web_page(context_id).await? {
+        if step.reads_page() && !self.has_read_page() && page.url().await?.starts_with("http") {
             self.has_read_page.store(true, Ordering::SeqCst);
         }
-        Ok(output)
+        Ok(match output {
+            readyproof_browser::Output::Done => Output::Text("Done.".into()),
+            readyproof_browser::Output::Text(text) => Output::Text(text),
+            readyproof_browser::Output::Png(png) => Output::Png(png),
+        })
     }
 
     /// A report that would not count is refused now, while the worker can still mend it.

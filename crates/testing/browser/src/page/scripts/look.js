@@ -1,11 +1,10 @@
-// Runs inside the page, after shown.js. It gathers what a visit reports, and judges nothing.
+// Gathers what a visit reports, and judges nothing.
 
 const TYPED_FIELDS = ['email', 'number', 'password', 'tel', 'text'];
 
-// oxlint-disable-next-line no-unused-vars -- called from Rust
 function look(selector) {
   const text = document.body ? shownText(document.body) : '';
-  const heading = [...matches('h1, h2')].map(shownText).find(Boolean) ?? '';
+  const heading = [...matchesIn(document, 'h1, h2')].map((each) => shownText(each)).find(Boolean) ?? '';
   return {
     url: location.href,
     status: performance.getEntriesByType('navigation')[0]?.responseStatus || null,
@@ -13,7 +12,10 @@ function look(selector) {
     nextChangeMs: nextChangeMs(),
     content: {
       text,
-      selectedText: selector === null ? text : ([...matches(selector)].map(shownText).find(Boolean) ?? ''),
+      selectedText:
+        selector === null
+          ? text
+          : ([...matchesIn(document, selector)].map((each) => shownText(each)).find(Boolean) ?? ''),
       heading,
       forms: shownForms(text),
     },
@@ -33,23 +35,27 @@ function nextChangeMs() {
 
 // Fields outside any form count as one form, whose text is the page's.
 function shownForms(pageText) {
-  const frames = [...matches('iframe')].filter(isFieldShown);
+  const frames = [...matchesIn(document, 'iframe')].filter(isFieldShown);
   const framed = frames.flatMap((frame) => [...(frame.contentDocument?.querySelectorAll('input') ?? [])]);
   const takesText = (field) => TYPED_FIELDS.includes(field.type) && !field.readOnly && isFieldShown(field);
-  const fields = [...matches('input'), ...framed].filter(takesText);
+  const fields = [...matchesIn(document, 'input'), ...framed].filter(takesText);
   return [...new Set(fields.map((field) => field.form))].map((form) => ({
     text: form ? shownText(form) : pageText,
-    buttons: [...(form?.elements ?? matches('button'))].filter(isButton).map(labelOf).join('\n').toWellFormed(),
-    fields: fields.filter((field) => field.form === form).map(described),
+    buttons: [...(form?.elements ?? matchesIn(document, 'button'))]
+      .filter(isButton)
+      .map(captionOf)
+      .join('\n')
+      .toWellFormed(),
+    fields: fields.filter((field) => field.form === form).map(describedField),
   }));
 }
 
-const isButton = (control) => ['submit', 'button'].includes(control.type) && isFieldShown(control);
-const labelOf = (button) => (button.matches('input') ? button.value : shownText(button));
+const isButton = (control) => ['submit', 'button'].includes(control.type) && isShown(control);
+const captionOf = (button) => (button.matches('input') ? button.value : shownText(button));
 
 // Never its value, which may be a password.
-function described(field) {
-  const labels = [...field.labels].map(shownText);
+function describedField(field) {
+  const labels = [...field.labels].map((each) => shownText(each));
   const hints = [
     field.getAttribute('autocomplete'),
     field.name,

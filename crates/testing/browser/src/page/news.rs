@@ -1,0 +1,157 @@
+//! Tells an agent what its step brought about, so that it seldom needs another call to find out.
+
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::network;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use tokio::time::{self, Instant};
+
+use super::{
+    address::describe_page,
+    call::{Call, Try, TryError},
+    document::Document,
+};
+use crate::{downloads::State, error::Result};
+
+/// How long the requests and downloads that a step set going are waited for.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+const APPEARING_TIME: Duration = Duration::from_millis(600);
+/// For the page to read an answer that has just come, and act on it.
+const ANSWER_TIME: Duration = Duration::from_millis(30);
+const MAX_NOTICES: usize = 5;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Status {
+    pub url: String,
+    pub title: String,
+    is_loading: bool,
+    /// Something is fading or sliding in.
+    is_appearing: bool,
+    /// Dialogs and alerts in the page that are new.
+    notices: Vec<String>,
+}
+
+impl Call<'_> {
+    /// Call this before an action.
+    pub async fn start_watching(&self) -> Result<()> {
+        let tab = self.tab().await?;
+        self.context.update_tabs(|tabs| tabs.data_requests.clear());
+        // With no room for bodies, Chromium keeps none for us.
+        let enable = network::EnableParams {
+            max_total_buffer_size: Some(0),
+            max_resource_buffer_size: Some(0),
+            max_post_data_size: Some(0),
+            ..Default::default()
+        };
+        self.context.connection.notify(Some(&tab.session), enable);
+        Ok(())
+    }
+
+    /// Waits for what a step set going, for a while, and then gives the state of the tab in front.
+    pub async fn settle(&self) -> Result<Status> {
+        let deadline = Instant::now() + SETTLING_TIME;
+        // The page gives each only once.
+        let notices = Mutex::new(Vec::new());
+        self.retry(|| async {
+            let is_busy = || {
+                self.context.read_tabs(|tabs| !tabs.data_requests.is_empty()) || self.context.downloads.is_starting()
+            };
+            if is_busy() {
+                while is_busy() && Instant::now() < deadline {
+                    time::sleep(ANSWER_TIME / 3).await;
+                }
+                time::sleep(ANSWER_TIME).await;
+            }
+            let status = self.settle_for_reading().await?;
+            notices.lock().extend(status.notices.iter().cloned());
+            if is_busy() && Instant::now() < deadline {
+                return Err(TryError::waiting_for("the page to finish loading"));
+            }
+            Ok(Status { notices: notices.lock().clone(), ..status })
+        })
+        .await
+    }
+
+    /// Lets what is fading in appear. It does not wait for requests, which a page may make without end.
+    pub async fn settle_for_reading(&self) -> Result<Status> {
+        let deadline = Instant::now() + APPEARING_TIME;
+        self.retry(|| async {
+            let status = self.status(Instant::now() < deadline).await?;
+            if status.is_loading || status.is_appearing {
+                return Err(TryError::waiting_for("the page to finish loading"));
+            }
+            Ok(status)
+        })
+        .await
+    }
+
+    async fn status(&self, waits_for_animations: bool) -> Try<Status> {
+        let document = Document::of_tab(self.tab().await?);
+        self.require_arrived(&document.frame_id)?;
+        let status = self.call_script(&document, "status", [waits_for_animations]).await?;
+        self.require_arrived(&document.frame_id)?;
+        Ok(status)
+    }
+
+    /// A line for each thing that the agent has yet to hear of. The first says where it is, if that has changed.
+    pub async fn news(&self, status: &Status) -> Result<Vec<String>> {
+        let mut lines = self.tab_news().await?;
+        let document_count = self.context.read_tabs(|tabs| tabs.top_document_count);
+        let mut told = self.context.happenings.told.lock();
+        if told.url != status.url || told.document_count != document_count {
+            lines.push(format!("Now at {}", describe_page(&status.url, &status.title)));
+            told.url = status.url.clone();
+            told.document_count = document_count;
+        }
+        lines.extend(status.notices.iter().take(MAX_NOTICES).map(|notice| format!("The page shows {notice}")));
+        for origin in self.context.refused.list() {
+            if told.refused_origins.insert(origin.clone()) {
+                lines.push(format!("A request to {origin} was refused, since it is not among the allowed origins."));
+            }
+        }
+        drop(told);
+        lines.extend(self.browser_news());
+        Ok(lines)
+    }
+
+    /// What the browser itself would have shown a person: dialogs, downloads and file choosers.
+    pub fn browser_news(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for dialog in self.context.happenings.take_dialogs() {
+            let message = serde_json::json!(dialog.message);
+            lines.push(format!("The browser's {} dialog said {message}, and was accepted.", dialog.r#type));
+        }
+        for download in self.context.downloads.take_news() {
+            let name = serde_json::json!(download.name);
+            lines.push(match download.state {
+                State::InProgress => format!("{name} is being downloaded."),
+                State::Completed => {
+                    format!("{name} was downloaded ({} bytes). `expect` can look into it.", download.bytes)
+                }
+                State::Canceled => format!("The download of {name} failed."),
+            });
+        }
+        if self.context.happenings.file_chooser.lock().take().is_some() {
+            lines.push("The page asked for a file. Give it one with `upload` on the same target.".into());
+        }
+        lines
+    }
+
+    async fn tab_news(&self) -> Result<Vec<String>> {
+        let ids = self.tab_ids().await?;
+        let current = self.tab().await?.id;
+        let popups = &ids[1..];
+        let known = std::mem::replace(&mut self.context.happenings.told.lock().popups, popups.to_vec());
+        let mut lines = Vec::new();
+        for (number, id) in (2..).zip(popups).filter(|(_, id)| !known.contains(id)) {
+            let role = if *id == current { ", and is now the one to act on" } else { "" };
+            lines.push(format!("A new tab opened as tab {number}{role}."));
+        }
+        if known.iter().any(|id| !popups.contains(id)) {
+            lines.push("A tab closed.".into());
+        }
+        Ok(lines)
+    }
+}

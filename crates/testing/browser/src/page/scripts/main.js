@@ -1,0 +1,113 @@
+// What Rust calls. Each function looks once; Rust repeats a query whose answer is `waiting`.
+
+function withFrames(element) {
+  const frames = [];
+  return { text: shownText(element, frames), frames: frames.map(hold) };
+}
+
+// Each is about the one element that a target means.
+const QUERIES = {
+  text: withFrames,
+  snapshot: (element, { framePath, firstNumber }) => takeSnapshot(element, framePath, firstNumber),
+  frame(element) {
+    if (!isFrame(element)) throw unfit('is not a frame');
+    return hold(element);
+  },
+  isChecked(element) {
+    if (isChecked(element) === null) throw unfit('is not a checkbox or radio button');
+    return { held: hold(element), isChecked: isChecked(element) };
+  },
+  locate: hold,
+  corners: cornersOf,
+  cornersInParent: (frame, { corners }) => (cornersOf(frame), corners.map((corner) => inParent(frame, corner))),
+  pointInParent: reachablePointInParent,
+};
+
+// These lead to input, so a reference must still mean what it did.
+const ACTIONS = {
+  aim: aimAt,
+  hold,
+  aimForDrop,
+  prepareClick,
+  focus,
+  prepareFill,
+  select: choose,
+  fileField: fileFieldOf,
+  scroll,
+  async scrollIntoView(element) {
+    element.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
+    await nextFrame();
+  },
+};
+
+function takeSnapshot(root, framePath, firstNumber) {
+  nextNumber = Math.max(nextNumber, firstNumber);
+  return snapshot(root, framePath);
+}
+
+function observed(element, { wantsText }) {
+  return {
+    ...(wantsText ? withFrames(element) : { text: '', frames: [] }),
+    value: isSecret(element.control ?? element) ? null : (valueOf(element)?.toWellFormed() ?? null),
+    optionValue: element.localName === 'select' ? element.value.toWellFormed() : null,
+    isChecked: isChecked(element),
+  };
+}
+
+const FUNCTIONS = {
+  async ask(parts, query) {
+    const isForAction = query.name in ACTIONS;
+    const element = findOne(parts, { isForAction, mayBeHidden: query.name === 'fileField' });
+    return (isForAction ? ACTIONS : QUERIES)[query.name](element, query);
+  },
+
+  // Every shown match, for `expect`. A reference that has gone is no match.
+  observe(parts, options) {
+    const isGone = 'reference' in parts[0] && findReference(parts[0].reference, false).problem;
+    const { elements, frames } = isGone ? { elements: [], frames: [] } : findAll(parts, { wantsAll: true });
+    if (options.mustBeOne && elements.length > 1) throw ambiguous(elements);
+    return { matches: elements.map((element) => observed(element, options)), frames };
+  },
+
+  pageText: () => (document.body ? withFrames(document.body) : { text: '', frames: [] }),
+  pageSnapshot: (framePath, firstNumber) => takeSnapshot(document.body, framePath, firstNumber),
+  referenceOf(parts, firstNumber) {
+    nextNumber = Math.max(nextNumber, firstNumber);
+    return referenceFor(findOne(parts));
+  },
+  scrollPage: (to) => scroll(null, { to }),
+
+  status(waitsForAnimations) {
+    const isLoading = document.readyState === 'loading';
+    const isAppearing = waitsForAnimations && isAnythingAppearing();
+    const notices = isLoading || isAppearing ? [] : newNotices();
+    return { url: location.href, title: plain(document.title).toWellFormed(), isLoading, isAppearing, notices };
+  },
+
+  hasClickLanded,
+  nextTask,
+  nextFrame,
+  focusField,
+  finishFill,
+  pasteIntoEditor,
+  copyFromEditor,
+  look,
+};
+
+async function call(name, parameters, getEventListeners) {
+  listenersOf = getEventListeners;
+  try {
+    return { done: (await FUNCTIONS[name](...parameters)) ?? null };
+  } catch (thrown) {
+    if (thrown instanceof Answer) return thrown.answer;
+    throw thrown;
+  } finally {
+    forgetMemos();
+  }
+}
+
+const entry = {
+  // Another call may have been left waiting, with what it knew of the page as it was then.
+  call: (...given) => (forgetMemos(), call(...given)),
+  heldElement: (index) => held[index]?.deref(),
+};
