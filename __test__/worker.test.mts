@@ -2,13 +2,11 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { commandWorker, sessionPage } from 'readyproof';
-import { CLI } from './support/cli.mts';
+import { connectTools, openBridge } from '../tooling/dev/agent.mts';
 import { folder } from './support/files.mts';
 import { eventually, livingProcesses, startProgram } from './support/processes.mts';
-import { barrier, SECRET } from './support/scripted.mts';
+import { SECRET } from './support/scripted.mts';
 import { browser, site } from './support/site.mts';
 
 const PACKET = {
@@ -141,32 +139,17 @@ describe('its whole process group ends', { timeout: 60_000 }, () => {
     }));
 });
 
-/** The worker hands its environment to the test, which then acts for it through the official client. */
 async function attemptAt(t, runtime, url) {
-  const [given, done] = [barrier(), barrier()];
-  const desk = await site(t, { '/': (_, __, body) => (given.open(JSON.parse(body)), done.opened) });
   const { session } = await runtime.openContext();
   if (url) await sessionPage(session).goto(url);
-  const command = [
-    process.execPath,
-    '-e',
-    `fetch('${desk.url}', { method: 'POST', body: JSON.stringify(process.env) })`,
-  ];
-  const outcome = work({ command }, { ...PACKET, executor: 'browser', session });
-  const env = await given.opened;
-  return { env, page: sessionPage(session), ...(await toolsOf(t, env)), finish: () => (done.open(), outcome) };
+  const { env, finish } = await openBridge(session, PACKET.expectations);
+  return { env, finish, ...(await toolsOf(t, env)) };
 }
 
 async function toolsOf(t, env) {
-  const client = new Client({ name: 'test', version: '1' });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [CLI, 'mcp'], env }));
-  t.after(() => client.close());
-  async function tool(name, args = {}) {
-    const { content, isError } = await client.callTool({ name, arguments: args });
-    if (isError) throw new Error(content[0].text);
-    return content[0].text ?? content[0];
-  }
-  return { client, tool };
+  const tools = await connectTools(env);
+  t.after(() => tools.client.close());
+  return tools;
 }
 
 test('the bridge has a fixed set of verbs, and its snapshots mask passwords', async (t) => {
@@ -184,8 +167,8 @@ test('the bridge has a fixed set of verbs, and its snapshots mask passwords', as
   });
   const { client, tool, finish } = await attemptAt(t, browser(t));
   assert.deepEqual(
-    (await client.listTools()).tools.map(({ name }) => name),
-    ['navigate', 'snapshot', 'click', 'fill', 'press', 'read_text', 'screenshot', 'report'],
+    (await client.listTools()).tools.map(({ name }) => name).join(' '),
+    'navigate back reload tab snapshot click hover drag scroll fill select check press upload read_text screenshot expect report',
   );
   await tool('snapshot');
   await assert.rejects(tool('report', ALL_PASSED), /read the page/);
@@ -193,7 +176,7 @@ test('the bridge has a fixed set of verbs, and its snapshots mask passwords', as
 
   await tool('navigate', { url: app.url });
   const snapshot = await tool('snapshot');
-  assert.match(snapshot, /document "Café"[^]*heading "Sign in"[^]*"Password ?" \[ref=\d+] = \(hidden\)/);
+  assert.match(snapshot, /^url: .* "Café"[^]*heading "Sign in"[^]*"Password ?" \[ref=\d+] = \(hidden\)/);
   assert.doesNotMatch(snapshot, new RegExp(`${SECRET}|•`));
   const target = (name) => new RegExp(`"${name} ?".*\\[(ref=[\\d/]+)]`).exec(snapshot)[1];
   await tool('click', { target: target('Accept') });
@@ -209,7 +192,7 @@ test('the bridge has a fixed set of verbs, and its snapshots mask passwords', as
   assert.equal(await tool('read_text', { target: 'p' }), 'Help page');
   await tool('click', { target: 'button' });
   assert.equal(await tool('read_text', { target: 'h1' }), 'Sign in');
-  assert.equal((await tool('screenshot')).mimeType, 'image/png');
+  assert.equal(await tool('screenshot'), 'image/png');
 
   await assert.rejects(tool('report', { verdicts: verdicts(true) }), /expectation 2/);
   await tool('report', { verdicts: verdicts(true, false) });

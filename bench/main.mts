@@ -6,7 +6,19 @@ import { root } from '../tooling/dev/shell.mts';
 import { type Figure, judged, table } from './support/figures.mts';
 
 // The ledger comes before the rows that delete thousands of files, which can slow the making of new ones.
-const ROWS = ['inspect', 'overhead', 'startup', 'ledger', 'verify', 'sections', 'hooks', 'held', 'upload', 'scale'];
+const ROWS = [
+  'inspect',
+  'overhead',
+  'startup',
+  'ledger',
+  'verify',
+  'sections',
+  'bridge',
+  'hooks',
+  'held',
+  'upload',
+  'scale',
+];
 
 const { names, json, asBuilt } = commandLine();
 if (process.platform !== 'linux') refuse('The benchmarks read memory and CPU time from /proc, so they need Linux.');

@@ -34,6 +34,7 @@ export function mcp(): void {
 
 interface Schema {
   type?: string;
+  description?: string;
   properties?: Record<string, Schema>;
   items?: Schema;
 }

@@ -2,6 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { installGitea } from '../../fixtures/gitea/servers.mts';
 import { ensureBrowser } from './browser.mts';
 import { build, hostTarget } from './build.mts';
 import { canInstallDebianPackages, installDebianPackage, root, run, succeeds } from './shell.mts';
@@ -31,6 +32,7 @@ if (task === 'test') {
   // The Django test makes a virtual environment, which Debian packages apart from Python.
   if (!succeeds('python3', ['-c', 'import ensurepip']) && canInstallDebianPackages())
     installDebianPackage('python3-venv');
+  installGitea();
 
   run('cargo', ['fmt', '--all', '--check']);
   run('oxfmt', ['--check']);

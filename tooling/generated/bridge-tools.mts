@@ -246,7 +246,7 @@ export const BRIDGE_TOOLS = [
         checked: { type: 'boolean' },
         absent: {
           description: 'A text that is not shown, or `true` if the target is not.',
-          anyOf: [{ anyOf: [{ type: 'string' }, { type: 'boolean' }] }],
+          anyOf: [{ type: 'string' }, { type: 'boolean' }],
         },
         url: { description: "The page's whole URL, or its path. `*` stands for anything.", type: 'string' },
         download: {

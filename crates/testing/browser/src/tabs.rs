@@ -97,6 +97,7 @@ struct FrameEvent {
 #[serde(rename_all = "camelCase")]
 struct RequestEvent {
     request_id: String,
+    loader_id: Option<String>,
     r#type: Option<String>,
 }
 
@@ -260,10 +261,12 @@ impl Tabs {
         if !["Network.requestWillBeSent", "Network.loadingFinished", "Network.loadingFailed"].contains(&event.method) {
             return;
         }
-        let Some(RequestEvent { request_id, r#type }) = event.params() else { return };
+        let Some(RequestEvent { request_id, loader_id, r#type }) = event.params() else { return };
+        // The end of a worker's own script is reported to the worker, and not to us.
+        let is_of_document = loader_id.is_some_and(|id| !id.is_empty());
         if event.method != "Network.requestWillBeSent" {
             self.data_requests.remove(&request_id);
-        } else if matches!(r#type.as_deref(), Some("Fetch" | "XHR" | "Script")) {
+        } else if is_of_document && matches!(r#type.as_deref(), Some("Fetch" | "XHR" | "Script")) {
             self.data_requests.insert(request_id);
         }
     }

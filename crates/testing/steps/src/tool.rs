@@ -70,6 +70,11 @@ fn simplify(schema: &mut Schema) {
             choices.retain(|choice| !choice.is_null() && choice["type"] != "null");
         }
     }
+    if let Some([Value::Object(only)]) = schema.get("anyOf").and_then(Value::as_array).map(Vec::as_slice) {
+        let only = only.clone();
+        schema.remove("anyOf");
+        schema.ensure_object().extend(only);
+    }
 }
 
 #[cfg(test)]

@@ -88,7 +88,7 @@ fn require_state(element: &Match, expectation: &Expectation, target: &Target) ->
     let waiting = |need: &str| Err(TryError::WaitingFor(format!("`{target}` to {need}")));
     if let Some(wanted) = &expectation.value {
         let Some(value) = &element.value else {
-            return unfit("is no field, or holds a secret, so it has no value to check");
+            return unfit("has no value to check: it is no field, a secret one, or a code editor");
         };
         if value != wanted && element.option_value.as_ref() != Some(wanted) {
             return waiting("hold the expected value");

@@ -78,7 +78,7 @@ impl Call<'_> {
     pub async fn settle_for_reading(&self) -> Result<Status> {
         let deadline = Instant::now() + APPEARING_TIME;
         self.retry(|| async {
-            let status = self.status(Instant::now() < deadline).await?;
+            let status = self.status(deadline.saturating_duration_since(Instant::now())).await?;
             if status.is_loading || status.is_appearing {
                 return Err(TryError::waiting_for("the page to finish loading"));
             }
@@ -87,10 +87,11 @@ impl Call<'_> {
         .await
     }
 
-    async fn status(&self, waits_for_animations: bool) -> Try<Status> {
+    /// Only animations that end within `patience` count.
+    async fn status(&self, patience: Duration) -> Try<Status> {
         let document = Document::of_tab(self.tab().await?);
         self.require_arrived(&document.frame_id)?;
-        let status = self.call_script(&document, "status", [waits_for_animations]).await?;
+        let status = self.call_script(&document, "status", [patience.as_millis()]).await?;
         self.require_arrived(&document.frame_id)?;
         Ok(status)
     }

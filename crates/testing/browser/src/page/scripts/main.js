@@ -46,9 +46,11 @@ function takeSnapshot(root, framePath, firstNumber) {
 }
 
 function observed(element, { wantsText }) {
+  // A code editor draws only the lines in view, so what it shows is not its value.
+  const hidesValue = isSecret(element.control ?? element) || isCodeEditor(element);
   return {
     ...(wantsText ? withFrames(element) : { text: '', frames: [] }),
-    value: isSecret(element.control ?? element) ? null : (valueOf(element)?.toWellFormed() ?? null),
+    value: hidesValue ? null : (valueOf(element)?.toWellFormed() ?? null),
     optionValue: element.localName === 'select' ? element.value.toWellFormed() : null,
     isChecked: isChecked(element),
   };
@@ -77,9 +79,9 @@ const FUNCTIONS = {
   },
   scrollPage: (to) => scroll(null, { to }),
 
-  status(waitsForAnimations) {
+  status(patienceMs) {
     const isLoading = document.readyState === 'loading';
-    const isAppearing = waitsForAnimations && isAnythingAppearing();
+    const isAppearing = isAnythingAppearing(patienceMs);
     const notices = isLoading || isAppearing ? [] : newNotices();
     return { url: location.href, title: plain(document.title).toWellFormed(), isLoading, isAppearing, notices };
   },

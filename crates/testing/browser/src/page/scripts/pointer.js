@@ -16,7 +16,10 @@ function animationsOf(properties) {
 
 const isMoving = (element) => animationsOf(GEOMETRY).some(({ effect }) => effect.target?.contains(element));
 
-const isAnythingAppearing = () => animationsOf(GEOMETRY).length > 0 || animationsOf(APPEARANCE).length > 0;
+function isAnythingAppearing(withinMs) {
+  const endsSoon = ({ effect, currentTime }) => effect.getComputedTiming().endTime - currentTime < withinMs;
+  return animationsOf(GEOMETRY).some(endsSoon) || animationsOf(APPEARANCE).some(endsSoon);
+}
 
 function receives(element, { x, y }) {
   const root = element.getRootNode();
@@ -62,8 +65,17 @@ function aimAt(element) {
   if (isMoving(element)) throw waiting('stop moving');
   const label = shownLabel(element);
   const point = scrollToPointOn(element) ?? (label && scrollToPointOn(label));
-  if (!point) throw waiting('be uncovered');
+  if (!point) throw waiting(`be uncovered${coverOf(element)}`);
   return point;
+}
+
+// Names what lies over an element, for the agent that has to close it.
+function coverOf(element) {
+  const { left, top, right, bottom } = element.getBoundingClientRect();
+  const hit = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+  const around = [...lineage(hit)].filter((each) => !isWithin(element, each));
+  const cover = around.findLast((each) => roleOf(each) !== null) ?? around.at(-1);
+  return cover ? ` (it is under ${described(cover)})` : '';
 }
 
 // What is being dragged may lie over the place to drop it, so being uncovered is not required.

@@ -54,6 +54,9 @@ const ROLE_OF_INPUT = new Map(
 
 const words = (text) => new Set(text.split(' '));
 
+const HINT_ATTRIBUTES = ['alt', 'placeholder', 'aria-placeholder', 'title', 'data-tooltip', 'data-tooltip-content'];
+const MAX_TITLE_CHARACTERS = 40;
+
 // These are named by the text in them.
 const CAPTIONED = words(
   'button checkbox link menuitem menuitemcheckbox menuitemradio option radio switch tab treeitem',
@@ -158,9 +161,22 @@ const nameOf = memoised((element) => {
   const isNamedByText = role === null || CAPTIONED.has(role) || ['heading', 'cell', 'columnheader'].includes(role);
   const text = isNamedByText ? ownText(element) : '';
   if (text) return text;
-  const hints = ['alt', 'placeholder', 'aria-placeholder', 'title'].map((name) => element.getAttribute(name));
-  return plain(hints.find((hint) => hint?.trim()) ?? (CAPTIONED.has(role) ? iconName(element) : ''));
+  const hints = HINT_ATTRIBUTES.map((name) => element.getAttribute(name));
+  const hint = hints.find((each) => each?.trim());
+  if (hint) return plain(hint);
+  // A drop-down that a page made itself is known by the words on it, which stay when it opens.
+  if (role === 'combobox' && !element.matches('input, select')) return plain(shownText(element).split('\n', 1)[0]);
+  return CAPTIONED.has(role) ? plain(iconName(element)) : '';
 });
+
+// A place to drop things is often empty, and known by the title above it, as a column of a board is.
+function titleAbove(dropzone) {
+  for (let each = dropzone.previousElementSibling; each; each = each.previousElementSibling) {
+    const text = ownText(each);
+    if (text !== '') return text.length <= MAX_TITLE_CHARACTERS ? text : '';
+  }
+  return '';
+}
 
 const cellTexts = (row) => [...row.children].map(ownText).filter(Boolean);
 
@@ -168,7 +184,17 @@ const cellTexts = (row) => [...row.children].map(ownText).filter(Boolean);
 function iconName(control) {
   const picture = control.querySelector('img[alt]:not([alt=""]), [aria-label], [title]');
   const name = picture?.getAttribute('alt') || picture?.ariaLabel || picture?.getAttribute('title');
-  return name || (control.querySelector('svg > title')?.textContent ?? control.innerText ?? '');
+  return (
+    name || control.querySelector('svg > title')?.textContent || control.innerText?.trim() || iconClassName(control)
+  );
+}
+
+// Icon sets put the picture's name in a class, as in `fa-trash`.
+function iconClassName(control) {
+  const classes = control.querySelector('svg[class], i[class], span[class]')?.getAttribute('class') ?? '';
+  const [, picture] =
+    /(?:icon|\bfa|\bbi|\bmdi|\blucide)-(?!solid|regular|light|fw\b)([a-z][a-z-]*)/.exec(classes) ?? [];
+  return picture ? `${picture} icon` : '';
 }
 
 // Styled checkboxes and file fields hide the input, and show its label.

@@ -96,13 +96,21 @@ function addNode(element, role, affordance, items, page) {
 function foldTextIntoName(node) {
   if (node.role === 'row' && node.name.length > MAX_ROW_CHARACTERS) node.name = '';
   if (AFFORDANCES.has(node.role) && node.name === '') {
-    const text = ownText(node.element);
-    node.name = node.role === 'dropzone' && node.children.length > 1 ? '' : text || nameOf(node.element);
+    const holdsThings = node.holdsControls || node.children.length !== 1;
+    if (node.role === 'dropzone' && holdsThings) node.name = titleAbove(node.element);
+    else node.name = ownText(node.element) || nameOf(node.element);
   }
+  const [onlyChild, another] = node.children;
+  if (node.name === '' && node.isUsable && !isControl(node.role) && typeof onlyChild === 'string' && !another) {
+    node.name = onlyChild;
+  }
+  const isCaptioned = node.isUsable || node.role === 'row' || node.role === 'heading';
   if (node.name === '' || node.name.length > nameLimitOf(node)) return;
   const isInName = (child) => {
     if (typeof child === 'string') return node.name.includes(child);
-    return !child.isUsable && !child.holdsControls && child.name !== '' && node.name.includes(child.name);
+    return (
+      isCaptioned && !child.isUsable && !child.holdsControls && child.name !== '' && node.name.includes(child.name)
+    );
   };
   node.children = node.children.filter((child) => !isInName(child));
 }

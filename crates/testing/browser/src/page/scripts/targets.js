@@ -73,9 +73,13 @@ function ambiguous(elements) {
   const matches = elements.slice(0, MAX_LISTED_MATCHES).map((element, index) => {
     const item = itemOf(element, [elements[index - 1], elements[index + 1]].filter(Boolean));
     const around = item && item !== element ? ` in ${quoted(ownText(item), MAX_LISTED_CHARACTERS)}` : '';
-    return `${roleOf(element) ?? 'text'} ${quoted(nameOf(element) || ownText(element), MAX_LISTED_CHARACTERS)}${around}`;
+    return described(element) + around;
   });
   return new Answer({ ambiguous: { count: elements.length, matches } });
+}
+
+function described(element) {
+  return `${roleOf(element) ?? 'text'} ${quoted(nameOf(element) || ownText(element), MAX_LISTED_CHARACTERS)}`;
 }
 
 function quoted(text, maxCharacters) {
@@ -92,10 +96,20 @@ function* matchesOfPart(scope, part, accepts, isForAction) {
     if (accepts(element) && (scope === document || isWithin(element, scope))) yield element;
   } else if ('css' in part) {
     requireValidCss(part.css);
-    for (const element of matchesIn(scope, part.css)) if (accepts(element)) yield element;
+    yield* byCss(scope, part.css, accepts);
   } else if ('role' in part) yield* byRole(scope, part.role, accepts);
   else if ('label' in part) yield* byLabel(scope, part.label, accepts);
   else yield* byText(scope, part.text);
+}
+
+// A snapshot prints these roles as the tags that they are named after, so either is meant.
+const ROLES_LIKE_TAGS = words('article form main menu table');
+
+function* byCss(scope, selector, accepts) {
+  const isOnlyRole = ROLES_LIKE_TAGS.has(selector) && !matchesIn(scope, selector).next().value;
+  for (const element of matchesIn(scope, isOnlyRole ? `[role=${selector}]` : selector)) {
+    if (accepts(element)) yield element;
+  }
 }
 
 function requireValidCss(selector) {
@@ -123,12 +137,17 @@ function byRole(scope, { role, name }, accepts) {
     : (element) => roleOf(element) === role && !isInsideCodeEditor(element);
   const candidates = [...matchesIn(scope, selector)].filter((element) => hasRole(element) && accepts(element));
   if (name === null) return candidates;
-  // The text of a control that shows only under the mouse is not shown yet.
-  const called = (element) =>
-    isOffered(element) ? nameOf(element) : labelOf(element) || plain(element.textContent) || nameOf(element);
+  // The text of a control that shows only under the mouse, or that is covered for now, is not shown yet.
+  const called = (element) => {
+    const shownName = isOffered(element) ? nameOf(element) : labelOf(element);
+    if (shownName !== '' || accepts === isOffered) return shownName;
+    return plain(element.innerText ?? element.textContent) || nameOf(element);
+  };
   const named = withText(candidates, called, name);
   // A control's name must be whole, or `button "Delete"` would press "Delete all" on a page that is still loading.
   if (named.length > 0 || isControl(role)) return named;
+  const titled = role === 'dropzone' ? candidates.filter((element) => hasWords(titleAbove(element), name)) : [];
+  if (titled.length > 0) return innermost(titled);
   return innermost(candidates.filter((element) => hasWords(`${labelOf(element)} ${ownText(element)}`, name)));
 }
 
