@@ -10,12 +10,13 @@ import { timeToFirstAnswer } from '../support/mcp-start.mts';
 import { runNode } from '../support/node.mts';
 import { medians, timed } from '../support/rounds.mts';
 
-const [WARM_UP_ROUNDS, ROUNDS] = [3, 15];
+const [WARM_UP_ROUNDS, ROUNDS] = [5, 21];
+const ATTEMPT = { runId: 'r', attemptId: 'n', testId: 't' };
 
 export async function measure(): Promise<Figure[]> {
   await ensureBrowser();
   const runtime = chromiumRuntime({ pageTimeoutMs: 60_000 });
-  const { session } = await runtime.openContext();
+  const { session } = await runtime.openContext!(ATTEMPT, { signal: new AbortController().signal });
   const bridge = await openBridge(session);
   const { client, tool } = await connectTools(bridge.env);
   const browser = await chromium.launch({ executablePath: findChromium() });

@@ -31,6 +31,8 @@ pub struct Tabs {
     pub traffic: HashMap<String, Traffic>,
     /// The ids of the scripts' requests that have begun since an agent's last step did, and not ended.
     pub data_requests: HashSet<String>,
+    /// The sessions that report such requests.
+    pub watched_sessions: HashSet<String>,
     /// How many documents its frames have had, all told.
     pub document_count: u64,
     /// The same, of its tabs alone.

@@ -37,7 +37,13 @@ impl Call<'_> {
     /// Call this before an action.
     pub async fn start_watching(&self) -> Result<()> {
         let tab = self.tab().await?;
-        self.context.update_tabs(|tabs| tabs.data_requests.clear());
+        let is_new = self.context.update_tabs(|tabs| {
+            tabs.data_requests.clear();
+            tabs.watched_sessions.insert(tab.session.clone())
+        });
+        if !is_new {
+            return Ok(());
+        }
         // With no room for bodies, Chromium keeps none for us.
         let enable = network::EnableParams {
             max_total_buffer_size: Some(0),

@@ -10,7 +10,7 @@ use super::{
     call::{Call, Try, TryError},
     document::{Document, Embedding},
     elements::{MarkedText, Point, Query, if_loaded},
-    script::{Answer, Listeners},
+    script::Listeners,
 };
 use crate::error::{Error, Result};
 
@@ -42,8 +42,14 @@ struct SnapshotFrame {
 impl Call<'_> {
     pub async fn text(&self, target: Option<&Target>) -> Result<String> {
         let read = || async {
-            let Some(target) = target else { return self.page_text(&self.parsed_document().await?).await };
-            let (document, marked) = self.ask(target, Query::Text).await?;
+            let (document, marked) = match target {
+                Some(target) => self.ask(target, Query::Text).await?,
+                None => {
+                    let document = self.document().await?;
+                    let marked = self.call_script(&document, "parsedPageText", [(); 0]).await?;
+                    (document, marked)
+                }
+            };
             self.with_text_of_frames(&document, marked).await
         };
         Ok(self.retry(read).await?.text)
@@ -74,8 +80,9 @@ impl Call<'_> {
     pub async fn snapshot(&self, target: Option<&Target>) -> Result<String> {
         self.retry(|| async {
             let last_reference = &mut self.context.reading.lock().await.last_reference;
-            let document = self.parsed_document().await?;
-            let Some(target) = target else { return self.page_snapshot(&document, "", last_reference).await };
+            let Some(target) = target else {
+                return self.page_snapshot(&self.document().await?, "", last_reference).await;
+            };
             let frame_path = self.frame_path_of(target, last_reference).await?;
             let query = Query::Snapshot { frame_path: &frame_path, first_number: *last_reference + 1 };
             let (document, marked) = self.ask(target, query).await?;
@@ -111,10 +118,9 @@ impl Call<'_> {
         last_reference: &'a mut u64,
     ) -> BoxFuture<'a, Try<String>> {
         async move {
-            match self.answer_of(document, "pageSnapshot", (frame_path, *last_reference + 1), Listeners::Seen).await? {
-                Answer::Done(marked) => self.with_snapshots_of_frames(document, marked, last_reference).await,
-                _ => Err(TryError::Interrupted),
-            }
+            let parameters = (frame_path, *last_reference + 1);
+            let marked = self.answer_of(document, "pageSnapshot", parameters, Listeners::Seen).await?.about_page()?;
+            self.with_snapshots_of_frames(document, marked, last_reference).await
         }
         .boxed()
     }

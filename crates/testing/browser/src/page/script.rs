@@ -64,6 +64,17 @@ pub(super) struct FrameToSearch {
     pub first_part: usize,
 }
 
+impl<T> Answer<T> {
+    /// For a function that has no target.
+    pub fn about_page(self) -> Try<T> {
+        match self {
+            Self::Done(value) => Ok(value),
+            Self::Waiting(need) => Err(TryError::WaitingFor(format!("the page to {need}"))),
+            _ => Err(TryError::Interrupted),
+        }
+    }
+}
+
 /// How a script ended.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -117,10 +128,7 @@ impl Call<'_> {
         function: &str,
         parameters: impl Serialize,
     ) -> Try<T> {
-        match self.answer_of(document, function, parameters, Listeners::Unseen).await? {
-            Answer::Done(value) => Ok(value),
-            _ => Err(TryError::Interrupted),
-        }
+        self.answer_of(document, function, parameters, Listeners::Unseen).await?.about_page()
     }
 
     /// Parameters travel as JSON, so a target or a text never becomes code.

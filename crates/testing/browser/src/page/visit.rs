@@ -159,6 +159,9 @@ impl Drop for Visit {
         let script = page::RemoveScriptToEvaluateOnNewDocumentParams::new(self.timers_script.clone());
         self.context.connection.notify(session, script);
         self.context.connection.notify(session, network::DisableParams {});
-        self.context.update_tabs(|tabs| tabs.traffic.remove(&self.tab.session));
+        self.context.update_tabs(|tabs| {
+            tabs.traffic.remove(&self.tab.session);
+            tabs.watched_sessions.remove(&self.tab.session);
+        });
     }
 }

@@ -45,6 +45,10 @@ function takeSnapshot(root, framePath, firstNumber) {
   return snapshot(root, framePath);
 }
 
+function requireParsed() {
+  if (document.readyState === 'loading') throw waiting('finish loading');
+}
+
 function observed(element, { wantsText }) {
   // A code editor draws only the lines in view, so what it shows is not its value.
   const hidesValue = isSecret(element.control ?? element) || isCodeEditor(element);
@@ -72,7 +76,11 @@ const FUNCTIONS = {
   },
 
   pageText: () => (document.body ? withFrames(document.body) : { text: '', frames: [] }),
-  pageSnapshot: (framePath, firstNumber) => takeSnapshot(document.body, framePath, firstNumber),
+  parsedPageText: () => (requireParsed(), FUNCTIONS.pageText()),
+  pageSnapshot(framePath, firstNumber) {
+    requireParsed();
+    return takeSnapshot(document.body, framePath, firstNumber);
+  },
   referenceOf(parts, firstNumber) {
     nextNumber = Math.max(nextNumber, firstNumber);
     return referenceFor(findOne(parts));
