@@ -16,5 +16,5 @@ pub use confine::{Confinement, Traffic};
 pub use environment::{Environment, EnvironmentSources, Variables};
 pub use launcher::Launcher;
 pub use log::PrivateLog;
-pub use supervised::{Reaped, Supervised, TempDir, private_folder};
+pub use supervised::{Reaped, Supervised, TempDir, private_folder, private_folder_in, socket_folder};
 pub use watchdog::{LastWords, Watchdog};

@@ -1,10 +1,11 @@
 //! A child process group, and a private folder for it, that cannot outlive this process.
 
 use std::{
+    env,
     fs::Permissions,
     io,
     os::unix::fs::PermissionsExt,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{ExitStatus, Stdio},
 };
 
@@ -15,9 +16,25 @@ use tokio::process::{Child, Command};
 /// removes the folder. No handler of ours could do that after a SIGKILL.
 const REAPER: &str = r#"trap '' HUP INT TERM; read -r _; test -z "$1" || kill -s KILL -- "-$1"; rm -rf -- "$2" || { sleep 1; rm -rf -- "$2"; }"#;
 
+/// A socket's whole path holds about 100 bytes, of which our folder and Chromium's names in it take 64.
+const MAX_SOCKET_PARENT_BYTES: usize = 40;
+
 /// A temporary folder that only this user can enter.
 pub fn private_folder() -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix("readyproof-").permissions(Permissions::from_mode(0o700)).tempdir()
+    private_folder_in(&env::temp_dir())
+}
+
+pub fn private_folder_in(parent: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix("readyproof-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
+}
+
+/// A private folder whose path leaves room for a socket's name. It is in `/tmp` if `TMPDIR` is too long.
+pub fn socket_folder() -> io::Result<TempDir> {
+    if std::path::absolute(env::temp_dir())?.as_os_str().len() <= MAX_SOCKET_PARENT_BYTES {
+        return private_folder();
+    }
+    // Where `/tmp` cannot be written, the longer path may still do.
+    private_folder_in(Path::new("/tmp")).or_else(|_| private_folder())
 }
 
 /// A folder that is removed when this is dropped, or when the process ends in any way.

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use readyproof_exec::{Access, Environment, Invocation, PrivateLog, private_folder};
+use readyproof_exec::{Access, Environment, Invocation, PrivateLog, socket_folder};
 use readyproof_files::read_at_most;
 use readyproof_redact::Redactor;
 use readyproof_runner::{Outcome, Status, TaskPacket, WorkerReport};
@@ -95,7 +95,7 @@ impl PreparedWorker {
                 "the test has no expectations, so there is nothing for a worker to judge; list at least one".into()
             );
         }
-        let folder = private_folder().map_err(|error| format!("cannot make a folder for the worker: {error}"))?;
+        let folder = socket_folder().map_err(|error| format!("cannot make a folder for the worker: {error}"))?;
         let result_file = folder.path().join("result.json");
         let mut access = with_attempt_ids(&self.access, packet);
         access.set("READYPROOF_RESULT_FILE", &result_file.to_string_lossy());
