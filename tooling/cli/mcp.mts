@@ -1,18 +1,15 @@
 // Offers the bridge's tools over MCP. It forwards; the bridge decides what is allowed.
+// The build bundles it with the MCP library, which would otherwise take most of the time to its first answer.
 import { connect } from 'node:net';
-import { text } from 'node:stream/consumers';
-import { type CallToolResult, fromJsonSchema, type jsonSchemaValidator, McpServer } from '@modelcontextprotocol/server';
+import { type CallToolResult, fromJsonSchema, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
+import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/server/validators/cf-worker';
 import { ReadyproofError } from '../core/errors.mts';
 import { BRIDGE_TOOLS } from '../generated/bridge-tools.mts';
+import { declaredPart } from './declared-part.mts';
 
-const ajv = new AjvJsonSchemaValidator();
-
-/** Compiles a schema when its tool is first called. Compiling them all would delay the first answer. */
-const lazyValidator: jsonSchemaValidator = {
-  getValidator: (schema) => (input) => ajv.getValidator<never>(schema)(input),
-};
+/** It reads a schema as it goes. Compiling each one, as the default does, would take longer than its calls. */
+const validator = new CfWorkerJsonSchemaValidator();
 
 export function mcp(): void {
   const { READYPROOF_BRIDGE: path, READYPROOF_BRIDGE_TOKEN: token } = process.env;
@@ -24,7 +21,7 @@ export function mcp(): void {
   serveStdio(() => {
     const server = new McpServer({ name: 'readyproof', version: '1' });
     for (const { name, description, inputSchema } of BRIDGE_TOOLS) {
-      server.registerTool(name, { description, inputSchema: fromJsonSchema(inputSchema, lazyValidator) }, (args) =>
+      server.registerTool(name, { description, inputSchema: fromJsonSchema(inputSchema, validator) }, (args) =>
         forward(path, { token, verb: name, arguments: declaredPart(args, inputSchema) }),
       );
     }
@@ -32,30 +29,23 @@ export function mcp(): void {
   });
 }
 
-interface Schema {
-  type: string;
-  properties?: Record<string, Schema>;
-  items?: Schema;
-}
-
-/** Drops the arguments that a model made up, which the bridge would refuse. `value` fits `schema`. */
-function declaredPart(value: unknown, { properties, items }: Schema): unknown {
-  if (items) return (value as unknown[]).map((item) => declaredPart(item, items));
-  if (!properties) return value;
-  const declared: Record<string, unknown> = {};
-  for (const [name, schema] of Object.entries(properties)) {
-    const given = (value as Record<string, unknown>)[name];
-    if (given !== undefined) declared[name] = declaredPart(given, schema);
-  }
-  return declared;
-}
-
 async function forward(path: string, request: object): Promise<CallToolResult> {
-  const socket = connect(path);
-  socket.write(`${JSON.stringify(request)}\n`);
-  const answer: { text?: string; png?: string; error?: string } = await text(socket)
+  const answer: { text?: string; png?: string; error?: string } = await exchange(path, JSON.stringify(request))
     .then(JSON.parse)
     .catch(() => ({ error: 'the bridge gave no answer; its attempt has ended' }));
   if (answer.png) return { content: [{ type: 'image', data: answer.png, mimeType: 'image/png' }] };
   return { content: [{ type: 'text', text: answer.error ?? answer.text ?? '' }], isError: answer.error !== undefined };
+}
+
+/** Resolves at the end of the reply's one line, without waiting for the socket to close. */
+function exchange(path: string, line: string): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let reply = '';
+    const socket = connect(path).setEncoding('utf8').on('error', reject).on('close', reject);
+    socket.on('data', (part: string) => {
+      reply += part;
+      if (part.endsWith('\n')) resolve(reply);
+    });
+    socket.write(`${line}\n`);
+  });
 }

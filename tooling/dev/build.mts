@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { catalogue } from '../../fixtures/ahp/catalogue.mts';
 import { lifecycle } from '../../fixtures/ahp/lifecycle.mts';
+import { bundleMcp } from './bundle.mts';
 import { root, run } from './shell.mts';
 
 /** napi always names the target. Doing the same lets `cargo test` reuse what it compiled. */
@@ -35,6 +36,7 @@ export function build({ release = false } = {}): string[] {
   for (const [path, text] of outdated) writeFileSync(join(root, path), text);
 
   run('tsc', ['--project', 'tooling/tsconfig.build.json']);
+  bundleMcp();
   writeHookFiles();
   chmodSync(join(root, 'dist/cli/main.mjs'), 0o755);
   return outdated.map(([path]) => path);
