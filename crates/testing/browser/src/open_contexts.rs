@@ -67,7 +67,7 @@ fn find_entry(context_id: &str) -> Result<Entry> {
 }
 
 /// Ends the browser if `work` takes too long.
-async fn unless_hung<T>(browser: &Browser, work: impl Future<Output = Result<T>>) -> Result<T> {
+pub(crate) async fn unless_hung<T>(browser: &Browser, work: impl Future<Output = Result<T>>) -> Result<T> {
     match tokio::time::timeout(CONTEXT_TIMEOUT, work).await {
         Ok(result) => result,
         Err(_) => {
