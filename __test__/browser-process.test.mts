@@ -120,8 +120,13 @@ test('no port leads to the browser, its profile is private, and our own listener
   }
 });
 
-test('the browser is found by option, then variable, then PATH with the headless shell first', async (t) => {
-  const names = ['by-option', 'by-variable', 'chromium', 'chromium-headless-shell'];
+test('the browser is found by option, then variable, then PATH, then in Playwright’s cache', async (t) => {
+  const cached = [
+    'chromium-1300/chrome-linux64/chrome',
+    'chromium_headless_shell-999/chrome-linux/headless_shell',
+    'chromium_headless_shell-1200/chrome-headless-shell-linux64/chrome-headless-shell',
+  ].map((path) => `cache/${path}`);
+  const names = ['by-option', 'by-variable', 'chromium', 'chromium-headless-shell', ...cached];
   const bin = folder(t, Object.fromEntries(names.map((name) => [name, `#!/bin/sh\necho "I am ${name}." >&2`])));
   for (const name of names) chmodSync(join(bin, name), 0o755);
   async function launch(options, env) {
@@ -130,7 +135,7 @@ test('the browser is found by option, then variable, then PATH with the headless
       const runtime = chromiumRuntime({ ...${JSON.stringify(options)}, execute() {} });
       const { tests } = await executeCatalog({ tests: [${JSON.stringify(aTest('a'))}] }, runtime, { onError: ({ message }) => console.log(message) });
       console.log(tests[0].attempts[0].code);`,
-      { env: { PATH: bin, READYPROOF_CHROMIUM: '', ...env } },
+      { env: { PATH: bin, HOME: bin, READYPROOF_CHROMIUM: '', PLAYWRIGHT_BROWSERS_PATH: '', ...env } },
     );
     return stdout;
   }
@@ -142,5 +147,12 @@ test('the browser is found by option, then variable, then PATH with the headless
   assert.match(await launch({}, variable), /I am by-variable\./);
   assert.match(await launch({}), /I am chromium-headless-shell\./);
   assert.match(await launch({ executablePath: join(bin, 'absent') }), /`executablePath` names .*\nBROWSER_NOT_FOUND/);
-  assert.match(await launch({}, { PATH: folder(t) }), /no Chromium is on PATH.*\nBROWSER_NOT_FOUND/);
+  assert.match(await launch({ headed: true }, { DISPLAY: ':1' }), /I am chromium\./);
+
+  // These are found whatever the environment says.
+  if (process.platform === 'darwin' || existsSync('/snap/bin/chromium')) return;
+  const stub = folder(t, { 'chromium-browser': '#!/bin/sh\nexec /snap/bin/chromium "$@"' });
+  chmodSync(join(stub, 'chromium-browser'), 0o755);
+  assert.match(await launch({}, { PATH: stub }), /no Chromium is on PATH.*\nBROWSER_NOT_FOUND/);
+  assert.match(await launch({}, { PATH: stub, PLAYWRIGHT_BROWSERS_PATH: join(bin, 'cache') }), /I am .*shell-1200/);
 });

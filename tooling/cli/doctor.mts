@@ -34,7 +34,9 @@ export async function doctor(options: EnvironmentOptions): Promise<Output> {
       return needs?.unsetVariables.length ? `it loads; not set here: ${needs.unsetVariables.join(', ')}` : 'it loads';
     });
     await check('browser', () =>
-      needs?.browser === null ? 'the host brings its own runtime' : browser(needs?.browser),
+      needs?.browser === null
+        ? 'the host brings its own runtime'
+        : browser({ ...needs?.browser, caFile: needs?.caFile ?? undefined }),
     );
   }
   if (needs) await check('worker', () => worker(needs!));
@@ -65,6 +67,7 @@ async function browser(options?: ChromiumOptions): Promise<string> {
     const agent = await (await import('../browser/page.mts')).sessionPage(session).evaluate('navigator.userAgent');
     return `${/\w*Chrome\/\d+/.exec(String(agent))?.[0] ?? 'it'} opens a page`;
   } catch (error) {
+    if (Object(error).code !== 'BROWSER_NOT_FOUND') throw error;
     const mend =
       'To get one: `apt-get install chromium-headless-shell`, or `npx @puppeteer/browsers install chrome-headless-shell`';
     throw new Error(`${Object(error).message}. ${mend}`);

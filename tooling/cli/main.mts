@@ -19,6 +19,7 @@ const jobOptions = (job: Command): Command =>
     .option(...BATCH)
     .addOption(envFile())
     .option('--workers <count>', 'how many scenarios run at once', count)
+    .option('--headed', 'show the browser; it needs a full Chromium and a display')
     .option('--junit <file>', 'where to write the JUnit XML');
 
 command(

@@ -19,6 +19,11 @@ export function previewLines({ name, review, changes }: BatchStatus, preview: Pr
       ...rows('Variables', values),
       ...rows('Secrets', handovers),
       ...rows('Browser', browser ? [browser] : []),
+      ...rows('Browser sandbox', preview.isSandboxOff ? ['off'] : []),
+      ...rows(
+        'Trusts',
+        preview.authorities.map((digest) => `the authority with SHA-256 ${digest}`),
+      ),
       ...rows('Browser reaches', origins ?? []),
       ...rows('Worker', worker ? [JSON.stringify(worker.command) + (worker.cwd ? ` in ${worker.cwd}` : '')] : []),
       ...rows('Gated by', gate ? [gate.policy] : []),

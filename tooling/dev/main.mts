@@ -28,6 +28,8 @@ if (task === 'test') {
   await ensureBrowser();
   if (!succeeds('ps', ['-A']) && canInstallDebianPackages()) installDebianPackage('procps');
   if (!succeeds('openssl', ['version']) && canInstallDebianPackages()) installDebianPackage('openssl');
+  if (!succeeds('sh', ['-c', 'command -v certutil']) && canInstallDebianPackages())
+    installDebianPackage('libnss3-tools');
   // The Django test makes a virtual environment, which Debian packages apart from Python.
   if (!succeeds('python3', ['-c', 'import ensurepip']) && canInstallDebianPackages())
     installDebianPackage('python3-venv');

@@ -1,6 +1,18 @@
 // Generated from the Rust types by `npm run build`. Do not edit.
 
 /**
+ * HTTP Basic credentials for one origin.
+ */
+export type BasicAuth = {
+  /**
+   * Such as `https://staging.example.com`. Scheme, host and port must all match.
+   */
+  origin: string;
+  username: string;
+  password: string;
+};
+
+/**
  * Why the browser did not start, or a call on a page did not succeed.
  */
 export type BrowserErrorCode =
@@ -18,7 +30,7 @@ export type BrowserErrorCode =
 
 export type ChromiumOptions = {
   /**
-   * Without it, `READYPROOF_CHROMIUM` is used, and then PATH is searched.
+   * Without it, `READYPROOF_CHROMIUM` is used, and then PATH and the usual places are searched.
    */
   executablePath?: string;
   /**
@@ -30,6 +42,35 @@ export type ChromiumOptions = {
    * The deadline of one page call. @default 15000
    */
   pageTimeoutMs?: number;
+  /**
+   * The only folder that `upload` takes files from. Without it, nothing can be uploaded.
+   */
+  files?: string;
+  /**
+   * A PEM file of private certificate authorities to trust.
+   */
+  caFile?: string;
+  basicAuth?: Array<BasicAuth>;
+  /**
+   * Without it, the window is 1280 by 720.
+   */
+  viewport?: Viewport;
+  /**
+   * A language tag, such as `de-DE`.
+   */
+  locale?: string;
+  /**
+   * An IANA name, such as `Europe/Berlin`.
+   */
+  timeZone?: string;
+  /**
+   * `false` turns Chromium's sandbox off. Without it, the sandbox is off only for root.
+   */
+  sandbox?: boolean;
+  /**
+   * Shows the browser's windows. It needs a full browser and a display, and is no part of a review.
+   */
+  headed?: boolean;
 };
 
 export type Cookie = {
@@ -45,7 +86,33 @@ export type Cookie = {
   secure: boolean;
 };
 
-export type HttpRequest = { url: string; method?: string; headers?: { [key in string]: string }; body?: string };
+export type HttpRequest = {
+  url: string;
+  method?: string;
+  headers?: { [key in string]: string };
+  body?: string;
+  /**
+   * Sent as `application/x-www-form-urlencoded`.
+   */
+  form?: { [key in string]: string };
+  /**
+   * A binary body.
+   */
+  base64?: string;
+};
+
+export type HttpResponse = {
+  status: number;
+  /**
+   * Where the redirects ended, which for a signed-out session is often the login page.
+   */
+  url: string;
+  headers: { [key in string]: string };
+  /**
+   * The whole body.
+   */
+  base64: string;
+};
 
 /**
  * Which document a call is for.
@@ -85,12 +152,7 @@ export type PageCall =
  */
 export type PageOutput = { kind: 'undefined' } | { kind: 'json'; value: unknown } | { kind: 'number'; literal: string };
 
-export type PageResponse = {
-  status: number;
-  /**
-   * Where the redirects ended, which for a signed-out session is often the login page.
-   */
-  url: string;
-  headers: { [key in string]: string };
-  body: string;
-};
+/**
+ * In CSS pixels.
+ */
+export type Viewport = { width: number; height: number };

@@ -28,6 +28,18 @@ export type AttemptReport = {
   worker?: WorkerReport;
 };
 
+/**
+ * HTTP Basic credentials for one origin.
+ */
+export type BasicAuth = {
+  /**
+   * Such as `https://staging.example.com`. Scheme, host and port must all match.
+   */
+  origin: string;
+  username: string;
+  password: string;
+};
+
 export type BatchStatus = {
   name: string;
   review: SupportReview;
@@ -178,7 +190,7 @@ export type CatalogTest = {
 
 export type ChromiumOptions = {
   /**
-   * Without it, `READYPROOF_CHROMIUM` is used, and then PATH is searched.
+   * Without it, `READYPROOF_CHROMIUM` is used, and then PATH and the usual places are searched.
    */
   executablePath?: string;
   /**
@@ -190,6 +202,35 @@ export type ChromiumOptions = {
    * The deadline of one page call. @default 15000
    */
   pageTimeoutMs?: number;
+  /**
+   * The only folder that `upload` takes files from. Without it, nothing can be uploaded.
+   */
+  files?: string;
+  /**
+   * A PEM file of private certificate authorities to trust.
+   */
+  caFile?: string;
+  basicAuth?: Array<BasicAuth>;
+  /**
+   * Without it, the window is 1280 by 720.
+   */
+  viewport?: Viewport;
+  /**
+   * A language tag, such as `de-DE`.
+   */
+  locale?: string;
+  /**
+   * An IANA name, such as `Europe/Berlin`.
+   */
+  timeZone?: string;
+  /**
+   * `false` turns Chromium's sandbox off. Without it, the sandbox is off only for root.
+   */
+  sandbox?: boolean;
+  /**
+   * Shows the browser's windows. It needs a full browser and a display, and is no part of a review.
+   */
+  headed?: boolean;
 };
 
 export type CustomIntegration = { id: string; consent: string };
@@ -329,6 +370,14 @@ export type Preview = {
    * The browser's program, if the project file names one.
    */
   browser: string | null;
+  /**
+   * Whether the project file turns the browser's sandbox off.
+   */
+  isSandboxOff: boolean;
+  /**
+   * The SHA-256 of each certificate in `caFile`.
+   */
+  authorities: Array<string>;
   worker: WorkerSettings | null;
   /**
    * Null unless `run` goes through the evidence gate.
@@ -395,6 +444,7 @@ export type Requirements = {
    * Null if the host has its own runtime.
    */
   browser: ChromiumOptions | null;
+  caFile: string | null;
   unsetVariables: Array<string>;
   hasWorker: boolean;
   workerProblem: string | null;
@@ -725,6 +775,11 @@ export type TestReport = {
 export type TestStatus = 'passed' | 'failed' | 'blocked' | 'skipped';
 
 export type Verdict = { expectation: string; passed: boolean };
+
+/**
+ * In CSS pixels.
+ */
+export type Viewport = { width: number; height: number };
 
 export type WorkerInput = 'json' | 'prompt';
 

@@ -42,6 +42,8 @@ export interface JobOptions {
   workers?: number;
   /** Where the JUnit XML goes, in place of `.readyproof`. */
   junit?: string;
+  /** Shows the built-in browser's windows. It does not change a review. */
+  headed?: boolean;
   signal?: AbortSignal;
   /** Gets a line for each scenario as it ends, and one for each wait. */
   onProgress?(line: string): void;

@@ -49,6 +49,10 @@ impl Batch<'_> {
         if !project.source.named_imports.is_empty() {
             subjects.insert("imports".into(), Parts::of_map(&project.source.named_imports));
         }
+        if let Some(network) = project.network.inputs() {
+            let parts = Parts::default().with("caFile", &network.authorities).with("basicAuth", &network.basic_auth);
+            subjects.insert("network".into(), parts);
+        }
         subjects
     }
 }

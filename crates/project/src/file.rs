@@ -7,10 +7,11 @@ use std::{
 };
 
 use jiff::{SignedDuration, Span, SpanRelativeTo};
-use readyproof_browser::ChromiumOptions;
+use readyproof_browser::{ChromiumOptions, Viewport};
 use readyproof_catalog::is_blank;
 use readyproof_exec::Environment;
 use readyproof_files::{LineError, expand, parse_yaml, read_text, variables_in};
+use readyproof_http::BasicAuth;
 use readyproof_readiness::{BindingKind, CustomIntegration, HookReference};
 use readyproof_runner::RuntimeDeclaration;
 use readyproof_worker::{Probe, Recipient, WorkerSettings};
@@ -18,7 +19,10 @@ use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 use url::Url;
 
-use crate::error::{Error, ProjectErrorCode, Result};
+use crate::{
+    error::{Error, ProjectErrorCode, Result},
+    network::variables_of,
+};
 
 pub const FILE_NAME: &str = "readyproof.yaml";
 const MAX_MEBIBYTES: u64 = 16;
@@ -39,6 +43,8 @@ pub struct ProjectFile {
     #[serde(default)]
     pub identity_env: Vec<String>,
     max_age: Option<Spanned<String>>,
+    pub ca_file: Option<Spanned<PathBuf>>,
+    pub basic_auth: Option<Spanned<BasicAuthList>>,
     pub browser: Option<Spanned<BrowserSettings>>,
     /// What the host's `runtime` export will declare, so that it can be reviewed before it is imported.
     pub runtime: Option<Spanned<RuntimeDeclaration>>,
@@ -47,17 +53,31 @@ pub struct ProjectFile {
     pub scenarios: Vec<Scenario>,
 }
 
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct BasicAuthList(#[serde(deserialize_with = "BasicAuth::deserialize_list")] pub Vec<BasicAuth>);
+
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "the browser's settings")]
 pub struct BrowserSettings {
     pub origins: Option<Vec<String>>,
     pub executable_path: Option<String>,
     page_timeout_ms: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    viewport: Option<Viewport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    locale: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_zone: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<bool>,
 }
 
 impl From<BrowserSettings> for ChromiumOptions {
-    fn from(BrowserSettings { origins, executable_path, page_timeout_ms }: BrowserSettings) -> Self {
-        Self { origins, executable_path, page_timeout_ms, files: None }
+    fn from(settings: BrowserSettings) -> Self {
+        let BrowserSettings { origins, executable_path, page_timeout_ms, viewport, locale, time_zone, sandbox } =
+            settings;
+        Self { origins, executable_path, page_timeout_ms, viewport, locale, time_zone, sandbox, ..Self::default() }
     }
 }
 
@@ -142,7 +162,7 @@ impl ProjectFile {
         self.host_timeout_ms.map_or(DEFAULT_HOST_TIMEOUT_MS, NonZeroU32::get)
     }
 
-    /// The variables that the worker and the ready-made probes are given.
+    /// The variables that the worker, the ready-made probes and servers are given.
     pub fn variables_handed_out(&self) -> Vec<String> {
         let mut names: BTreeSet<_> = self.worker.iter().flat_map(|worker| &worker.env).cloned().collect();
         for probe in self.probes() {
@@ -150,7 +170,12 @@ impl ProjectFile {
                 names.extend(variables);
             }
         }
+        names.extend(self.basic_auth_variables());
         names.into_iter().collect()
+    }
+
+    pub fn basic_auth_variables(&self) -> impl Iterator<Item = String> {
+        self.basic_auth.iter().flat_map(|entries| &entries.value.0).flat_map(variables_of)
     }
 
     /// Without a worker, a command probe gets the whole environment.
@@ -169,19 +194,26 @@ impl ProjectFile {
         environment: &Environment,
     ) -> std::result::Result<BrowserSettings, String> {
         let mut settings = self.browser.as_ref().map(|browser| browser.value.clone()).unwrap_or_default();
-        for origin in settings.origins.iter_mut().flatten().filter(|origin| origin.contains("${")) {
-            let expanded = expand(origin, |placeholder| {
-                self.require_bound(placeholder.name)?;
-                let value = environment.non_empty(placeholder.name).or(placeholder.default);
-                value.map(String::from).ok_or(format!("`{}` is not set", placeholder.name))
-            })?;
-            // A base URL may well have a path.
-            *origin = Url::parse(&expanded).map_or(expanded, |url| url.origin().ascii_serialization());
+        for origin in settings.origins.iter_mut().flatten() {
+            *origin = self.expand_origin(origin, environment)?;
         }
         if let Some(path) = settings.executable_path.as_mut().filter(|path| path.contains('/')) {
             *path = root.join(&path).to_string_lossy().into();
         }
         Ok(settings)
+    }
+
+    pub fn expand_origin(&self, origin: &str, environment: &Environment) -> std::result::Result<String, String> {
+        if !origin.contains("${") {
+            return Ok(origin.into());
+        }
+        let expanded = expand(origin, |placeholder| {
+            self.require_bound(placeholder.name)?;
+            let value = environment.non_empty(placeholder.name).or(placeholder.default);
+            value.map(String::from).ok_or(format!("`{}` is not set", placeholder.name))
+        })?;
+        // A base URL may well have a path.
+        Ok(Url::parse(&expanded).map_or(expanded, |url| url.origin().ascii_serialization()))
     }
 
     fn check(&self) -> std::result::Result<(), LineError> {

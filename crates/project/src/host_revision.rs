@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use crate::{
     file::{BrowserSettings, Scenario},
+    network::NetworkInputs,
     project::Project,
 };
 
@@ -28,6 +29,8 @@ struct HostInputs<'p> {
     /// What a project does not use stays out, so that its review ID outlives our new features.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     imports: &'p BTreeMap<String, BTreeSet<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    network: Option<NetworkInputs<'p>>,
 }
 
 pub fn host_revision(project: &Project, scenarios: &[&Scenario]) -> String {
@@ -40,6 +43,7 @@ pub fn host_revision(project: &Project, scenarios: &[&Scenario]) -> String {
         worker: file.worker.as_ref(),
         evidence: file.evidence.as_ref(),
         imports: &project.source.named_imports,
+        network: project.network.inputs(),
     };
     let probes: BTreeMap<_, _> = scenarios.iter().map(|scenario| (scenario.id(), scenario.probe_slots())).collect();
     format!("{}+{}", file.revision.value, Digest::of_json("readyproof/host/v1", &(inputs, probes)))

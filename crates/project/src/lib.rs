@@ -13,6 +13,7 @@ mod gate_backend;
 mod host_revision;
 mod host_source;
 mod job;
+mod network;
 mod preview;
 mod project;
 mod report;

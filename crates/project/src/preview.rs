@@ -11,7 +11,7 @@ use serde::Serialize;
 use ts_rs::TS;
 use url::Url;
 
-use crate::{batch::Batch, error::Result, file::Scenario, project::Project};
+use crate::{batch::Batch, error::Result, file::Scenario, network::variables_of, project::Project};
 
 /// All that verifying or running a batch will load, run and hand out.
 #[derive(Serialize, TS)]
@@ -28,6 +28,10 @@ pub struct Preview {
     origins: Option<serde_json::Value>,
     /// The browser's program, if the project file names one.
     browser: Option<String>,
+    /// Whether the project file turns the browser's sandbox off.
+    is_sandbox_off: bool,
+    /// The SHA-256 of each certificate in `caFile`.
+    authorities: Vec<String>,
     worker: Option<WorkerSettings>,
     /// Null unless `run` goes through the evidence gate.
     gate: Option<GatePreview>,
@@ -81,6 +85,8 @@ impl Project {
             secrets: self.handovers(&batch),
             origins: self.runtime.capabilities.others.get("origins").cloned(),
             browser: self.browser.as_ref().and_then(|browser| browser.executable_path.clone()),
+            is_sandbox_off: self.browser.as_ref().is_some_and(|browser| browser.sandbox == Some(false)),
+            authorities: self.network.fingerprints().iter().map(ToString::to_string).collect(),
             worker,
             gate: self.file.evidence.as_ref().map(|config| GatePreview { policy: config.policy().into() }),
             scenarios: batch.scenarios.iter().map(|scenario| scenario_preview(scenario, &plan)).collect(),
@@ -114,6 +120,10 @@ impl Project {
                     sent.extend(variables.into_iter().filter(is_secret));
                 }
             }
+        }
+        for entry in &self.network.basic_auth {
+            let sent = given.entry(self.origin_of(&entry.origin)).or_default().get_or_insert_default();
+            sent.extend(variables_of(entry).filter(is_secret));
         }
         given.retain(|_, variables| variables.as_ref().is_none_or(|names| !names.is_empty()));
         given.into_iter().map(|(to, variables)| Handover { to, variables }).collect()

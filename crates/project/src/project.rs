@@ -11,6 +11,7 @@ use readyproof_catalog::ValidCatalog;
 use readyproof_evidence_ledger::{Config, Ledger, Waiting};
 use readyproof_exec::{Environment, EnvironmentSources};
 use readyproof_files::StateFolder;
+use readyproof_http::Network;
 use readyproof_readiness::Inspection;
 use readyproof_redact::Redactor;
 use readyproof_runner::RuntimeDeclaration;
@@ -19,6 +20,7 @@ use crate::{
     error::{Error, ProjectErrorCode, Result},
     file::{BrowserSettings, FILE_NAME, ProjectFile, line_of},
     host_source::HostSource,
+    network::ProjectNetwork,
     scratchpad::ScratchpadFile,
 };
 
@@ -34,6 +36,7 @@ pub struct Project {
     pub(crate) source: HostSource,
     /// With its variables filled in. `None` if the host has its own runtime.
     pub(crate) browser: Option<BrowserSettings>,
+    pub(crate) network: ProjectNetwork,
     pub(crate) runtime: RuntimeDeclaration,
     /// The values that an approval is bound to.
     pub(crate) bound_variables: BTreeMap<String, Option<String>>,
@@ -94,6 +97,8 @@ impl Project {
                 Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem)
             })?,
         };
+        let network = ProjectNetwork::read(&file, &root, &environment)
+            .map_err(|error| Error::at(&path, error.line, redactor_of(&file, &environment).redact(&error.problem)))?;
         let with_value = |name: String| {
             let value = environment.get(&name).map(String::from);
             (name, value)
@@ -110,6 +115,7 @@ impl Project {
             catalog,
             source,
             browser,
+            network,
             runtime,
             environment,
         })
@@ -125,10 +131,22 @@ impl Project {
     }
 
     /// A runtime for one job, unless the host has its own.
-    pub(crate) fn new_chromium(&self) -> Result<Option<Arc<ChromiumRuntime>>> {
-        let Some(settings) = &self.browser else { return Ok(None) };
-        let options = ChromiumOptions { files: Some(self.root.join(FILES_FOLDER)), ..settings.clone().into() };
-        Ok(Some(Arc::new(ChromiumRuntime::new(options)?)))
+    pub(crate) fn new_chromium(&self, network: &Network, is_headed: bool) -> Result<Option<Arc<ChromiumRuntime>>> {
+        let Some(settings) = &self.browser else {
+            if is_headed {
+                return Err(Error::usage(
+                    "`--headed` shows the built-in browser, which this project's `runtime` replaces",
+                ));
+            }
+            return Ok(None);
+        };
+        let files = Some(self.root.join(FILES_FOLDER));
+        let options = ChromiumOptions { files, headed: Some(is_headed), ..settings.clone().into() };
+        let chromium = ChromiumRuntime::on_network(options, network.clone())?;
+        if is_headed {
+            chromium.require_browser().map_err(|error| Error::usage(format_args!("`--headed`: {error}")))?;
+        }
+        Ok(Some(Arc::new(chromium)))
     }
 
     pub(crate) fn open_ledger(&self, config: &Config, waiting: Waiting) -> Result<Ledger> {

@@ -1,6 +1,6 @@
 //! What `doctor` checks beyond the project's files.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use readyproof_browser::ChromiumOptions;
 use serde::Serialize;
@@ -14,6 +14,7 @@ pub struct Requirements {
     /// Null if the host has its own runtime.
     #[ts(as = "Option<ChromiumOptions>")]
     browser: Option<BrowserSettings>,
+    ca_file: Option<PathBuf>,
     unset_variables: BTreeSet<String>,
     has_worker: bool,
     worker_problem: Option<String>,
@@ -26,8 +27,10 @@ impl Project {
         if let Some(worker) = worker {
             named.extend_from_slice(&worker.env);
         }
+        named.extend(self.file.basic_auth_variables());
         Requirements {
             browser: self.browser.clone(),
+            ca_file: self.file.ca_file.as_ref().map(|path| self.root.join(&path.value)),
             unset_variables: named.into_iter().filter(|name| self.environment.get(name).is_none()).collect(),
             has_worker: worker.is_some(),
             worker_problem: worker.and_then(|worker| worker.find_program(&self.environment, &self.root).err()),

@@ -6,18 +6,25 @@ use std::{
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
 };
 
+use bytes::Bytes;
 use hyper::header::CONTENT_TYPE;
-use reqwest::{Client, Response, Url};
+use reqwest::{Certificate, Client, Response, Url};
 use rustls::CertificateError;
 
-use crate::client::{build, builder_for};
+use crate::{
+    client::{build, builder_for},
+    network::Authorities,
+};
 
 /// Firewalls and some APIs refuse a request that has none.
 const USER_AGENT: &str = concat!("readyproof/", env!("CARGO_PKG_VERSION"));
 
 /// A client for the origin of `url`. It undoes a body's compression.
-pub fn application_client(url: &str) -> Result<Client, String> {
-    let mut builder = builder_for(url).user_agent(USER_AGENT);
+pub fn application_client(url: &str, authorities: &Authorities) -> Result<Client, String> {
+    let roots: reqwest::Result<Vec<_>> =
+        authorities.certificates().iter().map(|der| Certificate::from_der(der)).collect();
+    let roots = roots.map_err(|_| "a certificate of `caFile` cannot be used")?;
+    let mut builder = builder_for(url).tls_certs_merge(roots).user_agent(USER_AGENT);
     // Browsers take every name under `localhost` for this machine (RFC 6761). The system's resolver may not.
     if let Ok(url) = Url::parse(url)
         && let Some(host) = url.domain()
@@ -34,13 +41,15 @@ pub fn is_outage(status: u16) -> bool {
     matches!(status, 408 | 429 | 500..)
 }
 
-pub struct BodyText {
+pub struct BodyStart {
+    pub bytes: Bytes,
+    /// In the character set that the response declares.
     pub text: String,
     pub is_whole: bool,
 }
 
-/// The first `max_bytes` of the body, in the character set that the response declares.
-pub async fn read_text_start(mut response: Response, max_bytes: usize) -> reqwest::Result<BodyText> {
+/// The first `max_bytes` of the body.
+pub async fn read_body_start(mut response: Response, max_bytes: usize) -> reqwest::Result<BodyStart> {
     let mut bytes = Vec::new();
     while bytes.len() <= max_bytes
         && let Some(chunk) = response.chunk().await?
@@ -49,12 +58,13 @@ pub async fn read_text_start(mut response: Response, max_bytes: usize) -> reqwes
     }
     let is_whole = bytes.len() <= max_bytes;
     bytes.truncate(max_bytes);
+    let bytes = Bytes::from(bytes);
     // `text` has no limit of its own, so it is given a response that holds only what was kept.
-    let mut kept = hyper::Response::new(bytes);
+    let mut kept = hyper::Response::new(bytes.clone());
     if let Some(content_type) = response.headers().get(CONTENT_TYPE) {
         kept.headers_mut().insert(CONTENT_TYPE, content_type.clone());
     }
-    Ok(BodyText { text: Response::from(kept).text().await?, is_whole })
+    Ok(BodyStart { bytes, text: Response::from(kept).text().await?, is_whole })
 }
 
 /// Why a request got no answer. The error's own message is not used, since it quotes the URL.
@@ -82,7 +92,7 @@ fn why_distrusted(problem: &CertificateError) -> &'static str {
         Expired | ExpiredContext { .. } => "the server's certificate has expired",
         NotValidYet | NotValidYetContext { .. } => "the server's certificate is not valid yet",
         NotValidForName | NotValidForNameContext { .. } => "the server's certificate is for another name",
-        _ => "the server's certificate is not trusted; name the authority that signed it in SSL_CERT_FILE",
+        _ => "the server's certificate is not trusted; name the authority that signed it in `caFile`",
     }
 }
 

@@ -3,10 +3,12 @@
 
 mod application;
 mod client;
+mod network;
 mod server;
 mod tls;
 
-pub use application::{application_client, is_outage, read_text_start, why_unanswered};
+pub use application::{BodyStart, application_client, is_outage, read_body_start, why_unanswered};
 pub use client::{anonymous_client, client_for, read_json};
+pub use network::{Authorities, BasicAuth, Credentials, Network};
 pub use server::{Listener, Rejection, Reply, bearer_token, json_reply, read_body, refuse_browsers, text_reply};
 pub use tls::TlsFiles;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use readyproof_evidence_ledger::Waiting;
-use readyproof_exec::{Access, PrivateLog};
 use readyproof_readiness::Prober;
 use readyproof_runner::{Cancellation, Host, RuntimeDeclaration, Workers};
+use readyproof_worker::ProbeTools;
 
 use super::progress::ProgressSink;
 use crate::project::Project;
@@ -25,9 +25,8 @@ pub(super) struct JobContext<'a> {
     pub imported: Imported<'a>,
     /// The imported host, with the project's browser and worker in front of it.
     pub host: &'a dyn Host,
-    /// The worker's, which ready-made probes get too.
-    pub access: Access,
-    pub log: &'a PrivateLog,
+    /// Ready-made probes get the worker's own access.
+    pub probe_tools: ProbeTools,
     pub workers: Workers,
 }
 

@@ -16,9 +16,11 @@ mod verify;
 use std::{fmt, fs, path::PathBuf, sync::Arc, time::Duration};
 
 use futures::FutureExt;
+use readyproof_browser::ChromiumRuntime;
 use readyproof_exec::{Access, PrivateLog};
+use readyproof_http::Network;
 use readyproof_runner::Workers;
-use readyproof_worker::{BuiltInError, BuiltInHost, BuiltIns, OnError, PreparedWorker, Worker};
+use readyproof_worker::{BuiltInError, BuiltInHost, BuiltIns, OnError, PreparedWorker, ProbeTools, Worker};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -63,11 +65,15 @@ pub struct JobOptions {
     junit: Option<PathBuf>,
     #[serde(default)]
     select: Selection,
+    #[serde(default)]
+    headed: bool,
 }
 
 /// Exists only under a current approval.
 pub struct Job {
     project: Arc<Project>,
+    network: Network,
+    chromium: Option<Arc<ChromiumRuntime>>,
     workers: Workers,
     files: JobFiles,
     log: PrivateLog,
@@ -103,10 +109,12 @@ enum JobOutcome {
 
 impl Job {
     pub fn prepare(project: Arc<Project>, command: Command, options: JobOptions) -> Result<Self> {
-        let JobOptions { batch, workers, junit, select } = options;
+        let JobOptions { batch, workers, junit, select, headed } = options;
         let junit = junit.unwrap_or_else(|| project.state.path(format!("{command}{}.xml", select.shard_suffix())));
         // Whatever happens from here on, a CI service must not pick up the last one.
         remove(&junit, |path| fs::remove_file(path))?;
+        let network = project.job_network()?;
+        let chromium = project.new_chromium(&network, headed)?;
         let work = match command {
             Command::Verify => Work::Verify(PlannedVerification::new(&project, batch)?),
             Command::Run => Work::Run(PlannedRun::new(&project, batch.as_deref(), &select)?),
@@ -115,7 +123,7 @@ impl Job {
         let log_path = project.state.private_log(&command.to_string());
         let log_path = log_path.map_err(Error::writing(&project.state.path("logs")))?;
         let log = PrivateLog::open(&log_path).map_err(Error::writing(&log_path))?;
-        Ok(Self { project, workers, files: JobFiles { log: log_path, junit }, log, work })
+        Ok(Self { project, network, chromium, workers, files: JobFiles { log: log_path, junit }, log, work })
     }
 
     pub fn host_plan(&self) -> HostPlan {
@@ -131,17 +139,17 @@ impl Job {
             import::confirm(&self.project, imported.runtime.as_ref())?;
         }
         let project = &*self.project;
-        let chromium = project.new_chromium()?;
         let access = match &project.file.worker {
             Some(worker) => worker.access(&project.environment, &project.root),
             None => Access::of_coordinator(&project.environment, project.root.clone()),
         };
-        let built_ins = BuiltIns { chromium: chromium.clone(), worker: self.worker(&access) };
+        let built_ins = BuiltIns { chromium: self.chromium.clone(), worker: self.worker(&access) };
         let host = BuiltInHost::new(built_ins, imported.host, self.error_logger());
-        let context = JobContext { project, imported, host: &host, access, log: &self.log, workers: self.workers };
+        let probe_tools = ProbeTools { access, network: self.network.clone(), log: self.log.clone() };
+        let context = JobContext { project, imported, host: &host, probe_tools, workers: self.workers };
 
         let result = self.do_work(&context).await;
-        if let Some(chromium) = chromium
+        if let Some(chromium) = &self.chromium
             && tokio::time::timeout(BROWSER_CLOSE_TIMEOUT, chromium.close()).await.is_err()
         {
             self.log("runtime close", "the browser did not close in time");

@@ -32,10 +32,9 @@ impl<'a> BatchProber<'a> {
         let probe = probe.clone();
         let packet = packet.clone();
         let binding_id = binding.id.to_string();
-        let access = self.context.access.clone();
-        let log = self.context.log.clone();
+        let tools = self.context.probe_tools.clone();
         PendingCall::spawn(|stop| async move {
-            let observed = probe.observe(aim, &packet, &binding_id, &access, &log, &stop).await;
+            let observed = probe.observe(aim, &packet, &binding_id, &tools, &stop).await;
             observed.map_err(match aim {
                 Aim::Pass => CallFailure::Unmet,
                 Aim::NotYet => CallFailure::CannotFail,

@@ -1,11 +1,6 @@
 //! One running browser, watched until it exits, hangs or is closed.
 
-use std::{
-    path::{Path, PathBuf},
-    pin::pin,
-    sync::Arc,
-    time::Duration,
-};
+use std::{path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use serde::de::IgnoredAny;
@@ -15,6 +10,7 @@ use crate::{
     connection::Connection,
     context::Context,
     error::{Error, ErrorCode, Result},
+    launch::{Launch, explain_failure},
     process::Process,
     router::{self, Router},
     settings::ContextSettings,
@@ -34,11 +30,12 @@ pub struct Browser {
 }
 
 impl Browser {
-    pub async fn launch(executable: &Path) -> Result<Self> {
+    pub async fn launch(launch: &Launch) -> Result<Self> {
+        let executable = launch.find_browser()?;
         let failed = |detail: &str| {
             Error::new(ErrorCode::BrowserLaunchFailed, format!("{} did not start: {detail}", executable.display()))
         };
-        let (process, pipe) = Process::spawn(executable).map_err(|error| failed(&error.to_string()))?;
+        let (process, pipe) = Process::spawn(&executable, launch).await.map_err(|error| failed(&error.to_string()))?;
         let router = Arc::new(Router::default());
         let connection = Connection::open(pipe, {
             let router = Arc::clone(&router);
@@ -48,7 +45,7 @@ impl Browser {
         let attached = time::timeout(LAUNCH_TIMEOUT, browser.connection.call(None, router::auto_attach())).await;
         if !matches!(attached, Ok(Ok(_))) {
             let log = process.end().await;
-            return Err(failed(if log.is_empty() { "it gave no answer and printed nothing" } else { &log }));
+            return Err(failed(explain_failure(&log)));
         }
         tokio::spawn(supervise(process, Arc::clone(&browser.connection), Arc::clone(&browser.ended)));
         Ok(browser)

@@ -9,6 +9,7 @@ mod context;
 mod error;
 mod executable;
 mod interception;
+mod launch;
 mod open_contexts;
 mod origins;
 mod page;
@@ -19,6 +20,7 @@ mod runtime;
 mod settings;
 mod tabs;
 mod traffic;
+mod trust;
 
 pub use context::Cookie;
 pub use error::{Error, ErrorCode};
@@ -29,3 +31,4 @@ pub use page::{
     screenshot,
 };
 pub use runtime::{ChromiumOptions, ChromiumRuntime};
+pub use settings::Viewport;

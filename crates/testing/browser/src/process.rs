@@ -11,20 +11,15 @@ use std::{
 };
 
 use command_fds::{CommandFdExt, FdMapping};
-use readyproof_exec::{Supervised, private_folder};
-use tokio::{
-    io::AsyncReadExt,
-    net::UnixStream,
-    process::{ChildStderr, Command},
-    task::JoinHandle,
-};
+use readyproof_exec::Supervised;
+use tokio::{io::AsyncReadExt, net::UnixStream, process::ChildStderr, task::JoinHandle};
+
+use crate::launch::Launch;
 
 const FLAGS: &[&str] = &[
-    "--headless",
     "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
-    "--window-size=1280,720",
     "--hide-scrollbars",
     "--mute-audio",
     // Without a screen there is no mouse, and pages would show their layout for touch.
@@ -57,6 +52,8 @@ const FLAGS: &[&str] = &[
 const DISABLED_FEATURES: &[&str] = &[
     "AutofillServerCommunication",
     "HttpsUpgrades",
+    // It takes a request tab's blank document for a public page, which may not call a private address.
+    "LocalNetworkAccessChecks",
     "MediaRouter",
     "OptimizationHints",
     "PaintHolding",
@@ -76,18 +73,16 @@ pub struct Process {
 
 impl Process {
     /// Also returns our end of the debugging pipe.
-    pub fn spawn(executable: &Path) -> io::Result<(Self, UnixStream)> {
-        let profile = private_folder()?;
+    pub async fn spawn(executable: &Path, launch: &Launch) -> io::Result<(Self, UnixStream)> {
+        let (mut command, profile) = launch.prepare(executable).await?;
         let (ours, theirs) = StdUnixStream::pair()?;
         ours.set_nonblocking(true)?;
         let pipe = UnixStream::from_std(ours)?;
 
-        let mut command = Command::new(executable);
         command
             .args(FLAGS)
             .arg(format!("--disable-features={}", DISABLED_FEATURES.join(",")))
             .arg(format!("--user-data-dir={}", profile.path().display()))
-            .env("TMPDIR", profile.path())
             // A crash dump holds a page's memory, so it must not outlast the profile.
             .env("BREAKPAD_DUMP_LOCATION", profile.path())
             .stdin(Stdio::null())
@@ -99,10 +94,6 @@ impl Process {
                 FdMapping { parent_fd: theirs.into(), child_fd: 4 },
             ])
             .map_err(io::Error::other)?;
-        // Chromium refuses to start its sandbox as root.
-        if rustix::process::geteuid().is_root() {
-            command.arg("--no-sandbox");
-        }
         let profile_path = profile.path().into();
         let mut chromium = Supervised::spawn(command, profile)?;
         let startup_log = tokio::spawn(first_output(chromium.child.stderr.take()));

@@ -31,7 +31,7 @@ pub enum Cause {
     OpenContext(CallFailure),
     #[error("no Chromium was found; install one, or name it in `executablePath` or READYPROOF_CHROMIUM")]
     BrowserNotFound,
-    #[error("Chromium did not start; see what it printed in the private log, or through `onError`")]
+    #[error("Chromium did not start; see why with `readyproof doctor`, in the private log, or through `onError`")]
     BrowserLaunchFailed,
     #[error("the runtime did not attest the context as fresh; open a new, empty context for every attempt")]
     ContextNotFresh,

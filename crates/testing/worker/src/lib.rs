@@ -11,6 +11,6 @@ mod worker;
 
 pub use bridge::bridge_tools;
 pub use builtin::{BuiltInError, BuiltInHost, BuiltIns, OnError, Worker, capture_in_chromium};
-pub use probes::{Aim, Probe, Recipient};
+pub use probes::{Aim, Probe, ProbeTools, Recipient};
 pub use settings::WorkerSettings;
 pub use worker::{PreparedWorker, StandaloneWorker, WorkerOutcome};

@@ -6,7 +6,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use chromiumoxide::cdp::browser_protocol::{fetch, network};
+use chromiumoxide::cdp::browser_protocol::network;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use ts_rs::TS;
@@ -16,17 +16,23 @@ use super::{
     call::{Call, Tab},
     document::Document,
 };
-use crate::error::{Error, ErrorCode, Result};
-
-/// Answered inside the browser; the server never sees it.
-const BLANK_PATH: &str = "/.readyproof/blank";
+use crate::{
+    error::{Error, ErrorCode, Result},
+    interception::BLANK_PATH,
+};
 
 const RESERVED_HEADERS: [&str; 4] = ["cookie", "host", "origin", "referer"];
 
-const FETCH: &str = "async (url, init) => {
-  const response = await fetch(url, { ...init, cache: 'no-store', referrer: '/' });
-  const { status, headers } = response;
-  return { status, url: response.url, headers: Object.fromEntries(headers), body: await response.text() };
+/// Older browsers lack `Uint8Array`'s own base64 methods.
+const FETCH: &str = "async (url, { method, headers, body, form, base64 }) => {
+  if (form !== null) body = new URLSearchParams(form);
+  if (base64 !== null) body = Uint8Array.fromBase64?.(base64) ?? Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
+  const response = await fetch(url, { method, headers, body, cache: 'no-store', referrer: '/' });
+  const reader = new FileReader();
+  reader.readAsDataURL(new Blob([await response.arrayBuffer()]));
+  await new Promise((onload, onerror) => Object.assign(reader, { onload, onerror }));
+  const { status } = response;
+  return { status, url: response.url, headers: Object.fromEntries(response.headers), base64: reader.result.split(',')[1] ?? '' };
 }";
 
 #[derive(Deserialize, TS)]
@@ -39,16 +45,20 @@ pub struct HttpRequest {
     #[ts(as = "Option<_>", optional)]
     pub headers: BTreeMap<String, String>,
     pub body: Option<String>,
+    /// Sent as `application/x-www-form-urlencoded`.
+    pub form: Option<BTreeMap<String, String>>,
+    /// A binary body.
+    pub base64: Option<String>,
 }
 
 #[derive(Deserialize, Serialize, TS)]
-#[ts(rename = "PageResponse")]
 pub struct HttpResponse {
     pub status: u16,
     /// Where the redirects ended, which for a signed-out session is often the login page.
     pub url: String,
     pub headers: BTreeMap<String, String>,
-    pub body: String,
+    /// The whole body.
+    pub base64: String,
 }
 
 impl Call<'_> {
@@ -66,12 +76,17 @@ impl Call<'_> {
                 return Err(Error::invalid(format!("the browser sets `{name}` itself, and would drop yours")));
             }
         }
+        let HttpRequest { headers, body, form, base64, .. } = request;
+        if [body.is_some(), form.is_some(), base64.is_some()].into_iter().filter(|is_given| *is_given).count() > 1 {
+            return Err(Error::invalid("a request has one body; give `body` or `form`"));
+        }
         let document = Document::of_tab(self.request_tab(blank_url).await?);
 
         let origin = url.origin().ascii_serialization();
         self.set_waiting_for(format!("{origin} to answer"));
         let method = request.method.as_deref().unwrap_or("GET");
-        let arguments = json!([url.as_str(), { "method": method, "headers": request.headers, "body": request.body }]);
+        let init = json!({ "method": method, "headers": headers, "body": body, "form": form, "base64": base64 });
+        let arguments = json!([url.as_str(), init]);
         let completion = self.run_script(&document, &format!("({FETCH})(...{arguments})")).await?;
         // The script's own message can quote the URL or a header.
         completion.value().map_err(|_| {
@@ -91,8 +106,8 @@ impl Call<'_> {
         let tab = self.find_tab(&self.context.open_tab().await?)?;
         let connection = &self.context.connection;
         let session = Some(tab.session.as_str());
-        let blank = fetch::RequestPattern { url_pattern: Some(format!("*{BLANK_PATH}")), ..Default::default() };
-        connection.call(session, fetch::EnableParams { patterns: Some(vec![blank]), ..Default::default() }).await?;
+        let origin = blank_url.origin().ascii_serialization();
+        connection.call(session, self.context.settings.interception.enable(Some(&origin))).await?;
         connection.call(session, network::EnableParams::default()).await?;
         connection.call(session, network::SetBypassServiceWorkerParams { bypass: true }).await?;
         self.navigate(&tab, blank_url).await?;

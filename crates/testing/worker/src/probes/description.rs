@@ -1,6 +1,6 @@
 //! What a probe does and what it hands out, for the person who approves it.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use readyproof_files::variables_in;
 
@@ -21,7 +21,9 @@ impl Probe {
             Check::SignedIn(check) => Recipient::Server { url: &check.url, variables: variables_in(&check.url) },
             Check::Http(check) => {
                 let mut variables = variables_in(&check.url);
-                for value in check.headers.values() {
+                for value in
+                    check.headers.values().chain(check.form.iter().flat_map(BTreeMap::values)).chain(&check.base64)
+                {
                     variables.extend(variables_in(value));
                 }
                 if let Some(body) = &check.json {
@@ -41,6 +43,12 @@ impl fmt::Display for Probe {
                 write!(formatter, "{} {}", check.method(), check.url)?;
                 if let Some(status) = check.status {
                     write!(formatter, ", for status {status}")?;
+                }
+                for (pointer, value) in check.has.iter().flatten() {
+                    write!(formatter, ", with {value} at {pointer:?}")?;
+                }
+                if let Some(digest) = &check.sha256 {
+                    write!(formatter, ", with SHA-256 {digest}")?;
                 }
                 &check.contains
             }

@@ -8,4 +8,8 @@ mod probe;
 mod probing;
 mod signed_in;
 
-pub use self::{description::Recipient, probe::Probe, probing::Aim};
+pub use self::{
+    description::Recipient,
+    probe::Probe,
+    probing::{Aim, ProbeTools},
+};

@@ -2,7 +2,6 @@
 
 use std::{num::NonZeroU32, time::Duration};
 
-use readyproof_exec::{Access, PrivateLog};
 use readyproof_runner::TaskPacket;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -10,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     command::CommandCheck,
     http::HttpCheck,
-    probing::{Aim, Probing},
+    probing::{Aim, ProbeTools, Probing},
     signed_in::SignedInCheck,
 };
 use crate::briefing::with_attempt_ids;
@@ -27,7 +26,7 @@ pub struct Probe {
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Check {
-    Http(HttpCheck),
+    Http(Box<HttpCheck>),
     Command(CommandCheck),
     SignedIn(SignedInCheck),
 }
@@ -35,7 +34,7 @@ pub(super) enum Check {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a probe")]
 struct WrittenProbe {
-    http: Option<HttpCheck>,
+    http: Option<Box<HttpCheck>>,
     command: Option<CommandCheck>,
     signed_in: Option<SignedInCheck>,
     timeout_ms: Option<NonZeroU32>,
@@ -46,7 +45,10 @@ impl TryFrom<WrittenProbe> for Probe {
 
     fn try_from(probe: WrittenProbe) -> Result<Self, Self::Error> {
         let check = match (probe.http, probe.command, probe.signed_in) {
-            (Some(check), None, None) => Check::Http(check),
+            (Some(check), None, None) => {
+                check.validate()?;
+                Check::Http(check)
+            }
             (None, Some(check), None) => Check::Command(check),
             (None, None, Some(check)) => Check::SignedIn(check),
             _ => return Err("a probe needs exactly one of `http`, `command` and `signedIn`"),
@@ -75,15 +77,15 @@ impl Probe {
         aim: Aim,
         packet: &TaskPacket,
         binding_id: &str,
-        access: &Access,
-        log: &PrivateLog,
+        tools: &ProbeTools,
         stop: &CancellationToken,
     ) -> Result<(), String> {
         let probing = Probing {
             aim,
             packet,
-            access: with_attempt_ids(access, packet),
-            log,
+            access: with_attempt_ids(&tools.access, packet),
+            network: &tools.network,
+            log: &tools.log,
             label: format!("{} {} probe {binding_id}", packet.test_id, packet.attempt_id),
             stop,
             timeout: Duration::from_millis(self.timeout_ms.into()),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use readyproof_exec::{Access, PrivateLog};
+use readyproof_http::Network;
 use readyproof_runner::TaskPacket;
 use tokio::time;
 use tokio_util::sync::CancellationToken;
@@ -18,11 +19,20 @@ pub enum Aim {
     NotYet,
 }
 
+/// What all the probes of a job are given.
+#[derive(Clone)]
+pub struct ProbeTools {
+    pub access: Access,
+    pub network: Network,
+    pub log: PrivateLog,
+}
+
 /// One run of one probe.
 pub(super) struct Probing<'a> {
     pub aim: Aim,
     pub packet: &'a TaskPacket,
     pub access: Access,
+    pub network: &'a Network,
     pub log: &'a PrivateLog,
     pub label: String,
     pub stop: &'a CancellationToken,
