@@ -2,9 +2,10 @@ import { addon, nativeAsync } from '../core/addon.mts';
 import { invalidRequest } from '../core/errors.mts';
 import { jsonText } from '../core/json.mts';
 import type { Session } from '../execution/contracts.mts';
-import type { Cookie, HttpRequest, PageAddress, PageCall, PageOutput, PageResponse } from '../generated/page.mts';
+import type { Cookie, PageAddress, PageCall, PageOutput } from '../generated/page.mts';
+import { decodeResponse, encodeRequest, type PageRequest, type PageResponse } from './request.mts';
 
-export type { Cookie, PageResponse };
+export type { Cookie, PageRequest, PageResponse };
 
 export interface WaitOptions {
   /** This call's deadline, in place of the runtime's `pageTimeoutMs`. */
@@ -50,8 +51,6 @@ export interface Page extends Frame {
   request(url: string, init?: PageRequest & WaitOptions): Promise<PageResponse>;
 }
 
-export type PageRequest = Omit<HttpRequest, 'url'>;
-
 /** The page of a session that `chromiumRuntime` opened. Once its context has closed, every call rejects. */
 export function sessionPage(session: Session): Page {
   if (typeof session?.contextId !== 'string') throw invalidRequest('session', 'this attempt has no browser session');
@@ -65,7 +64,8 @@ function pageAt(address: PageAddress): Page {
     screenshot: () => call(address, 'screenshot'),
     popup: async (options) => pageAt({ ...address, tab: await call(address, 'popup', options) }),
     cookies: () => call(address, 'cookies'),
-    request: (url, { timeoutMs, ...init } = {}) => call(address, { request: { ...init, url } }, { timeoutMs }),
+    request: async (url, { timeoutMs, ...init } = {}) =>
+      decodeResponse(await call(address, { request: await encodeRequest(url, init) }, { timeoutMs })),
   };
 }
 
