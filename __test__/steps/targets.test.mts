@@ -114,7 +114,8 @@ describe('expect', () => {
 
   test('refuses what could not fail, and is no way to guess a password', async (t) => {
     await agent.visit(t, FORM);
-    await assert.rejects(agent.tool('expect', { txet: 'Nothing' }), /say what to expect/);
+    await assert.rejects(agent.tool('expect', {}), /say what to expect/);
+    await assert.rejects(agent.tool('expect', { target: 'ul', txet: 'Nothing' }), /txet/);
     await assert.rejects(agent.page.expect({ url: '/', text: undefined }), { code: 'INVALID_REQUEST' });
     await assert.rejects(agent.tool('expect', { target: '[type=password]', value: 'x' }), /no value to check/);
   });

@@ -2,19 +2,10 @@ import { addon, nativeAsync } from '../core/addon.mts';
 import { invalidRequest } from '../core/errors.mts';
 import { jsonText } from '../core/json.mts';
 import type { Session } from '../execution/contracts.mts';
-import type {
-  Cookie,
-  Expectation,
-  HttpRequest,
-  PageAddress,
-  PageCall,
-  PageOutput,
-  PageResponse,
-  ScrollTo,
-  Step,
-} from '../generated/page.mts';
+import type { Cookie, Expectation, PageAddress, PageCall, PageOutput, ScrollTo, Step } from '../generated/page.mts';
+import { decodeResponse, encodeRequest, type PageRequest, type PageResponse } from './request.mts';
 
-export type { Cookie, Expectation, PageResponse };
+export type { Cookie, Expectation, PageRequest, PageResponse };
 
 export interface WaitOptions {
   /** This call's deadline, in place of the runtime's `pageTimeoutMs`. */
@@ -73,8 +64,6 @@ export interface Page extends Frame {
   request(url: string, init?: PageRequest & WaitOptions): Promise<PageResponse>;
 }
 
-export type PageRequest = Omit<HttpRequest, 'url'>;
-
 /** The page of a session that `chromiumRuntime` opened. Once its context has closed, every call rejects. */
 export function sessionPage(session: Session): Page {
   if (typeof session?.contextId !== 'string') throw invalidRequest('session', 'this attempt has no browser session');
@@ -90,7 +79,8 @@ function pageAt(address: PageAddress): Page {
     screenshot: (options) => call(address, { step: { screenshot: { target: options?.target } } }, options),
     popup: async (options) => pageAt({ ...address, tab: await call(address, 'popup', options) }),
     cookies: () => call(address, 'cookies'),
-    request: (url, { timeoutMs, ...init } = {}) => call(address, { request: { ...init, url } }, { timeoutMs }),
+    request: async (url, { timeoutMs, ...init } = {}) =>
+      decodeResponse(await call(address, { request: await encodeRequest(url, init) }, { timeoutMs })),
   };
 }
 

@@ -1,6 +1,16 @@
 // Generated from the Rust types by `npm run build`. Do not edit.
 
-export type Absent = string | boolean;
+/**
+ * HTTP Basic credentials for one origin.
+ */
+export type BasicAuth = {
+  /**
+   * Such as `https://staging.example.com`. Scheme, host and port must all match.
+   */
+  origin: string;
+  username: string;
+  password: string;
+};
 
 /**
  * Why the browser did not start, or a call on a page did not succeed.
@@ -20,7 +30,7 @@ export type BrowserErrorCode =
 
 export type ChromiumOptions = {
   /**
-   * Without it, `READYPROOF_CHROMIUM` is used, and then PATH is searched.
+   * Without it, `READYPROOF_CHROMIUM` is used, and then PATH and the usual places are searched.
    */
   executablePath?: string;
   /**
@@ -36,6 +46,31 @@ export type ChromiumOptions = {
    * The only folder that `upload` takes files from. Without it, nothing can be uploaded.
    */
   files?: string;
+  /**
+   * A PEM file of private certificate authorities to trust.
+   */
+  caFile?: string;
+  basicAuth?: Array<BasicAuth>;
+  /**
+   * Without it, the window is 1280 by 720.
+   */
+  viewport?: Viewport;
+  /**
+   * A language tag, such as `de-DE`.
+   */
+  locale?: string;
+  /**
+   * An IANA name, such as `Europe/Berlin`.
+   */
+  timeZone?: string;
+  /**
+   * `false` turns Chromium's sandbox off. Without it, the sandbox is off only for root.
+   */
+  sandbox?: boolean;
+  /**
+   * Shows the browser's windows. It needs a full browser and a display, and is no part of a review.
+   */
+  headed?: boolean;
 };
 
 export type Cookie = {
@@ -51,47 +86,33 @@ export type Cookie = {
   secure: boolean;
 };
 
-export type Expectation = {
+export type HttpRequest = {
+  url: string;
+  method?: string;
+  headers?: { [key in string]: string };
+  body?: string;
   /**
-   * Where to look. Without it, the whole page.
+   * Sent as `application/x-www-form-urlencoded`.
    */
-  target?: Target;
+  form?: { [key in string]: string };
   /**
-   * Is shown, in whole words. With `download`, is in that file.
+   * A binary body.
    */
-  text?: string;
-  /**
-   * `text` may be a part of a word.
-   */
-  partial?: boolean;
-  /**
-   * The target's field holds exactly this.
-   */
-  value?: string;
-  /**
-   * This many shown elements match the target.
-   */
-  count?: number;
-  checked?: boolean;
-  /**
-   * A text that is not shown, or `true` if the target is not.
-   */
-  absent?: Absent;
-  /**
-   * The page's whole URL, or its path. `*` stands for anything.
-   */
-  url?: string;
-  /**
-   * The name of a file that has been downloaded. `*` stands for anything.
-   */
-  download?: string;
-  /**
-   * The name of a file inside a downloaded ZIP. `text` is then looked for in that one.
-   */
-  entry?: string;
+  base64?: string;
 };
 
-export type HttpRequest = { url: string; method?: string; headers?: { [key in string]: string }; body?: string };
+export type HttpResponse = {
+  status: number;
+  /**
+   * Where the redirects ended, which for a signed-out session is often the login page.
+   */
+  url: string;
+  headers: { [key in string]: string };
+  /**
+   * The whole body.
+   */
+  base64: string;
+};
 
 /**
  * Which document a call is for.
@@ -103,16 +124,25 @@ export type PageAddress = {
    */
   tab?: string;
   /**
-   * `<iframe>` elements, outermost first.
+   * Selectors of `<iframe>` elements, outermost first.
    */
-  frames: Array<Target>;
+  frames: Array<string>;
   timeoutMs?: number;
 };
 
 export type PageCall =
-  | { step: Step }
+  | { goto: { url: string } }
   | 'url'
+  | { waitForUrl: { pattern: string } }
+  | { click: { selector: string } }
+  | { fill: { selector: string; text: string } }
+  | { press: { selector: string; key: string } }
+  | { select: { selector: string; option: string } }
+  | { check: { selector: string; checked: boolean } }
+  | { text: { selector: string } }
+  | { waitForText: { selector: string; text: string } }
   | { evaluate: { expression: string } }
+  | 'screenshot'
   | 'cookies'
   | { request: HttpRequest }
   | 'popup';
@@ -122,112 +152,7 @@ export type PageCall =
  */
 export type PageOutput = { kind: 'undefined' } | { kind: 'json'; value: unknown } | { kind: 'number'; literal: string };
 
-export type PageResponse = {
-  status: number;
-  /**
-   * Where the redirects ended, which for a signed-out session is often the login page.
-   */
-  url: string;
-  headers: { [key in string]: string };
-  body: string;
-};
-
-export type ScrollTo = 'top' | 'bottom' | 'up' | 'down' | 'left' | 'right';
-
-export type Step =
-  | { navigate: { url: string } }
-  | { back: Record<symbol, never> }
-  | { reload: Record<symbol, never> }
-  | {
-      tab: {
-        /**
-         * From 1, as listed.
-         */
-        number?: number;
-        /**
-         * Close that tab. The first cannot be closed.
-         */
-        close?: boolean;
-      };
-    }
-  | {
-      snapshot: {
-        /**
-         * Only what is in this element.
-         */
-        target?: Target;
-        /**
-         * Only the lines that have this text, with those around them.
-         */
-        search?: string;
-        /**
-         * Which part of a long snapshot, from 1.
-         */
-        part?: number;
-      };
-    }
-  | {
-      click: {
-        target: Target;
-        /**
-         * Click twice.
-         */
-        double?: boolean;
-        /**
-         * Use the right button.
-         */
-        right?: boolean;
-      };
-    }
-  | { hover: { target: Target } }
-  | { drag: { target: Target; to: Target } }
-  | { scroll: { target?: Target; to?: ScrollTo } }
-  | { fill: { target: Target; text: string } }
-  | { select: { target: Target; option: string } }
-  | {
-      check: {
-        target: Target;
-        /**
-         * `false` clears it.
-         */
-        checked?: boolean;
-      };
-    }
-  | {
-      press: {
-        /**
-         * Without it, wherever the focus is.
-         */
-        target?: Target;
-        key: string;
-      };
-    }
-  | {
-      upload: {
-        target: Target;
-        /**
-         * Its name in the project's `files` folder.
-         */
-        file: string;
-      };
-    }
-  | {
-      read_text: {
-        target?: Target;
-        /**
-         * Only the lines that have this text, with those around them.
-         */
-        search?: string;
-        /**
-         * Which part of a long text, from 1.
-         */
-        part?: number;
-      };
-    }
-  | { screenshot: { target?: Target } }
-  | { expect: Expectation };
-
 /**
- * `ref=12` or `button "Save"` as a snapshot prints them, `text "…"`, `label "…"`, or CSS. `row "Ann" >> link "Edit"` narrows.
+ * In CSS pixels.
  */
-export type Target = string;
+export type Viewport = { width: number; height: number };

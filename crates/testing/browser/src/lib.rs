@@ -11,6 +11,7 @@ mod error;
 mod executable;
 mod happenings;
 mod interception;
+mod launch;
 mod open_contexts;
 mod origins;
 mod page;
@@ -21,6 +22,7 @@ mod runtime;
 mod settings;
 mod tabs;
 mod traffic;
+mod trust;
 
 pub use context::Cookie;
 pub use error::{Error, ErrorCode};
@@ -31,3 +33,4 @@ pub use page::{
     Visit, screenshot,
 };
 pub use runtime::{ChromiumOptions, ChromiumRuntime};
+pub use settings::Viewport;

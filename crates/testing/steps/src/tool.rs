@@ -24,7 +24,11 @@ impl Tool {
         let mut tools = Vec::new();
         for variant in variants {
             let name = variant["required"][0].as_str().expect("a step is a map with one key");
-            let arguments = Schema::try_from(variant["properties"][name].clone()).expect("its value has a schema");
+            let mut arguments = Schema::try_from(variant["properties"][name].clone()).expect("its value has a schema");
+            // If a misspelt condition were dropped, the others would hold without it.
+            if name == "expect" {
+                arguments.insert("additionalProperties".into(), false.into());
+            }
             tools.push(Self::new(name, &variant["description"], arguments));
         }
         tools
