@@ -1,5 +1,7 @@
 // Generated from the Rust types by `npm run build`. Do not edit.
 
+export type Absent = string | boolean;
+
 /**
  * HTTP Basic credentials for one origin.
  */
@@ -86,6 +88,46 @@ export type Cookie = {
   secure: boolean;
 };
 
+export type Expectation = {
+  /**
+   * Where to look. Without it, the whole page.
+   */
+  target?: Target;
+  /**
+   * Is shown, in whole words. With `download`, is in that file.
+   */
+  text?: string;
+  /**
+   * `text` may be a part of a word.
+   */
+  partial?: boolean;
+  /**
+   * The target's field holds exactly this.
+   */
+  value?: string;
+  /**
+   * This many shown elements match the target.
+   */
+  count?: number;
+  checked?: boolean;
+  /**
+   * A text that is not shown, or `true` if the target is not.
+   */
+  absent?: Absent;
+  /**
+   * The page's whole URL, or its path. `*` stands for anything.
+   */
+  url?: string;
+  /**
+   * The name of a file that has been downloaded. `*` stands for anything.
+   */
+  download?: string;
+  /**
+   * The name of a file inside a downloaded ZIP. `text` is then looked for in that one.
+   */
+  entry?: string;
+};
+
 export type HttpRequest = {
   url: string;
   method?: string;
@@ -124,25 +166,16 @@ export type PageAddress = {
    */
   tab?: string;
   /**
-   * Selectors of `<iframe>` elements, outermost first.
+   * `<iframe>` elements, outermost first.
    */
-  frames: Array<string>;
+  frames: Array<Target>;
   timeoutMs?: number;
 };
 
 export type PageCall =
-  | { goto: { url: string } }
+  | { step: Step }
   | 'url'
-  | { waitForUrl: { pattern: string } }
-  | { click: { selector: string } }
-  | { fill: { selector: string; text: string } }
-  | { press: { selector: string; key: string } }
-  | { select: { selector: string; option: string } }
-  | { check: { selector: string; checked: boolean } }
-  | { text: { selector: string } }
-  | { waitForText: { selector: string; text: string } }
   | { evaluate: { expression: string } }
-  | 'screenshot'
   | 'cookies'
   | { request: HttpRequest }
   | 'popup';
@@ -151,6 +184,106 @@ export type PageCall =
  * What a call gave. An expression can give `undefined` or `NaN`, which JSON alone cannot say.
  */
 export type PageOutput = { kind: 'undefined' } | { kind: 'json'; value: unknown } | { kind: 'number'; literal: string };
+
+export type ScrollTo = 'top' | 'bottom' | 'up' | 'down' | 'left' | 'right';
+
+export type Step =
+  | { navigate: { url: string } }
+  | { back: Record<symbol, never> }
+  | { reload: Record<symbol, never> }
+  | {
+      tab: {
+        /**
+         * From 1, as listed.
+         */
+        number?: number;
+        /**
+         * Close that tab. The first cannot be closed.
+         */
+        close?: boolean;
+      };
+    }
+  | {
+      snapshot: {
+        /**
+         * Only what is in this element.
+         */
+        target?: Target;
+        /**
+         * Only the lines that have this text, with those around them.
+         */
+        search?: string;
+        /**
+         * Which part of a long snapshot, from 1.
+         */
+        part?: number;
+      };
+    }
+  | {
+      click: {
+        target: Target;
+        /**
+         * Click twice.
+         */
+        double?: boolean;
+        /**
+         * Use the right button.
+         */
+        right?: boolean;
+      };
+    }
+  | { hover: { target: Target } }
+  | { drag: { target: Target; to: Target } }
+  | { scroll: { target?: Target; to?: ScrollTo } }
+  | { fill: { target: Target; text: string } }
+  | { select: { target: Target; option: string } }
+  | {
+      check: {
+        target: Target;
+        /**
+         * `false` clears it.
+         */
+        checked?: boolean;
+      };
+    }
+  | {
+      press: {
+        /**
+         * Without it, wherever the focus is.
+         */
+        target?: Target;
+        key: string;
+      };
+    }
+  | {
+      upload: {
+        target: Target;
+        /**
+         * Its name in the project's `files` folder.
+         */
+        file: string;
+      };
+    }
+  | {
+      read_text: {
+        target?: Target;
+        /**
+         * Only the lines that have this text, with those around them.
+         */
+        search?: string;
+        /**
+         * Which part of a long text, from 1.
+         */
+        part?: number;
+      };
+    }
+  | { screenshot: { target?: Target } }
+  | { expect: Expectation };
+
+/**
+ * `ref=12` or `button "Save"` as a snapshot prints them, `text "…"`, `label "…"`, or CSS. `row "Ann" >> link "Edit"` narrows.
+ */
+export type Target = string;
 
 /**
  * In CSS pixels.

@@ -7,7 +7,10 @@ use parking_lot::Mutex;
 use readyproof_runner::ContextFault;
 use tokio::time;
 
-use super::address::{PageAddress, TabChoice};
+use super::{
+    address::{PageAddress, TabChoice},
+    status::StatusWatch,
+};
 use crate::{
     connection::CallError,
     context::Context,
@@ -21,6 +24,7 @@ pub(super) struct Call<'p> {
     pub address: &'p PageAddress,
     /// What the call is waiting for, which its error names if the deadline passes.
     waiting_for: Mutex<String>,
+    pub status_watch: Mutex<StatusWatch>,
 }
 
 pub(super) struct Tab {
@@ -65,7 +69,7 @@ impl From<CallError> for TryError {
 
 impl<'p> Call<'p> {
     pub fn new(context: &'p Context, address: &'p PageAddress) -> Self {
-        Self { context, address, waiting_for: Mutex::new("the page to answer".into()) }
+        Self { context, address, waiting_for: Mutex::new("the page to answer".into()), status_watch: Mutex::default() }
     }
 
     pub async fn within_deadline<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
@@ -93,6 +97,7 @@ impl<'p> Call<'p> {
                 Err(TryError::WaitingFor(what)) => self.set_waiting_for(what),
                 Err(TryError::Interrupted) => {}
             }
+            self.status_watch.lock().forget();
             time::timeout(POLL_INTERVAL, changed).await.ok();
         }
     }
@@ -126,6 +131,11 @@ impl<'p> Call<'p> {
                 None => Err(Error::new(ErrorCode::PageClosed, "this page has closed")),
             }
         })
+    }
+
+    /// How many navigations the frame has completed.
+    pub fn arrivals_of(&self, frame_id: &str) -> u64 {
+        self.context.read_tabs(|tabs| tabs.frame(frame_id).map_or(0, |frame| frame.arrivals))
     }
 
     fn timed_out(&self, timeout: Duration) -> Error {

@@ -66,6 +66,7 @@ impl Call<'_> {
 
     /// Sends the events in order, each once the page has handled the one before.
     pub async fn send_input<C: Command>(&self, document: &Document, events: impl IntoIterator<Item = C>) -> Result<()> {
+        self.status_watch.lock().forget();
         for event in events {
             match self.context.connection.call(Some(&document.session), event).await {
                 Ok(_) => {}

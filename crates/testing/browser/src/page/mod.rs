@@ -16,6 +16,7 @@ mod news;
 mod reading;
 mod request;
 mod script;
+mod status;
 mod steps;
 mod tab_list;
 mod upload;

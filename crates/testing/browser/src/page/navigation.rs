@@ -52,7 +52,7 @@ impl Call<'_> {
 
     /// Chromium answers these before anything has happened, so the navigation's own event is waited for.
     async fn navigate_in_history(&self, tab: &Tab, command: impl Command) -> Result<()> {
-        let arrivals = || self.context.read_tabs(|tabs| tabs.frame(&tab.id).map(|frame| frame.arrivals));
+        let arrivals = || self.arrivals_of(&tab.id);
         let arrivals_before = arrivals();
         self.context.connection.call_as::<IgnoredAny>(Some(&tab.session), command).await?;
         self.retry(|| async {

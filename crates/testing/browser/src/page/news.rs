@@ -3,39 +3,26 @@
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::network;
-use parking_lot::Mutex;
-use serde::Deserialize;
 use tokio::time::{self, Instant};
 
 use super::{
     address::describe_page,
     call::{Call, Try, TryError},
     document::Document,
+    status::{APPEARING_TIME, Status},
 };
 use crate::{downloads::State, error::Result};
 
 /// How long the requests and downloads that a step set going are waited for.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
-const APPEARING_TIME: Duration = Duration::from_millis(600);
 /// For the page to read an answer that has just come, and act on it.
 const ANSWER_TIME: Duration = Duration::from_millis(30);
 const MAX_NOTICES: usize = 5;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Status {
-    pub url: String,
-    pub title: String,
-    is_loading: bool,
-    /// Something is fading or sliding in.
-    is_appearing: bool,
-    /// Dialogs and alerts in the page that are new.
-    notices: Vec<String>,
-}
-
 impl Call<'_> {
     /// Call this before an action.
     pub async fn start_watching(&self) -> Result<()> {
+        self.status_watch.lock().is_on = true;
         let tab = self.tab().await?;
         let is_new = self.context.update_tabs(|tabs| {
             tabs.data_requests.clear();
@@ -58,8 +45,6 @@ impl Call<'_> {
     /// Waits for what a step set going, for a while, and then gives the state of the tab in front.
     pub async fn settle(&self) -> Result<Status> {
         let deadline = Instant::now() + SETTLING_TIME;
-        // The page gives each only once.
-        let notices = Mutex::new(Vec::new());
         self.retry(|| async {
             let is_busy = || {
                 self.context.read_tabs(|tabs| !tabs.data_requests.is_empty()) || self.context.downloads.is_starting()
@@ -69,13 +54,13 @@ impl Call<'_> {
                     time::sleep(ANSWER_TIME / 3).await;
                 }
                 time::sleep(ANSWER_TIME).await;
+                self.status_watch.lock().forget();
             }
             let status = self.settle_for_reading().await?;
-            notices.lock().extend(status.notices.iter().cloned());
             if is_busy() && Instant::now() < deadline {
                 return Err(TryError::waiting_for("the page to finish loading"));
             }
-            Ok(Status { notices: notices.lock().clone(), ..status })
+            Ok(status)
         })
         .await
     }
@@ -85,7 +70,7 @@ impl Call<'_> {
         let deadline = Instant::now() + APPEARING_TIME;
         self.retry(|| async {
             let status = self.status(deadline.saturating_duration_since(Instant::now())).await?;
-            if status.is_loading || status.is_appearing {
+            if !status.is_settled() {
                 return Err(TryError::waiting_for("the page to finish loading"));
             }
             Ok(status)
@@ -94,12 +79,16 @@ impl Call<'_> {
     }
 
     /// Only animations that end within `patience` count.
-    async fn status(&self, patience: Duration) -> Try<Status> {
+    pub async fn status(&self, patience: Duration) -> Try<Status> {
         let document = Document::of_tab(self.tab().await?);
         self.require_arrived(&document.frame_id)?;
+        let arrivals = self.arrivals_of(&document.frame_id);
+        if let Some(status) = self.status_watch.lock().take(&document.frame_id, arrivals) {
+            return Ok(status);
+        }
         let status = self.call_script(&document, "status", [patience.as_millis()]).await?;
         self.require_arrived(&document.frame_id)?;
-        Ok(status)
+        Ok(self.status_watch.lock().without_notices(status))
     }
 
     /// A line for each thing that the agent has yet to hear of. The first says where it is, if that has changed.
@@ -112,7 +101,8 @@ impl Call<'_> {
             told.url = status.url.clone();
             told.document_count = document_count;
         }
-        lines.extend(status.notices.iter().take(MAX_NOTICES).map(|notice| format!("The page shows {notice}")));
+        let notices = std::mem::take(&mut self.status_watch.lock().notices);
+        lines.extend(notices.iter().take(MAX_NOTICES).map(|notice| format!("The page shows {notice}")));
         for origin in self.context.refused.list() {
             if told.refused_origins.insert(origin.clone()) {
                 lines.push(format!("A request to {origin} was refused, since it is not among the allowed origins."));

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use super::{
     call::{Call, Try, TryError},
     document::Document,
+    status::{APPEARING_TIME, Status},
 };
 use crate::{
     connection::CallError,
@@ -37,6 +38,12 @@ const ENTRY: &str = "window[Symbol.for('readyproof')]";
 pub(super) enum Listeners {
     Seen,
     Unseen,
+}
+
+#[derive(Deserialize)]
+struct Reply<T> {
+    answer: Answer<T>,
+    status: Option<Status>,
 }
 
 /// What a function of our scripts gives.
@@ -141,19 +148,25 @@ impl Call<'_> {
     ) -> Try<Answer<T>> {
         let parameters = serde_json::to_string(&parameters).expect("parameters have only string keys");
         let lent = if listeners == Listeners::Seen { "getEventListeners" } else { "null" };
+        let wants_status = document.embedding.is_none() && self.status_watch.lock().wants_status_after(function);
+        let patience = serde_json::json!(wants_status.then_some(APPEARING_TIME.as_millis()));
         let frame_id = &document.frame_id;
+        let arrivals = self.arrivals_of(frame_id);
         let mut has_scripts =
             self.context.read_tabs(|tabs| tabs.frame(frame_id).is_some_and(|frame| frame.has_scripts));
         loop {
             let scripts = if has_scripts { "" } else { SCRIPTS };
-            let expression = format!("{scripts}{ENTRY}?.call('{function}', {parameters}, {lent}) ?? null");
+            let expression = format!("{scripts}{ENTRY}?.call('{function}', {parameters}, {lent}, {patience}) ?? null");
             let command = EvaluateParams {
                 include_command_line_api: Some(listeners == Listeners::Seen),
                 ..evaluation(document, &expression)
             };
             let completion: Completion = self.context.connection.call_as(Some(&document.session), command).await?;
             match completion.value()? {
-                Some(answer) => {
+                Some(Reply { answer, status }) => {
+                    if let Some(status) = status {
+                        self.status_watch.lock().note(status, frame_id, arrivals);
+                    }
                     if !has_scripts {
                         self.context.update_tabs(|tabs| tabs.set_has_scripts(frame_id, true));
                     }

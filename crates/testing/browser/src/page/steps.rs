@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use readyproof_steps::{Paging, Step, Target, matching_lines};
 
-use super::{address::describe_page, call::Call, mouse::Clicks};
+use super::{address::describe_page, call::Call, mouse::Clicks, status::APPEARING_TIME};
 use crate::{
     context::KeptReading,
     error::{Error, Result},
@@ -129,11 +129,10 @@ impl Call<'_> {
         let kept = match kept {
             Some(kept) if part.get() > 1 && kept.request == request && kept.document_count == document_count() => kept,
             _ => {
-                let heading = match reading {
-                    Reading::Snapshot => self.snapshot_heading().await?,
-                    Reading::Text => String::new(),
+                let (heading, text) = match reading {
+                    Reading::Snapshot => self.settled_snapshot(target, search).await?,
+                    Reading::Text => (String::new(), self.read(reading, target, search, None).await?),
                 };
-                let text = self.read(reading, target, search, None).await?;
                 KeptReading { request, document_count: document_count(), heading, text }
             }
         };
@@ -144,15 +143,22 @@ impl Call<'_> {
         reply.map(Output::Text).map_err(Error::invalid)
     }
 
-    async fn snapshot_heading(&self) -> Result<String> {
-        let status = self.settle_for_reading().await?;
+    /// Gives its heading too. If something was still appearing, it is taken again.
+    async fn settled_snapshot(&self, target: &Option<Target>, search: &Option<String>) -> Result<(String, String)> {
+        self.status_watch.lock().is_on = true;
+        let mut text = self.read(Reading::Snapshot, target, search, None).await?;
+        let mut status = self.retry(|| self.status(APPEARING_TIME)).await?;
+        if !status.is_settled() {
+            status = self.settle_for_reading().await?;
+            text = self.read(Reading::Snapshot, target, search, None).await?;
+        }
         let mut heading = format!("url: {}\n", describe_page(&status.url, &status.title));
         for line in self.browser_news() {
             if heading.len() + line.len() < MAX_HEADING_BYTES {
                 heading += &format!("{line}\n");
             }
         }
-        Ok(heading)
+        Ok((heading, text))
     }
 }
 

@@ -104,12 +104,14 @@ const FUNCTIONS = {
   look,
 };
 
-async function call(name, parameters, getEventListeners) {
+// With `patienceMs`, the status comes with the answer.
+async function call(name, parameters, getEventListeners, patienceMs) {
   listenersOf = getEventListeners;
   try {
-    return { done: (await FUNCTIONS[name](...parameters)) ?? null };
+    const done = (await FUNCTIONS[name](...parameters)) ?? null;
+    return { answer: { done }, status: patienceMs === null ? null : FUNCTIONS.status(patienceMs) };
   } catch (thrown) {
-    if (thrown instanceof Answer) return thrown.answer;
+    if (thrown instanceof Answer) return { answer: thrown.answer };
     throw thrown;
   } finally {
     forgetMemos();
