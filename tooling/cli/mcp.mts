@@ -1,6 +1,8 @@
 // Offers the bridge's tools over MCP. It forwards; the bridge decides what is allowed.
 // The build bundles it with the MCP library, which would otherwise take most of the time to its first answer.
+import { existsSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { dirname, join } from 'node:path';
 import { type CallToolResult, fromJsonSchema, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/server/validators/cf-worker';
@@ -20,13 +22,19 @@ export function mcp(): void {
   }
   serveStdio(() => {
     const server = new McpServer({ name: 'readyproof', version: '1' });
-    for (const { name, description, inputSchema } of BRIDGE_TOOLS) {
+    for (const { name, description, inputSchema } of toolsAt(path)) {
       server.registerTool(name, { description, inputSchema: fromJsonSchema(inputSchema, validator) }, (args) =>
         forward(path, { token, verb: name, arguments: declaredPart(args, inputSchema) }),
       );
     }
     return server;
   });
+}
+
+/** A bridge that hands over a scenario's needs lists its tools beside its socket. */
+function toolsAt(socket: string): typeof BRIDGE_TOOLS {
+  const list = join(dirname(socket), 'tools.json');
+  return existsSync(list) ? JSON.parse(readFileSync(list, 'utf8')) : BRIDGE_TOOLS;
 }
 
 async function forward(path: string, request: object): Promise<CallToolResult> {

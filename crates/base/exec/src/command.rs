@@ -42,6 +42,7 @@ pub struct Invocation<'a> {
 pub struct Finished<T> {
     pub status: ExitStatus,
     pub stdout: String,
+    pub stderr: String,
     pub collected: T,
     pub traffic: Traffic,
 }
@@ -81,11 +82,12 @@ impl Invocation<'_> {
             time::sleep(OUTPUT_GRACE).await;
             enough.cancel();
         });
-        let stdout = tokio::join!(stdout, stderr).0.unwrap_or_default();
+        let (stdout, stderr) = tokio::join!(stdout, stderr);
         let Some((status, collected)) = exited else { return Ok(None) };
         Ok(Some(Finished {
             status: status.map_err(failed)?,
-            stdout,
+            stdout: stdout.unwrap_or_default(),
+            stderr: stderr.unwrap_or_default(),
             collected,
             traffic: network.map(|network| network.traffic()).unwrap_or_default(),
         }))

@@ -37,3 +37,16 @@ pub fn variables_in(template: &str) -> Vec<String> {
     });
     names
 }
+
+/// All that stands before a URL's path, however its scheme is written. The URL may be a template.
+pub fn server_of(url: &str) -> String {
+    let Ok(url) = expand::<std::convert::Infallible>(url, |placeholder| Ok(format!("${{{}}}", placeholder.name)));
+    let url = url.split('?').next().unwrap_or_default();
+    let (first, rest) = url.split_once('/').unwrap_or((url, ""));
+    let starts_with_scheme = first.ends_with(':') || rest.starts_with('/');
+    if !starts_with_scheme {
+        return first.into();
+    }
+    let authority = rest.split('/').find(|part| !part.is_empty()).unwrap_or_default();
+    format!("{first}{authority}")
+}

@@ -47,8 +47,8 @@ impl Redactor {
         Self { secrets: Arc::new(secrets.into_iter().collect()), searcher: Arc::default(), carriers: carriers.into() }
     }
 
-    pub fn with_secret(&self, secret: &str) -> Self {
-        Self::new(self.secrets.iter().cloned().chain([secret.to_owned()]), self.carriers.to_vec())
+    pub fn with_secrets(&self, secrets: impl IntoIterator<Item = String>) -> Self {
+        Self::new(self.secrets.iter().cloned().chain(secrets), self.carriers.to_vec())
     }
 
     /// Hides the known secrets, and whatever has the form of a credential.

@@ -78,13 +78,13 @@ fn a_part_of_a_value_is_hidden_when_it_stands_by_itself() {
 
 #[test]
 fn secrets_that_overlap_leave_no_piece() {
-    assert_eq!(knowing("abcdef").with_secret("defghi").redact("abcdefghi!"), "[redacted]!");
+    assert_eq!(knowing("abcdef").with_secrets(["defghi".into()]).redact("abcdefghi!"), "[redacted]!");
 }
 
 #[test]
 fn ordinary_text_is_left_alone() {
     let text = "Basic settings at http://shop.test:80/a?b=c%20d&amp;e show ada@example.com, \\o/ 100 “times” 😀";
-    assert_eq!(knowing(SECRET).with_secret("1").with_secret(" ").redact(text), text);
+    assert_eq!(knowing(SECRET).with_secrets(["1".into()]).with_secrets([" ".into()]).redact(text), text);
     assert_eq!(knowing("123").redact("1234 and 123"), "1234 and [redacted]");
 }
 

@@ -51,6 +51,8 @@ pub struct Frame {
     pub has_scripts: bool,
     /// How many navigations it has completed, those within a document too.
     pub arrivals: u64,
+    /// Its document came by HTTP.
+    pub is_on_the_web: bool,
     has_failed: bool,
     is_tab: bool,
     /// A popup is handed out only once.
@@ -118,6 +120,7 @@ struct Navigated {
 struct Committed {
     id: String,
     loader_id: String,
+    url: String,
     unreachable_url: Option<String>,
 }
 
@@ -297,6 +300,7 @@ impl Tabs {
             self.data_requests.clear();
             self.top_document_count += 1;
         }
+        frame.is_on_the_web = committed.url.starts_with("http");
         frame.has_failed = committed.unreachable_url.is_some();
         // A later navigation can have started before this one's commit is reported.
         let has_later_navigation =

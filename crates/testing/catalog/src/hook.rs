@@ -48,6 +48,9 @@ pub enum HookAction {
     Function(String),
     /// Prose for the runtime.
     Instruction(String),
+    /// Makes or removes a project's need. Only a project adds these, from a scenario's `needs`.
+    #[ts(skip)]
+    Need(String),
 }
 
 #[derive(Deserialize)]

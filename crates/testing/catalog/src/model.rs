@@ -42,6 +42,7 @@ macro_rules! catalog_entry {
                     execution_timeout_ms: Option<std::num::NonZeroU32>,
                     destinations: Option<Vec<String>>,
                     hooks: Option<Hooks>,
+                    needs: Option<Vec<String>>,
                     title: Option<String>,
                     file: Option<String>,
                     tags: Option<Vec<String>>,
@@ -68,6 +69,7 @@ macro_rules! catalog_entry {
                         execution_timeout_ms: flat.execution_timeout_ms,
                         destinations: flat.destinations,
                         hooks: flat.hooks.unwrap_or_default(),
+                        needs: flat.needs.unwrap_or_default(),
                     },
                 })
             }
@@ -119,7 +121,7 @@ catalog_entry! {
 
 pub type Hooks = BTreeMap<HookPhase, Vec<Hook>>;
 
-/// A test inherits these from its sections and the catalog. `hooks` and `instructions` add up; for the
+/// A test inherits these from its sections and the catalog. `hooks`, `needs` and `instructions` add up; for the
 /// rest, the nearest value wins.
 #[derive(Clone, Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -148,6 +150,10 @@ pub struct Settings {
     #[serde(skip_serializing_if = "Hooks::is_empty")]
     #[ts(as = "Option<_>")]
     pub hooks: Hooks,
+    /// The names of needs that a project file declares. Only a project can run a test that has any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>")]
+    pub needs: Vec<String>,
 }
 
 /// For people only. Changing these never changes a revision or a review ID.

@@ -53,6 +53,9 @@ pub struct PlannedTest<'c> {
     pub destinations: &'c [String],
     pub before_each: Vec<PlannedHook<'c>>,
     pub after_each: Vec<PlannedHook<'c>>,
+    /// Outermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<&'c str>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -187,6 +190,7 @@ impl<'c> Ancestry<'c> {
             destinations: self.nearest(|settings| settings.destinations.as_deref()).unwrap_or_default(),
             before_each: self.hooks(HookPhase::BeforeEach, self.levels()),
             after_each: self.hooks(HookPhase::AfterEach, self.levels().rev()),
+            needs: self.0.iter().flat_map(|settings| &settings.needs).map(String::as_str).collect(),
         }
     }
 

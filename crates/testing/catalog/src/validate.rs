@@ -195,7 +195,7 @@ fn check_settings(entry: Entry, settings: &Settings) -> Result<(), Problem> {
                 return Err(entry.invalid(&key, format!("{phase} hooks belong on {place}")));
             }
             entry.require_text(&format!("{key}.id"), &hook.id)?;
-            let (HookAction::Function(text) | HookAction::Instruction(text)) = &hook.action;
+            let (HookAction::Function(text) | HookAction::Instruction(text) | HookAction::Need(text)) = &hook.action;
             if is_blank(text) {
                 return Err(entry.invalid(&key, "its function or instruction must not be blank"));
             }

@@ -19,8 +19,8 @@ pub struct Inspection {
     pub(crate) request: ValidRequest,
     pub(crate) host: HostFacts,
     review_id: ReviewId,
-    /// The ids of the bindings that no probe covers, by test id.
-    unprobed: HashMap<String, HashSet<String>>,
+    /// By test id and binding id: what to do about a binding that no probe covers.
+    unprobed: HashMap<String, HashMap<String, String>>,
 }
 
 impl Inspection {
@@ -30,8 +30,8 @@ impl Inspection {
     }
 
     /// Makes the binding `missing`. Only a project file can know in advance that nothing probes it.
-    pub fn mark_unprobed(&mut self, test_id: &str, binding_id: &str) {
-        self.unprobed.entry(test_id.into()).or_default().insert(binding_id.into());
+    pub fn mark_unprobed(&mut self, test_id: &str, binding_id: &str, advice: String) {
+        self.unprobed.entry(test_id.into()).or_default().insert(binding_id.into(), advice);
     }
 
     pub fn review_id(&self) -> &ReviewId {
@@ -107,10 +107,8 @@ impl Inspection {
                 let message = format!("binding `{id}` needs mechanism `{}`; add it to the host", binding.mechanism);
                 reasons.push(Reason::new(ReviewCode::MechanismMissing, message).about(id));
             }
-            if unprobed.is_some_and(|ids| ids.contains(id)) {
-                let message =
-                    format!("nothing probes binding `{id}`; give it a `probe`, or export `probe` from the host");
-                reasons.push(Reason::new(ReviewCode::ProbeMissing, message).about(id));
+            if let Some(advice) = unprobed.and_then(|advice| advice.get(id)) {
+                reasons.push(Reason::new(ReviewCode::ProbeMissing, advice).about(id));
             }
             if let Some(named) = &binding.hook
                 && !hooks.iter().any(|hook| binding.names_hook(hook.phase, hook.id))

@@ -47,10 +47,17 @@ pub(crate) fn reasons_not_ready(scenario: &Scenario, executor: Executor, observa
     if seen.len() != last_attempt.len() {
         return vec![conflict("repeat a binding or name an unknown one")];
     }
-    if last_attempt.iter().any(|entry| entry.context_id != last.context_id) {
+    let has_role =
+        |entry: &&Observation| seen.iter().any(|binding| binding.role.is_some() && binding.id == entry.binding_id);
+    let (of_roles, of_attempt): (Vec<_>, Vec<_>) = last_attempt.into_iter().partition(has_role);
+    if of_attempt.iter().any(|entry| entry.context_id != of_attempt[0].context_id) {
         return vec![conflict("disagree about its context")];
     }
-    if executor == Executor::Browser && last.context_id.is_none() {
+    let role_contexts: HashSet<_> = of_roles.iter().filter_map(|entry| entry.context_id.as_ref()).collect();
+    if role_contexts.len() != of_roles.len() {
+        return vec![conflict("do not give each role a context of its own")];
+    }
+    if executor == Executor::Browser && of_attempt.iter().any(|entry| entry.context_id.is_none()) {
         return vec![conflict("have no browser context")];
     }
     unseen.iter().map(|binding| not_observed(&binding.id)).collect()

@@ -57,6 +57,10 @@ pub struct Binding {
     /// Custom code, with a pointer to the consent that was given to build it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub custom_integration: Option<Box<CustomIntegration>>,
+    /// A project's role, whose own context it is observed in.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub role: Option<Box<str>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, TS)]

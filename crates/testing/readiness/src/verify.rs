@@ -33,6 +33,15 @@ pub trait Prober: Sync {
     ) -> Option<Box<dyn FnOnce() -> PendingCall<()> + Send + 'a>> {
         None
     }
+
+    /// A deadline for the binding's probe, in place of its test's.
+    fn timeout_ms(&self, _binding: &Binding) -> Option<u32> {
+        None
+    }
+
+    fn context_of_role(&self, _packet: &TaskPacket, _role: &str) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Deserialize)]
@@ -79,7 +88,10 @@ impl Inspection {
                 binding_id: binding.id.to_string(),
                 run_id: record.run_id.clone(),
                 attempt_id: attempt_id.clone(),
-                context_id: packet.and_then(TaskPacket::context_id).map(String::from),
+                context_id: packet.and_then(|packet| match &binding.role {
+                    Some(role) => prober.context_of_role(packet, role),
+                    None => packet.context_id().map(String::from),
+                }),
                 passed: causes.is_empty(),
                 evidence: approval.evidence.clone(),
             }));
@@ -195,7 +207,8 @@ impl Probes<'_> {
     async fn probe_live(&self, test: &PlannedTest<'_>, packet: &TaskPacket, caller: Caller<'_>) -> Result<(), Cause> {
         let bindings = &self.scenarios[test.id].bindings;
         for binding in bindings.iter().filter(|binding| !binding.is_probed_after_run()) {
-            caller.probe(packet, &binding.id, test.timeout_ms, || self.prober.probe(packet, binding)).await?;
+            let timeout_ms = self.prober.timeout_ms(binding).unwrap_or(test.timeout_ms);
+            caller.probe(packet, &binding.id, timeout_ms, || self.prober.probe(packet, binding)).await?;
         }
         // Last, since an action's probe may be what makes the data.
         for binding in bindings.iter().filter(|binding| binding.is_about_teardown()) {

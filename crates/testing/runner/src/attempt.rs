@@ -53,7 +53,7 @@ impl Attempt<'_> {
         if self.test.executor == Executor::Browser {
             result = self.open_context().await;
         }
-        let watch = self.record.packet.context_id().and_then(|id| run.setup.host.watch(id));
+        let watch = run.setup.host.watch(&self.record.packet);
         let watch = watch.map(|watch| RedactedWatch { watch, redact: run.setup.redact });
         let watch = watch.as_ref().map(|watch| watch as &dyn ContextWatch);
         let fault = || watch?.fault().map(Cause::Context);

@@ -98,7 +98,10 @@ impl<'a> Caller<'a> {
         let cause = tokio::select! {
             biased;
             cause = self.interrupted() => cause,
-            reply = &mut reply => return reply.map_err(blame),
+            reply = &mut reply => return reply.map_err(|failure| match failure {
+                CallFailure::OfNeed(message) => Cause::Need(message),
+                failure => blame(failure),
+            }),
             () = deadline => blame(CallFailure::TimedOut(timeout_ms)),
         };
         // A call has no signal to abort until the host has taken it up.

@@ -20,6 +20,10 @@ pub enum Cause {
     EvidenceUnsupported(String),
     #[error("{phase} hook `{id}` calls `{function}`, which is not one of the host's own functions; export it")]
     FunctionMissing { phase: HookPhase, id: String, function: String },
+    #[error(
+        "it needs `{0}`, which only a project with a `baseUrl` can make; declare it under `needs` in readyproof.yaml"
+    )]
+    NeedUnsupported(String),
     #[error("the runtime has no `execute`, so nothing can perform the steps; give it one")]
     ExecuteMissing,
     #[error("the gate did not admit it: {0}")]
@@ -27,6 +31,9 @@ pub enum Cause {
 
     #[error("{phase} hook `{id}` {failure}")]
     Hook { phase: HookPhase, id: String, failure: CallFailure },
+    /// The message names the need.
+    #[error("{0}")]
+    Need(String),
     #[error("opening the context {0}")]
     OpenContext(CallFailure),
     #[error("no Chromium was found; install one, or name it in `executablePath` or READYPROOF_CHROMIUM")]
@@ -74,6 +81,8 @@ pub enum CallFailure {
     Unmet(String),
     #[error("must be seen not to pass before teardown, but {0}")]
     CannotFail(String),
+    #[error("{0}")]
+    OfNeed(String),
     #[error("found no Chromium")]
     BrowserNotFound,
     #[error("could not start Chromium")]
@@ -107,6 +116,8 @@ pub enum CauseCode {
     InstructionsUnsupported,
     EvidenceUnsupported,
     FunctionMissing,
+    NeedUnsupported,
+    NeedFailed,
     NotAdmitted,
     ExecuteMissing,
     HookTimeout,
@@ -141,6 +152,8 @@ impl Cause {
             Self::InstructionsUnsupported { .. } => CauseCode::InstructionsUnsupported,
             Self::EvidenceUnsupported(_) => CauseCode::EvidenceUnsupported,
             Self::FunctionMissing { .. } => CauseCode::FunctionMissing,
+            Self::NeedUnsupported(_) => CauseCode::NeedUnsupported,
+            Self::Need(_) => CauseCode::NeedFailed,
             Self::NotAdmitted(_) => CauseCode::NotAdmitted,
             Self::ExecuteMissing => CauseCode::ExecuteMissing,
             Self::Hook { failure: CallFailure::TimedOut(_), .. } => CauseCode::HookTimeout,

@@ -31,9 +31,14 @@ pub trait Host: Sync {
 
     fn execute(&self, packet: &TaskPacket) -> PendingCall<Outcome>;
 
-    /// The watch on a context, where its runtime keeps one.
-    fn watch(&self, _context_id: &str) -> Option<Arc<dyn ContextWatch>> {
+    /// The watch on an attempt's contexts, where its runtime keeps one.
+    fn watch(&self, _packet: &TaskPacket) -> Option<Arc<dyn ContextWatch>> {
         None
+    }
+
+    /// Called before the run's after-hooks, for the host to give back what its attempts shared. It sets its own deadlines.
+    fn after_last_attempt(&self) -> BoxFuture<'_, ()> {
+        ready(()).boxed()
     }
 }
 

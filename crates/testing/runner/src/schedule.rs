@@ -142,6 +142,10 @@ impl<'s> Scheduler<'s> {
                 Ok(()) => self.start_contents(scope, &open, pool).await,
                 Err(cause) => self.pass_over(scope, &cause),
             }
+            if scope.section_id.is_none() {
+                pool.drain().await;
+                self.run.setup.host.after_last_attempt().await;
+            }
             if scope.has_hooks() {
                 pool.drain().await;
                 self.tear_down(scope).await;

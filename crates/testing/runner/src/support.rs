@@ -86,6 +86,12 @@ impl Support {
         }
         let unsupported = test.evidence.iter().filter(|kind| !capabilities.evidence.contains(kind));
         gaps.extend(unsupported.cloned().map(Cause::EvidenceUnsupported));
+        let is_made = |need: &str| {
+            test.before_each.iter().any(|hook| matches!(hook.action, HookAction::Need(name) if name == need))
+        };
+        if let Some(need) = test.needs.iter().find(|need| !is_made(need)) {
+            gaps.push(Cause::NeedUnsupported((*need).into()));
+        }
         gaps
     }
 

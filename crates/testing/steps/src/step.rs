@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 
 // Agents read the doc comments below: each is the description of its tool or argument.
 // Nothing here has `Debug`, since the text to type may be a password.
-#[derive(Clone, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields, rename_all = "snake_case")]
 pub enum Step {
     /// Go to a URL, absolute or relative to the current page.
@@ -111,7 +111,7 @@ pub enum Step {
     Expect(Expectation),
 }
 
-#[derive(Clone, Copy, Deserialize, serde::Serialize, JsonSchema, TS)]
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum ScrollTo {
     Top,
@@ -122,7 +122,7 @@ pub enum ScrollTo {
     Right,
 }
 
-#[derive(Clone, Default, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Expectation {
@@ -149,7 +149,7 @@ pub struct Expectation {
     pub entry: Option<String>,
 }
 
-#[derive(Clone, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(untagged, expecting = "a text, `true` or `false`")]
 pub enum Absent {
     Text(String),

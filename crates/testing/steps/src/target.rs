@@ -3,7 +3,7 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use ts_rs::TS;
 
 use crate::words::plain;
@@ -56,6 +56,12 @@ impl From<String> for Target {
     fn from(written: String) -> Self {
         let parts = split_at_arrows(&written).into_iter().flat_map(|part| parse_part(part.trim())).collect();
         Self { written, parts }
+    }
+}
+
+impl Serialize for Target {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.written)
     }
 }
 

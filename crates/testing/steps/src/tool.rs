@@ -1,8 +1,8 @@
 //! Describes a type as an MCP tool, so that what an agent is told cannot drift from what is accepted.
 
-use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, json_schema, transform::RecursiveTransform};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::step::Step;
 
@@ -24,11 +24,7 @@ impl Tool {
         let mut tools = Vec::new();
         for variant in variants {
             let name = variant["required"][0].as_str().expect("a step is a map with one key");
-            let mut arguments = Schema::try_from(variant["properties"][name].clone()).expect("its value has a schema");
-            // If a misspelt condition were dropped, the others would hold without it.
-            if name == "expect" {
-                arguments.insert("additionalProperties".into(), false.into());
-            }
+            let arguments = Schema::try_from(variant["properties"][name].clone()).expect("its value has a schema");
             tools.push(Self::new(name, &variant["description"], arguments));
         }
         tools
@@ -41,8 +37,25 @@ impl Tool {
         Self::new(name, &description, arguments)
     }
 
+    /// Every one of the arguments is required. Each is given as its schema.
+    pub fn with_arguments(name: &str, description: &str, arguments: Map<String, Value>) -> Self {
+        let required: Vec<_> = arguments.keys().collect();
+        let schema = json_schema!({ "type": "object", "required": required, "properties": arguments });
+        Self::new(name, &description.into(), schema)
+    }
+
+    /// The schema of each, by its name.
+    pub fn arguments(&mut self) -> &mut Map<String, Value> {
+        let properties = self.input_schema.get_mut("properties").and_then(Value::as_object_mut);
+        properties.expect("`new` gave it properties")
+    }
+
     fn new(name: &str, description: &Value, mut input_schema: Schema) -> Self {
         input_schema.insert("$schema".into(), DIALECT.into());
+        // If a misspelt condition were dropped, the others would hold without it.
+        if ["expect", "http", "command"].contains(&name) {
+            input_schema.insert("additionalProperties".into(), false.into());
+        }
         // Some model providers refuse an object's schema that has no `properties`.
         input_schema.ensure_object().entry("properties").or_insert(Value::Object(Default::default()));
         let description = description.as_str().expect("every tool has a doc comment");
@@ -59,7 +72,9 @@ fn schema_of<T: JsonSchema>() -> Schema {
 /// Keeps to the plain part of JSON Schema, which every agent understands.
 fn simplify(schema: &mut Schema) {
     // Models add arguments of their own. `readyproof mcp` drops those, so the schema does not forbid them.
-    schema.remove("additionalProperties");
+    if schema.get("additionalProperties") == Some(&Value::Bool(false)) {
+        schema.remove("additionalProperties");
+    }
     for rust_detail in ["title", "format", "default"] {
         schema.remove(rust_detail);
     }

@@ -4,9 +4,14 @@
 //! A request names no context, so a credential cannot be turned on another attempt. No tool runs
 //! a script or calls the host.
 
+mod client;
+mod handover;
 mod tools;
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use readyproof_exec::Access;
@@ -21,15 +26,22 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-pub use self::tools::bridge_tools;
-use self::tools::{AttemptTools, Output, ToolCall};
+use self::tools::{AttemptTools, with_report};
+pub use self::{
+    client::BridgeClient,
+    handover::{Handover, ToolOutput, ToolReply, take_step},
+    tools::bridge_tools,
+};
 use crate::outcome::Claim;
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
+/// Beside the socket. `readyproof mcp` offers the tools in it, or without it those of every attempt.
+const TOOLS_FILE: &str = "tools.json";
 
 /// Dropping it closes the socket and every connection.
 pub struct Bridge {
     pub token: String,
+    socket: PathBuf,
     tools: Arc<AttemptTools>,
     _listener: AbortOnDropHandle<()>,
 }
@@ -46,7 +58,7 @@ struct Request<'a> {
     arguments: &'a RawValue,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Reply {
     Text(String),
@@ -57,16 +69,31 @@ enum Reply {
 
 impl Bridge {
     /// Puts the socket in `folder`, and its address and credential in `access`.
-    pub fn open(folder: &Path, packet: &TaskPacket, access: &mut Access) -> Result<Self, String> {
-        let path = folder.join("bridge");
+    pub fn open(
+        folder: &Path,
+        packet: &TaskPacket,
+        handover: Option<Arc<dyn Handover>>,
+        access: &mut Access,
+    ) -> Result<Self, String> {
+        if let Some(handover) = &handover {
+            let tools = serde_json::json!(with_report(handover.tools())).to_string();
+            std::fs::write(folder.join(TOOLS_FILE), tools)
+                .map_err(|error| format!("cannot list the worker's tools: {error}"))?;
+        }
+        let bridge = Self::listen(folder, packet, handover)?;
+        access.set("READYPROOF_BRIDGE", &bridge.socket.to_string_lossy());
+        access.set("READYPROOF_BRIDGE_TOKEN", &bridge.token);
+        Ok(bridge)
+    }
+
+    fn listen(folder: &Path, packet: &TaskPacket, handover: Option<Arc<dyn Handover>>) -> Result<Self, String> {
+        let socket = folder.join("bridge");
         let listener =
-            UnixListener::bind(&path).map_err(|error| format!("cannot open the worker's bridge: {error}"))?;
+            UnixListener::bind(&socket).map_err(|error| format!("cannot open the worker's bridge: {error}"))?;
         let token = new_id();
-        access.set("READYPROOF_BRIDGE", &path.to_string_lossy());
-        access.set("READYPROOF_BRIDGE_TOKEN", &token);
-        let tools = Arc::new(AttemptTools::new(packet));
+        let tools = Arc::new(AttemptTools::new(packet, handover));
         let accepting = tokio::spawn(accept(listener, token.clone(), Arc::clone(&tools)));
-        Ok(Self { token, tools, _listener: AbortOnDropHandle::new(accepting) })
+        Ok(Self { token, socket, tools, _listener: AbortOnDropHandle::new(accepting) })
     }
 
     /// What the worker reported, and whether it read a page.
@@ -89,8 +116,8 @@ async fn serve(mut stream: UnixStream, token: String, tools: Arc<AttemptTools>) 
     let mut request = Vec::new();
     BufReader::new((&mut stream).take(MAX_REQUEST_BYTES)).read_until(b'\n', &mut request).await?;
     let reply = match answer(&request, &token, &tools).await {
-        Ok(Output::Text(text)) => Reply::Text(text),
-        Ok(Output::Png(png)) => Reply::Png(BASE64_STANDARD.encode(png)),
+        Ok(ToolOutput::Text(text)) => Reply::Text(text),
+        Ok(ToolOutput::Png(png)) => Reply::Png(BASE64_STANDARD.encode(png)),
         Err(problem) => Reply::Error(problem),
     };
     let mut line = serde_json::to_vec(&reply)?;
@@ -98,12 +125,11 @@ async fn serve(mut stream: UnixStream, token: String, tools: Arc<AttemptTools>) 
     stream.write_all(&line).await
 }
 
-async fn answer(line: &[u8], token: &str, tools: &AttemptTools) -> Result<Output, String> {
+async fn answer(line: &[u8], token: &str, tools: &AttemptTools) -> Result<ToolOutput, String> {
     let request: Request =
         serde_json::from_slice(line).map_err(|_| "a request is one line of JSON, of at most 1 MiB")?;
     if !bool::from(request.token.as_bytes().ct_eq(token.as_bytes())) {
         return Err("this credential does not open this bridge".into());
     }
-    let call = ToolCall::parse(&request.verb, request.arguments).map_err(|error| error.to_string())?;
-    tools.call(call).await
+    tools.call(&request.verb, request.arguments).await
 }

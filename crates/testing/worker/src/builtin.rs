@@ -148,8 +148,8 @@ impl Host for BuiltInHost<'_> {
     }
 
     /// The user's own runtime may wrap ours, so this does not depend on who opened the context.
-    fn watch(&self, context_id: &str) -> Option<Arc<dyn ContextWatch>> {
-        watch_context(context_id)
+    fn watch(&self, packet: &TaskPacket) -> Option<Arc<dyn ContextWatch>> {
+        watch_context(packet.context_id()?)
     }
 }
 

@@ -9,8 +9,10 @@ mod probes;
 mod settings;
 mod worker;
 
-pub use bridge::bridge_tools;
+pub use bridge::{BridgeClient, Handover, ToolOutput, ToolReply, bridge_tools, take_step};
 pub use builtin::{BuiltInError, BuiltInHost, BuiltIns, OnError, Worker, capture_in_chromium};
-pub use probes::{Aim, Probe, ProbeTools, Recipient};
+pub use probes::{
+    Aim, CommandCheck, Control, Finding, HttpCheck, Patience, Probe, ProbeTools, Recipient, SignedInCheck,
+};
 pub use settings::WorkerSettings;
 pub use worker::{PreparedWorker, StandaloneWorker, WorkerOutcome};

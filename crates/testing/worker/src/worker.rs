@@ -4,6 +4,7 @@ use std::{
     future::pending,
     io,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -15,7 +16,7 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    bridge::Bridge,
+    bridge::{Bridge, Handover},
     briefing::{prompt, with_attempt_ids},
     outcome::Claim,
     settings::{WorkerInput, WorkerSettings},
@@ -75,8 +76,17 @@ impl StandaloneWorker {
 impl PreparedWorker {
     /// Whatever goes wrong is `blocked`.
     pub async fn execute(&self, packet: &TaskPacket, stop: &CancellationToken) -> WorkerOutcome {
+        self.execute_with(packet, None, stop).await
+    }
+
+    pub async fn execute_with(
+        &self,
+        packet: &TaskPacket,
+        handover: Option<Arc<dyn Handover>>,
+        stop: &CancellationToken,
+    ) -> WorkerOutcome {
         let mut outcome = WorkerOutcome { status: Status::Blocked, is_unknown: false, report: WorkerReport::default() };
-        if let Err(problem) = self.attempt(packet, stop, &mut outcome).await {
+        if let Err(problem) = self.attempt(packet, handover, stop, &mut outcome).await {
             self.log.write(&label_of(packet), &problem);
             outcome.report.problem = Some(problem);
         }
@@ -87,6 +97,7 @@ impl PreparedWorker {
     async fn attempt(
         &self,
         packet: &TaskPacket,
+        handover: Option<Arc<dyn Handover>>,
         stop: &CancellationToken,
         outcome: &mut WorkerOutcome,
     ) -> Result<(), String> {
@@ -99,14 +110,14 @@ impl PreparedWorker {
         let result_file = folder.path().join("result.json");
         let mut access = with_attempt_ids(&self.access, packet);
         access.set("READYPROOF_RESULT_FILE", &result_file.to_string_lossy());
-        let bridge = Bridge::open(folder.path(), packet, &mut access)?;
-        let redactor = self.redactor.with_secret(&bridge.token);
+        let bridge = Bridge::open(folder.path(), packet, handover.clone(), &mut access)?;
+        let brief = handover.as_ref().map(|handover| handover.brief());
         let invocation = Invocation {
             argv: &self.settings.command,
             access: &access,
             stdin: match self.settings.input {
                 WorkerInput::Json => format!("{}\n", serde_json::json!(packet)),
-                WorkerInput::Prompt => prompt(packet, &result_file.to_string_lossy()),
+                WorkerInput::Prompt => prompt(packet, brief.as_deref(), &result_file.to_string_lossy()),
             },
             folder,
             log: &self.log,
@@ -118,6 +129,8 @@ impl PreparedWorker {
         let finished =
             finished.ok_or("the worker was ended at its deadline; raise `worker.timeoutMs` if it needs longer")?;
 
+        let secrets = handover.iter().flat_map(|handover| handover.secrets());
+        let redactor = self.redactor.with_secrets(secrets.chain([bridge.token.clone()]));
         let (bridged, has_read_page) = bridge.close();
         let claim = only_claim(bridged, finished.collected?);
         if let Ok(Claim { summary: Some(summary), .. }) = &claim {

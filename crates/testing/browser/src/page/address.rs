@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use readyproof_redact::Redactor;
 use readyproof_steps::Target;
 
 #[derive(Clone)]
@@ -12,6 +13,10 @@ pub struct PageAddress {
     pub frames: Vec<Target>,
     /// The deadline of each call, in place of the runtime's `pageTimeoutMs`.
     pub timeout: Option<Duration>,
+    /// Applied to a snapshot or a text before it is searched or cut.
+    pub redactor: Option<Redactor>,
+    /// `fill` then refuses a field in a document of any other origin.
+    pub origins_for_text: Option<Vec<String>>,
 }
 
 #[derive(Clone)]
@@ -26,7 +31,14 @@ pub enum TabChoice {
 impl PageAddress {
     /// The tab's own document, with the runtime's deadline.
     pub fn new(context_id: &str, tab: TabChoice) -> Self {
-        Self { context_id: context_id.into(), tab, frames: Vec::new(), timeout: None }
+        Self {
+            context_id: context_id.into(),
+            tab,
+            frames: Vec::new(),
+            timeout: None,
+            redactor: None,
+            origins_for_text: None,
+        }
     }
 }
 

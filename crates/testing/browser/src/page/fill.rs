@@ -41,7 +41,20 @@ impl Call<'_> {
     }
 
     async fn try_fill(&self, target: &Target, text: &str) -> Try<Document> {
-        let (document, method) = self.ask(target, Query::PrepareFill { text }).await?;
+        let query = Query::PrepareFill { text };
+        let (document, method) = match &self.address.origins_for_text {
+            None => self.ask(target, query).await?,
+            Some(origins) => {
+                let (document, held) = self.ask(target, Query::Hold).await?;
+                let origin: String = self.value_of(&document, "location.origin").await?;
+                if !origins.contains(&origin) {
+                    let problem = format!("`{target}` is on {origin}, where that secret does not belong");
+                    return Err(Error::page_failed(problem).into());
+                }
+                let method = self.ask_about_held(&document, held, target, query).await?;
+                (document, method)
+            }
+        };
         let filling = Filling { call: self, document: &document, target, text };
         let has_taken = match method {
             Method::Done => {

@@ -16,6 +16,7 @@ mod news;
 mod reading;
 mod request;
 mod script;
+mod state;
 mod status;
 mod steps;
 mod tab_list;
@@ -32,6 +33,7 @@ use self::call::Call;
 pub use self::{
     address::{PageAddress, TabChoice},
     request::{HttpRequest, HttpResponse},
+    state::SignedInState,
     steps::Output,
     values::ScriptValue,
     visit::{Content, Form, FormField, Look, Visit},
@@ -85,6 +87,35 @@ impl Page {
     /// Every cookie of the context, `HttpOnly` ones too.
     pub async fn cookies(&self) -> Result<Vec<Cookie>> {
         self.new_call().within_deadline(self.context.cookies()).await
+    }
+
+    /// A tab that has been nowhere shows nothing of the application.
+    pub async fn is_on_the_web(&self) -> bool {
+        let Ok(tab) = self.new_call().tab().await else { return false };
+        self.context.read_tabs(|tabs| tabs.frame(&tab.id).is_some_and(|frame| frame.is_on_the_web))
+    }
+
+    /// The HTTP status of the document.
+    pub async fn status(&self) -> Result<u16> {
+        let call = self.new_call();
+        let expression = "performance.getEntriesByType('navigation')[0]?.responseStatus ?? 0";
+        call.within_deadline(call.retry(|| async { call.value_of(&call.document().await?, expression).await })).await
+    }
+
+    pub async fn capture_state(&self) -> Result<SignedInState> {
+        let call = self.new_call();
+        call.within_deadline(call.capture_state()).await
+    }
+
+    /// Gives a fresh context that state, and goes to `url`.
+    pub async fn restore_state(&self, state: &SignedInState, url: &str) -> Result<()> {
+        let call = self.new_call();
+        call.within_deadline(call.restore_state(state, url)).await
+    }
+
+    pub async fn cookie_header(&self, url: &str) -> Result<String> {
+        let call = self.new_call();
+        call.within_deadline(call.cookie_header(url)).await
     }
 
     /// Sends a request with the context's cookies, and follows redirects within its origin.

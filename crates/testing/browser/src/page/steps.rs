@@ -105,6 +105,9 @@ impl Call<'_> {
             Reading::Snapshot => self.snapshot(target.as_ref()).await?,
             Reading::Text => self.text(target.as_ref()).await?,
         };
+        if let Some(redactor) = &self.address.redactor {
+            text = redactor.redact(&text);
+        }
         if let Some(search) = search {
             text = matching_lines(&text, search);
         }

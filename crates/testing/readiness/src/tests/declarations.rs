@@ -64,6 +64,6 @@ fn blocked_outranks_missing_and_both_reasons_are_given() {
 #[test]
 fn a_binding_that_nothing_probes_is_missing() {
     let mut inspection = inspection_after(&[]).unwrap();
-    inspection.mark_unprobed("a", "two");
+    inspection.mark_unprobed("a", "two", "probe it".into());
     assert_eq!(verdict(&inspection.review(&[])), (Missing, json!(["PROBE_MISSING"])));
 }

@@ -1,9 +1,12 @@
 //! The tools of one attempt: the steps, and `report`.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use parking_lot::Mutex;
-use readyproof_browser::{Page, PageAddress, TabChoice};
+use readyproof_browser::{PageAddress, TabChoice};
 use readyproof_runner::TaskPacket;
 use readyproof_steps::{Step, Tool};
 use serde::{
@@ -12,49 +15,34 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
+use super::handover::{Handover, ToolOutput, ToolReply, take_step};
 use crate::outcome::Claim;
 
 const REPORT: &str = "report";
 
 /// What `readyproof mcp` offers to an agent.
 pub fn bridge_tools() -> Vec<Tool> {
-    let mut tools = Tool::for_steps();
+    with_report(Tool::for_steps())
+}
+
+pub(super) fn with_report(mut tools: Vec<Tool>) -> Vec<Tool> {
     tools.push(Tool::taking::<Claim>(REPORT));
     tools
-}
-
-pub(super) enum Output {
-    Text(String),
-    Png(Vec<u8>),
-}
-
-pub(super) enum ToolCall {
-    Step(Box<Step>),
-    Report(Claim),
-}
-
-impl ToolCall {
-    pub fn parse(name: &str, arguments: &RawValue) -> serde_json::Result<Self> {
-        if name == REPORT {
-            return Claim::deserialize(arguments).map(Self::Report);
-        }
-        // A step is a map with one key, its name.
-        let step = MapDeserializer::new([(name, arguments)].into_iter());
-        Step::deserialize(MapAccessDeserializer::new(step)).map(|step| Self::Step(step.into()))
-    }
 }
 
 pub(super) struct AttemptTools {
     /// `None` for an executor that has no browser.
     context_id: Option<String>,
+    handover: Option<Arc<dyn Handover>>,
     expectations: Vec<String>,
     claim: Mutex<Option<Claim>>,
     has_read_page: AtomicBool,
 }
 
 impl AttemptTools {
-    pub fn new(packet: &TaskPacket) -> Self {
+    pub fn new(packet: &TaskPacket, handover: Option<Arc<dyn Handover>>) -> Self {
         Self {
+            handover,
             context_id: packet.context_id().map(String::from),
             expectations: packet.expectations.clone(),
             claim: Mutex::default(),
@@ -62,14 +50,16 @@ impl AttemptTools {
         }
     }
 
-    pub async fn call(&self, call: ToolCall) -> Result<Output, String> {
-        match call {
-            ToolCall::Step(step) => {
-                let context_id = self.context_id.as_deref().ok_or("this attempt has no browser")?;
-                self.take_step(context_id, &step).await.map_err(|error| error.message)
-            }
-            ToolCall::Report(claim) => self.record(claim),
+    pub async fn call(&self, name: &str, arguments: &RawValue) -> Result<ToolOutput, String> {
+        if name == REPORT {
+            return self.record(Claim::deserialize(arguments).map_err(|error| error.to_string())?);
         }
+        let reply = match &self.handover {
+            Some(handover) => handover.call(name, arguments).await?,
+            None => self.take_own_step(name, arguments).await?,
+        };
+        self.has_read_page.fetch_or(reply.has_read_page, Ordering::SeqCst);
+        Ok(reply.output)
     }
 
     pub fn take_claim(&self) -> Option<Claim> {
@@ -80,22 +70,16 @@ impl AttemptTools {
         self.has_read_page.load(Ordering::SeqCst)
     }
 
-    async fn take_step(&self, context_id: &str, step: &Step) -> Result<Output, readyproof_browser::Error> {
-        let page = Page::at(PageAddress::new(context_id, TabChoice::Front))?;
-        let output = page.perform_for_agent(step).await?;
-        // A tab that has been nowhere shows nothing of the application.
-        if step.reads_page() && !self.has_read_page() && page.url().await?.starts_with("http") {
-            self.has_read_page.store(true, Ordering::SeqCst);
-        }
-        Ok(match output {
-            readyproof_browser::Output::Done => Output::Text("Done.".into()),
-            readyproof_browser::Output::Text(text) => Output::Text(text),
-            readyproof_browser::Output::Png(png) => Output::Png(png),
-        })
+    async fn take_own_step(&self, name: &str, arguments: &RawValue) -> Result<ToolReply, String> {
+        // A step is a map with one key, its name.
+        let step = MapDeserializer::new([(name, arguments)].into_iter());
+        let step = Step::deserialize(MapAccessDeserializer::new(step)).map_err(|error| error.to_string())?;
+        let context_id = self.context_id.as_deref().ok_or("this attempt has no browser")?;
+        take_step(PageAddress::new(context_id, TabChoice::Front), &step).await
     }
 
     /// A report that would not count is refused now, while the worker can still mend it.
-    fn record(&self, claim: Claim) -> Result<Output, String> {
+    fn record(&self, claim: Claim) -> Result<ToolOutput, String> {
         claim.judge(&self.expectations)?;
         if !claim.blocked && self.context_id.is_some() && !self.has_read_page() {
             return Err("read the page before you report on it".into());
@@ -105,6 +89,6 @@ impl AttemptTools {
             return Err("this attempt has already been reported, and that report stands".into());
         }
         *recorded = Some(claim);
-        Ok(Output::Text("Recorded. You can stop now.".into()))
+        Ok(ToolOutput::Text("Recorded. You can stop now.".into()))
     }
 }

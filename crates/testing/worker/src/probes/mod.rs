@@ -9,7 +9,10 @@ mod probing;
 mod signed_in;
 
 pub use self::{
+    command::CommandCheck,
     description::Recipient,
+    http::HttpCheck,
     probe::Probe,
-    probing::{Aim, ProbeTools},
+    probing::{Aim, Finding, Patience, ProbeTools},
+    signed_in::{Control, SignedInCheck},
 };

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     command::CommandCheck,
     http::HttpCheck,
-    probing::{Aim, ProbeTools, Probing},
+    probing::{Aim, Patience, ProbeTools, Probing},
     signed_in::SignedInCheck,
 };
 use crate::briefing::with_attempt_ids;
@@ -85,10 +85,12 @@ impl Probe {
             packet,
             access: with_attempt_ids(&tools.access, packet),
             network: &tools.network,
-            log: &tools.log,
-            label: format!("{} {} probe {binding_id}", packet.test_id, packet.attempt_id),
-            stop,
-            timeout: Duration::from_millis(self.timeout_ms.into()),
+            patience: Patience {
+                log: &tools.log,
+                label: format!("{} {} probe {binding_id}", packet.test_id, packet.attempt_id),
+                stop,
+                timeout: Duration::from_millis(self.timeout_ms.into()),
+            },
         };
         match (&self.check, aim) {
             (Check::Http(check), Aim::NotYet) if check.changes_data() => {

@@ -33,6 +33,11 @@ pub(super) struct Probing<'a> {
     pub packet: &'a TaskPacket,
     pub access: Access,
     pub network: &'a Network,
+    pub patience: Patience<'a>,
+}
+
+/// How long a check is tried, and where it tells what it saw.
+pub struct Patience<'a> {
     pub log: &'a PrivateLog,
     pub label: String,
     pub stop: &'a CancellationToken,
@@ -40,7 +45,7 @@ pub(super) struct Probing<'a> {
 }
 
 /// What one try showed, and why.
-pub(super) enum Finding {
+pub enum Finding {
     Holds,
     DoesNotHold(String),
     /// An error or an outage shows neither.
@@ -95,34 +100,31 @@ impl Probing<'_> {
                 time::sleep(POLL_INTERVAL).await;
             }
         };
-        match self.stop.run_until_cancelled(time::timeout(self.timeout, tries)).await {
+        match self.patience.stop.run_until_cancelled(time::timeout(self.patience.timeout, tries)).await {
             Some(Ok(result)) => result,
-            _ => Err(self.timed_out(&last_seen)),
+            _ => Err(self.patience.timed_out(&last_seen)),
         }
     }
+}
 
-    pub async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+impl Patience<'_> {
+    pub(super) async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
         self.stop.run_until_cancelled(work).await.unwrap_or(Err("it was stopped".into()))
     }
 
-    pub fn timed_out(&self, last_seen: &str) -> String {
+    pub(super) fn timed_out(&self, last_seen: &str) -> String {
         format!("after {} ms, {last_seen}", self.timeout.as_millis())
     }
 
-    /// Fills in the variables of a text to look for. A blank text is refused: it is in everything, so
-    /// its check could not fail.
-    pub fn expected_text(&self, template: &str) -> Result<String, String> {
-        let text = self.access.expand_text(template)?;
-        if text.trim().is_empty() {
-            return Err("the text that it looks for is blank".into());
-        }
-        Ok(text)
-    }
-
     /// For what the application said, which may hold a secret.
-    pub fn log_privately(&self, text: &str) {
+    pub(super) fn log_privately(&self, text: &str) {
         self.log.write(&self.label, text);
     }
+}
+
+/// A blank text is in everything, so a check that looks for it could not fail.
+pub(super) fn require_not_blank(text: &str) -> Result<(), String> {
+    if text.trim().is_empty() { Err("the text that it looks for is blank".into()) } else { Ok(()) }
 }
 
 #[cfg(test)]

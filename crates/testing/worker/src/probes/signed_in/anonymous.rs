@@ -30,13 +30,13 @@ impl AccountSearch<'_> {
             let visit = Visit::begin(&context_id).await.map_err(not_tried)?;
             self.visit_until_seen(&context_id, &visit, signed_in).await
         };
-        let result = self.probing.unless_stopped(visiting).await;
+        let result = self.patience.unless_stopped(visiting).await;
         close_context(&context_id).await.map_err(not_tried)?;
         result
     }
 
     async fn visit_until_seen(&self, context_id: &str, visit: &Visit, signed_in: &SignedInVisit) -> Result<(), String> {
-        let deadline = Instant::now() + self.probing.timeout;
+        let deadline = Instant::now() + self.patience.timeout;
         loop {
             let seen = self.visit_once(visit, signed_in).await;
             let fault = watch_context(context_id).and_then(|watch| watch.fault());

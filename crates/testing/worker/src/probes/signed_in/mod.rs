@@ -6,12 +6,21 @@ mod page;
 mod search;
 mod settling;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::search::AccountSearch;
-use super::probing::Probing;
+use super::probing::{Patience, Probing, require_not_blank};
 
-#[derive(Clone, Deserialize, Serialize)]
+/// Whether an anonymous visit is made too, which shows that the check can fail.
+#[derive(Clone, Copy)]
+pub enum Control {
+    Made,
+    Skipped,
+}
+
+/// The page at `url` shows the account, and does not for a visitor who has not signed in.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a signed-in probe")]
 pub struct SignedInCheck {
     pub url: String,
@@ -24,9 +33,18 @@ impl SignedInCheck {
     pub(super) async fn observe(&self, probing: &Probing<'_>) -> Result<(), String> {
         let context_id = probing.packet.context_id().ok_or("it needs the `browser` executor")?;
         let url = probing.access.expand_url(&self.url)?;
-        let account = probing.expected_text(&self.r#as)?;
-        let search = AccountSearch { probing, selector: self.selector.as_deref(), account };
-        let signed_in = probing.unless_stopped(search.see_account(context_id, &url)).await?;
-        search.require_absent_when_anonymous(context_id, &signed_in).await
+        let filled = Self { url, selector: self.selector.clone(), r#as: probing.access.expand_text(&self.r#as)? };
+        filled.observe_in(context_id, Control::Made, &probing.patience).await
+    }
+
+    /// Its texts must have been filled in.
+    pub async fn observe_in(&self, context_id: &str, control: Control, patience: &Patience<'_>) -> Result<(), String> {
+        require_not_blank(&self.r#as)?;
+        let search = AccountSearch { patience, selector: self.selector.as_deref(), account: self.r#as.clone() };
+        let signed_in = patience.unless_stopped(search.see_account(context_id, &self.url)).await?;
+        match control {
+            Control::Made => search.require_absent_when_anonymous(context_id, &signed_in).await,
+            Control::Skipped => Ok(()),
+        }
     }
 }

@@ -11,7 +11,7 @@ use super::{
     page::require_account,
     settling::{Limits, Settling},
 };
-use crate::probes::probing::{POLL_INTERVAL, Probing};
+use crate::probes::probing::{POLL_INTERVAL, Patience};
 
 /// A page that signs out within this time of showing the account was never signed in.
 pub(super) const SIGN_OUT_WINDOW: Duration = Duration::from_secs(3);
@@ -21,7 +21,7 @@ const LONGEST_WATCH: Duration = Duration::from_secs(10);
 
 /// The check, with its variables filled in.
 pub(super) struct AccountSearch<'a> {
-    pub probing: &'a Probing<'a>,
+    pub patience: &'a Patience<'a>,
     pub selector: Option<&'a str>,
     pub account: String,
 }
@@ -38,7 +38,7 @@ impl AccountSearch<'_> {
     /// watching that the account stays is added to that.
     pub async fn see_account(&self, context_id: &str, url: &str) -> Result<SignedInVisit, String> {
         let visit = Visit::begin(context_id).await.map_err(|error| self.log_error(error, "the page did not open"))?;
-        let deadline = Instant::now() + self.probing.timeout;
+        let deadline = Instant::now() + self.patience.timeout;
         loop {
             let reason = match self.load_and_watch(&visit, url).await {
                 Ok(signed_in) => return Ok(signed_in),
@@ -46,7 +46,7 @@ impl AccountSearch<'_> {
             };
             time::sleep(POLL_INTERVAL).await;
             if Instant::now() >= deadline {
-                return Err(self.probing.timed_out(&reason));
+                return Err(self.patience.timed_out(&reason));
             }
         }
     }
@@ -56,7 +56,7 @@ impl AccountSearch<'_> {
         let not_loaded = |error| self.log_error(error, "the page did not load");
         let url = visit.open(url, self.call_timeout()).await.map_err(not_loaded)?;
         let opened = Instant::now();
-        let mut deadline = opened + self.call_timeout() + self.probing.timeout;
+        let mut deadline = opened + self.call_timeout() + self.patience.timeout;
         let limits = Limits { timers: SIGN_OUT_WINDOW, requests: self.longest_watch() };
         // It starts again whenever the account disappears.
         let mut settling = None;
@@ -68,7 +68,7 @@ impl AccountSearch<'_> {
             let look = visit.look(self.selector, self.call_timeout()).await.map_err(not_loaded)?;
             let now = Instant::now();
             if !look.is_loading {
-                deadline = deadline.min(now + self.probing.timeout);
+                deadline = deadline.min(now + self.patience.timeout);
             }
             match require_account(&look, &url, &self.account) {
                 Ok(()) => {
@@ -90,7 +90,7 @@ impl AccountSearch<'_> {
 
     /// How long one load of the page, or one look at it, may take.
     pub fn call_timeout(&self) -> Duration {
-        self.probing.timeout.max(SIGN_OUT_WINDOW)
+        self.patience.timeout.max(SIGN_OUT_WINDOW)
     }
 
     /// How long a page that still waits for something is watched. Some pages always wait.
@@ -100,7 +100,7 @@ impl AccountSearch<'_> {
 
     /// Gives `reason` in place of the browser's error, which can quote the page and so goes only to the log.
     pub fn log_error(&self, error: readyproof_browser::Error, reason: &str) -> String {
-        self.probing.log_privately(&error.message);
+        self.patience.log_privately(&error.message);
         reason.into()
     }
 }

@@ -1,0 +1,346 @@
+//! Finds what is wrong with the declarations, before anything runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use readyproof_exec::Environment;
+use readyproof_files::server_of;
+use readyproof_steps::Step;
+
+use super::{
+    action::{Action, Kind},
+    compile::BASE_URL,
+    need::{Need, Part},
+    needs::Needs,
+    reading::STEPS,
+    template::{Name, placeholders_in},
+};
+use crate::supply::Source;
+
+/// More would not fit among a scenario's bindings in any case.
+const MAX_DEPTH: usize = 32;
+const RESERVED_NAMES: [&str; 3] = ["self", "input", BASE_URL];
+const RESERVED_TOOLS: [&str; 2] = ["brief", "report"];
+const RESERVED_INPUTS: [&str; 4] = ["by", "save", "saveSecret", "contains"];
+
+/// What the rest of the project has.
+pub struct Surroundings<'p> {
+    pub environment: &'p Environment,
+    /// The variables that an approval is bound to.
+    pub bound: &'p [String],
+    /// The host's exports.
+    pub functions: &'p BTreeSet<String>,
+}
+
+#[derive(Debug)]
+pub struct Fault {
+    /// `None` if the fault is in a scenario.
+    pub need: Option<String>,
+    /// A text on the line that is at fault.
+    pub near: String,
+    pub problem: String,
+}
+
+impl Fault {
+    pub(super) fn new(near: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self { need: None, near: near.into(), problem: problem.into() }
+    }
+}
+
+type Checked = Result<(), Fault>;
+
+pub(super) fn check(needs: &Needs, surroundings: &Surroundings) -> Checked {
+    let blame = |name: &String| {
+        let name = name.clone();
+        move |fault: Fault| Fault { problem: format!("need `{name}`: {}", fault.problem), need: Some(name), ..fault }
+    };
+    let mut cleared = BTreeSet::new();
+    for (name, _) in needs.iter() {
+        check_parents(needs, &mut vec![name], &mut cleared).map_err(blame(name))?;
+    }
+    for (name, need) in needs.iter() {
+        let ancestors = needs.ancestors(name);
+        Checker { needs, surroundings, name, need, ancestors }.check().map_err(blame(name))?;
+    }
+    Ok(())
+}
+
+/// `path` leads from a need to one of its ancestors.
+fn check_parents<'n>(needs: &'n Needs, path: &mut Vec<&'n str>, cleared: &mut BTreeSet<&'n str>) -> Checked {
+    let name = path[path.len() - 1];
+    for parent in &needs.get(name).parents {
+        if needs.find(parent).is_none() && path.len() == 1 {
+            return Err(needs.unknown(parent));
+        }
+        // The parent that has the unknown need is blamed for it in its turn.
+        if needs.find(parent).is_none() || cleared.contains(parent.as_str()) {
+            continue;
+        }
+        let is_circle = path.contains(&parent.as_str());
+        path.push(parent);
+        if is_circle {
+            return Err(Fault::new("needs", format!("the needs go in a circle: {}", path.join(" → "))));
+        }
+        if path.len() > MAX_DEPTH {
+            return Err(Fault::new("needs", format!("needs nest at most {MAX_DEPTH} deep")));
+        }
+        check_parents(needs, path, cleared)?;
+        path.pop();
+    }
+    cleared.insert(name);
+    Ok(())
+}
+
+impl Needs {
+    pub(super) fn unknown(&self, name: &str) -> Fault {
+        let known: Vec<_> = self.iter().map(|(name, _)| name.as_str()).collect();
+        let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+        Fault::new(name, format!("there is no need `{name}`; the project file declares {known}"))
+    }
+}
+
+struct Checker<'c> {
+    needs: &'c Needs,
+    surroundings: &'c Surroundings<'c>,
+    name: &'c str,
+    need: &'c Need,
+    ancestors: Vec<&'c str>,
+}
+
+/// Where a text stands, which decides the placeholders that it may have.
+#[derive(Clone, Copy)]
+enum Within<'c> {
+    Value,
+    Setting,
+    Steps(Part<'c>),
+}
+
+impl Checker<'_> {
+    fn check(&self) -> Checked {
+        let need = self.need;
+        require_name(self.name, &RESERVED_NAMES)?;
+        self.check_shape()?;
+        self.check_scope()?;
+        for (key, template) in need.values.iter().chain(&need.secrets) {
+            require_name(key, &[])?;
+            if need.values.contains_key(key) && need.secrets.contains_key(key) {
+                return Err(Fault::new(key, format!("`{key}` is both a value and a secret")));
+            }
+            self.check_text(template, Within::Value)?;
+            self.check_no_circle(&mut vec![key.clone()], &mut BTreeSet::new())?;
+        }
+        need.settings().into_iter().try_for_each(|text| self.check_text(text, Within::Setting))?;
+        for url in need.api.iter().map(|api| &api.url).chain(need.origins.iter().flatten()) {
+            self.check_server(url)?;
+        }
+        for (name, tool) in need.named_tools() {
+            let steps = STEPS.iter().map(|(step, _)| *step);
+            require_name(name, &steps.chain(RESERVED_TOOLS).collect::<Vec<_>>())?;
+            tool.inputs.keys().try_for_each(|input| require_name(input, &RESERVED_INPUTS))?;
+        }
+        need.all_steps().try_for_each(|(part, action)| self.check_step(part, action))
+    }
+
+    fn check_shape(&self) -> Checked {
+        let need = self.need;
+        let has_tools = need.api.is_some() || need.cli.is_some() || need.tools.is_some();
+        let goes_with_parent = self
+            .ancestors
+            .iter()
+            .map(|name| self.needs.get(name))
+            .any(|ancestor| ancestor.remove.is_some() && ancestor.is_for_run() == need.is_for_run());
+        let rules = [
+            (
+                need.create.is_some() && need.exists.is_none(),
+                "create",
+                "`create` needs an `exists` that shows what it made",
+            ),
+            (need.remove.is_some() && need.create.is_none(), "remove", "`remove` needs a `create`"),
+            (need.remove.is_some() && need.keep == Some(true), "keep", "it has both `remove` and `keep`; choose one"),
+            (
+                need.is_owed() && need.remove.is_none() && !goes_with_parent,
+                "create",
+                "nothing removes what it creates; give it a `remove`, a parent that takes it along, or `keep: true`",
+            ),
+            (need.is_role() && need.signed_in.is_none(), "signIn", "`signIn` needs a `signedIn` that shows it worked"),
+            (need.signed_in.is_some() && !need.is_role(), "signedIn", "`signedIn` needs a `signIn`"),
+            (need.cli.as_ref().is_some_and(|cli| cli.programs.is_empty()), "programs", "list at least one program"),
+            (
+                need.probe.is_some() && !has_tools && need.secrets.is_empty(),
+                "probe",
+                "it has no tool or secret to probe",
+            ),
+        ];
+        match rules.into_iter().find(|(is_broken, ..)| *is_broken) {
+            Some((_, near, problem)) => Err(Fault::new(near, problem)),
+            None => Ok(()),
+        }
+    }
+
+    /// What lasts for the run cannot rest on what each attempt has anew.
+    fn check_scope(&self) -> Checked {
+        for name in self.ancestors.iter().filter(|_| self.need.is_for_run()) {
+            let ancestor = self.needs.get(name);
+            let texts = ancestor.all_texts();
+            let mut names = texts.iter().flat_map(|text| placeholders_in(text));
+            let varies = names.any(|(name, _)| matches!(Name::parse(&name), Name::Unique | Name::Random));
+            if !ancestor.is_for_run() && (ancestor.create.is_some() || ancestor.is_role() || varies) {
+                return Err(Fault::new(
+                    "scope",
+                    format!("it is made once for the run, so give `{name}` `scope: run` too"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// A value can rest only on its own need's and on its parents', so a circle stays within one need.
+    fn check_no_circle(&self, path: &mut Vec<String>, cleared: &mut BTreeSet<String>) -> Checked {
+        let last = path[path.len() - 1].clone();
+        for (name, _) in placeholders_in(self.need.template(&last).map_or("", String::as_str)) {
+            let Name::Value { need, key } = Name::parse(&name) else { continue };
+            if !["self", self.name].contains(&need) || cleared.contains(key) {
+                continue;
+            }
+            let is_circle = path.iter().any(|each| each == key);
+            path.push(key.into());
+            if is_circle || path.len() > MAX_DEPTH {
+                return Err(Fault::new(
+                    format!("${{{name}"),
+                    format!("its values go in a circle: {}", path.join(" → ")),
+                ));
+            }
+            self.check_no_circle(path, cleared)?;
+            path.pop();
+        }
+        cleared.insert(last);
+        Ok(())
+    }
+
+    fn check_step(&self, part: Part, action: &Action) -> Checked {
+        let (step, _) = action.parts();
+        let wrong = |problem: &str| Err(Fault::new(&step, format!("`{step}` in `{part}`: {problem}")));
+        let by = action.by.as_ref().map(|by| self.require_known(by, by)).transpose()?.map(|by| self.needs.get(by));
+        action.texts().iter().try_for_each(|text| self.check_text(text, Within::Steps(part)))?;
+        for (key, source, _) in action.saves() {
+            require_name(key, &[])?;
+            Source::parse(source).map_err(|problem| Fault::new(key, format!("saving `{key}`: {problem}")))?;
+            if self.need.template(key).is_some() {
+                return Err(Fault::new(key, format!("`{key}` is saved, so it cannot be a value or a secret too")));
+            }
+        }
+        let saves = action.saves().next().is_some();
+        match &action.kind {
+            Kind::Page(_) if by.is_some_and(|by| !by.is_role()) => wrong("`by` must name a need that has `signIn`"),
+            Kind::Page(page) => match &**page {
+                Step::Expect(expectation) if !saves => expectation.check().or_else(wrong),
+                Step::ReadText { .. } | Step::Snapshot { .. } => Ok(()),
+                _ if saves => wrong("it reads nothing to save; use `read_text`"),
+                _ => Ok(()),
+            },
+            Kind::Http(_) if by.is_some_and(|by| by.api.is_none() && !by.is_role()) => {
+                wrong("`by` must name a need that has `api` or `signIn`")
+            }
+            Kind::Http(check) if part == Part::Exists && check.changes_data() => wrong("it must only look"),
+            Kind::Http(check) => check.validate().or_else(wrong).and_then(|()| self.check_server(&check.url)),
+            Kind::Command(_) if by.is_some_and(|by| by.cli.is_none()) => wrong("`by` must name a need that has `cli`"),
+            Kind::Command(check) if check.run.is_empty() => wrong("list the program and its arguments"),
+            Kind::Function(_) if !matches!(part, Part::Create | Part::Remove | Part::SignIn) => {
+                wrong("a function can be called only in `create`, `remove` and `signIn`")
+            }
+            Kind::Function(function) if !self.surroundings.functions.contains(&function.name) => {
+                Err(Fault::new(&function.name, format!("the host does not export `{}`", function.name)))
+            }
+            Kind::Tool { name, inputs } => self.check_tool_call(part, name, inputs),
+            Kind::Command(_) | Kind::Totp(_) | Kind::Function(_) => Ok(()),
+        }?;
+        if part == Part::Exists && !self.need.steps(part).iter().any(can_show_absence) {
+            return wrong("it could not fail; add an `expect`, an `http` or a `command`");
+        }
+        Ok(())
+    }
+
+    fn check_tool_call(&self, part: Part, name: &str, inputs: &BTreeMap<String, String>) -> Checked {
+        let Some((_, tool)) = self.need.named_tools().find(|(known, _)| *known == name && part == Part::Probe) else {
+            return Err(Fault::new(name, format!("there is no step `{name}`; only `probe` can call a named tool")));
+        };
+        let given: BTreeSet<_> = inputs.keys().filter(|key| *key != "contains").collect();
+        if given != tool.inputs.keys().collect() {
+            let wanted: Vec<_> = tool.inputs.keys().collect();
+            return Err(Fault::new(name, format!("`{name}` takes the inputs {wanted:?}")));
+        }
+        Ok(())
+    }
+
+    fn check_text(&self, template: &str, within: Within) -> Checked {
+        for (name, has_default) in placeholders_in(template) {
+            let near = format!("${{{name}");
+            let wrong = |problem: &str| Err(Fault::new(&near, format!("`${{{name}}}` {problem}")));
+            match (Name::parse(&name), within) {
+                (Name::Random, Within::Value) | (Name::Unique, _) => {}
+                (Name::Random, _) => return wrong("belongs in `secrets`"),
+                (Name::Input(key), Within::Steps(Part::Tool(tool)))
+                    if self.need.named_tools().any(|(name, named)| name == tool && named.inputs.contains_key(key)) => {}
+                (Name::Input(_), _) => return wrong("is not among the `inputs` of a tool here"),
+                (Name::Value { need, key }, _) => {
+                    let need = self.require_known(need, &near)?;
+                    if !self.needs.may_have(need, key) {
+                        return wrong(&format!("is no value, secret or saved value of `{need}`"));
+                    }
+                }
+                // One in capitals may be set only where the scenarios run. It blocks those that need it.
+                (Name::Variable(variable), _) => {
+                    let is_in_capitals = !variable.is_empty()
+                        && variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+                    if !is_in_capitals && !has_default && self.surroundings.environment.get(variable).is_none() {
+                        return wrong("is not `${unique}`, `${random}`, `${NEED.NAME}` or a variable that is set");
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_server(&self, url: &str) -> Checked {
+        for (name, _) in placeholders_in(&server_of(url)) {
+            if matches!(Name::parse(&name), Name::Variable(_)) && !self.surroundings.bound.contains(&name) {
+                let problem =
+                    "chooses a server, so list it in `identityEnv`; an approval must not carry over to another";
+                return Err(Fault::new(format!("${{{name}"), format!("`{name}` {problem}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the name with `self` resolved.
+    fn require_known<'n>(&'n self, name: &'n str, near: &str) -> Result<&'n str, Fault> {
+        if name == "self" || name == self.name {
+            return Ok(self.name);
+        }
+        if self.needs.find(name).is_none() {
+            return Err(Fault { near: near.into(), ..self.needs.unknown(name) });
+        }
+        if !self.ancestors.contains(&name) {
+            return Err(Fault::new(near, format!("it uses `{name}`, so list that in its `needs`")));
+        }
+        Ok(name)
+    }
+}
+
+fn can_show_absence(action: &Action) -> bool {
+    match &action.kind {
+        Kind::Page(step) => matches!(**step, Step::Expect(_)) || action.saves().next().is_some(),
+        Kind::Http(_) | Kind::Command(_) => true,
+        _ => false,
+    }
+}
+
+fn require_name(name: &str, reserved: &[&str]) -> Checked {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if name.is_empty() || !is_plain {
+        return Err(Fault::new(name, format!("the name `{name}` may have only letters, digits, `-` and `_`")));
+    }
+    if reserved.contains(&name) {
+        return Err(Fault::new(name, format!("the name `{name}` is taken; choose another")));
+    }
+    Ok(())
+}

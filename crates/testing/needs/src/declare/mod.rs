@@ -1,0 +1,20 @@
+//! Needs as a project file declares them.
+
+mod action;
+mod check;
+mod compile;
+mod need;
+mod needs;
+mod reading;
+mod template;
+#[cfg(test)]
+mod tests;
+
+pub use self::{
+    action::{Action, Kind, Totp},
+    check::{Fault, Surroundings},
+    compile::{BASE_URL, BindingPart, Compiled, MECHANISM},
+    need::{Need, Part},
+    needs::Needs,
+    template::{Name, Place, Text, fill, placeholders_in},
+};

@@ -1,0 +1,19 @@
+//! What scenarios need: accounts, roles, data and tools.
+//!
+//! - `declare` reads and checks the declarations, and compiles them into ordinary hooks and bindings. It does no I/O.
+//! - `supply` makes, sees and removes them, and keeps the record of what is owed.
+//! - `worker` is all that a worker is handed of them.
+//! - [`NeedsRun`] answers those hooks and bindings in a run.
+
+mod declare;
+mod health;
+mod host;
+mod run;
+mod supply;
+mod watch;
+mod worker;
+
+pub use declare::{Compiled, Fault, MECHANISM, Need, Needs, Surroundings};
+pub use host::{NeedsHost, is_need_binding};
+pub use run::NeedsRun;
+pub use supply::{Debt, FunctionCall, Functions, Setting, SweepResult, count_owed, sweep};

@@ -1,0 +1,104 @@
+//! Makes a need, removes it, and sees that it is gone.
+
+use tokio_util::sync::CancellationToken;
+
+use super::{scope::Scope, steps::Work};
+use crate::declare::Part;
+
+impl Scope {
+    /// One that lasts for the run is made by the first attempt that needs it.
+    pub async fn make(&self, need: &str, stop: &CancellationToken) -> Result<(), String> {
+        let Some(run) = self.run.as_ref().filter(|_| self.setting.needs.get(need).is_for_run()) else {
+            return self.make_once(need, stop).await;
+        };
+        let _making = run.making.lock().await;
+        for each in self.setting.needs.in_order([need]) {
+            run.make_once(each, stop).await?;
+        }
+        self.instances.lock().insert(need.into(), run.instance(need));
+        Ok(())
+    }
+
+    async fn make_once(&self, need: &str, stop: &CancellationToken) -> Result<(), String> {
+        if let Some(made) = self.progress(need).made {
+            return made;
+        }
+        let made = self.create(need, stop).await.map_err(|problem| self.redact(&problem));
+        self.change_progress(need, |progress| progress.made = Some(made.clone()));
+        made
+    }
+
+    async fn create(&self, need: &str, stop: &CancellationToken) -> Result<(), String> {
+        let declared = self.setting.needs.get(need);
+        self.instance(need);
+        // A variable that is lacking blocks this need, and not whichever other first happens to use it.
+        for text in declared.all_texts() {
+            self.require_variables(need, &text)?;
+        }
+        if declared.is_owed() {
+            self.write_down(need).await?;
+            self.change_progress(need, |progress| progress.is_owed = true);
+        }
+        Work::new(self, need, Part::Create, stop).perform_all().await?;
+        self.see(need, stop).await
+    }
+
+    pub async fn see(&self, need: &str, stop: &CancellationToken) -> Result<(), String> {
+        Work::new(self, need, Part::Exists, stop).perform_all().await.map(drop)
+    }
+
+    /// Only absence counts: a `remove` that fails may have nothing to remove, and one that succeeds may do nothing.
+    pub async fn remove(&self, need: &str, stop: &CancellationToken) -> Result<(), String> {
+        if !self.progress(need).is_owed {
+            return Ok(());
+        }
+        let removed = Work::new(self, need, Part::Remove, stop).perform_all().await;
+        let mut gone = Work::new(self, need, Part::Exists, stop).require_absence().await;
+        if let (Err(_), Err(problem)) = (&gone, removed) {
+            gone = Err(problem);
+        }
+        if gone.is_ok() {
+            gone = self.settle(need).await;
+        }
+        let gone = gone.map_err(|problem| self.redact(&format!("{problem}; `readyproof sweep` tries again")));
+        self.change_progress(need, |progress| progress.gone = Some(gone.clone()));
+        gone
+    }
+
+    /// Removes what is still owed, each need before its parents, and then closes the scope's contexts.
+    /// Gives the needs that are not gone, with why.
+    pub async fn finish(&self, stop: &CancellationToken) -> Vec<(String, String)> {
+        let needs = &self.setting.needs;
+        let names: Vec<_> = self.progress.lock().keys().cloned().collect();
+        let mut ordered = needs.in_order(names.iter().map(String::as_str));
+        ordered.reverse();
+        // One that goes with its parents can be seen to be gone only after them.
+        ordered.sort_by_key(|need| needs.get(need).remove.is_none());
+        let mut failures = Vec::new();
+        for need in ordered {
+            if self.progress(need).gone.is_none()
+                && let Err(problem) = self.remove(need, stop).await
+            {
+                failures.push((need.into(), problem));
+            }
+        }
+        if let Err(problem) = self.close_contexts().await {
+            failures.push((crate::declare::BASE_URL.into(), problem));
+        }
+        self.work_folder.lock().take();
+        failures
+    }
+
+    /// Whether it was seen to be gone. It holds too if it was never begun.
+    pub fn require_gone(&self, need: &str) -> Result<(), String> {
+        if let Some(run) = self.run.as_ref().filter(|_| self.setting.needs.get(need).is_for_run()) {
+            return run.require_gone(need);
+        }
+        let progress = self.progress(need);
+        match progress.gone {
+            Some(gone) => gone,
+            None if progress.is_owed => Err("its removal did not finish; run `readyproof sweep`".into()),
+            None => Ok(()),
+        }
+    }
+}

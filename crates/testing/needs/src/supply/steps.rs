@@ -1,0 +1,253 @@
+//! Performs a need's steps, and says which one failed and why.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use futures::{FutureExt, future::BoxFuture};
+use readyproof_redact::is_secret_name;
+use readyproof_runner::CallFailure;
+use tokio::time::{self, Instant};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    save::{Source, as_text},
+    scope::Scope,
+    setting::FunctionCall,
+    totp,
+};
+use crate::declare::{Action, Kind, Name, Part, Place, Text, fill};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// For one request, command or function.
+pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Some of one need's steps, under way.
+#[derive(Clone, Copy)]
+pub struct Work<'w> {
+    pub scope: &'w Scope,
+    pub need: &'w str,
+    pub part: Part<'w>,
+    /// Of a named tool.
+    pub inputs: Option<&'w BTreeMap<String, String>>,
+    /// `exists` is being tried in order to see that it no longer holds.
+    pub(super) seeks_absence: bool,
+    pub stop: &'w CancellationToken,
+}
+
+/// What a step read, which may hold secrets.
+#[derive(Default)]
+pub struct Reading {
+    pub text: String,
+    /// An HTTP status or an exit code, in words.
+    pub status: Option<String>,
+}
+
+/// Why one try of a step did not hold.
+pub struct Miss {
+    pub kind: MissKind,
+    pub reason: String,
+    pub reading: Reading,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MissKind {
+    /// A good answer that lacks the data, a 404 or a 410.
+    Absent,
+    /// It shows nothing, and may be different in a moment.
+    Unclear,
+    /// Trying again would not help.
+    Final,
+}
+
+impl Miss {
+    pub(super) fn new(kind: MissKind, reason: impl Into<String>) -> Self {
+        Self { kind, reason: reason.into(), reading: Reading::default() }
+    }
+}
+
+impl From<String> for Miss {
+    fn from(reason: String) -> Self {
+        Self::new(MissKind::Final, reason)
+    }
+}
+
+impl<'w> Work<'w> {
+    pub fn new(scope: &'w Scope, need: &'w str, part: Part<'w>, stop: &'w CancellationToken) -> Self {
+        Self { scope, need, part, inputs: None, seeks_absence: false, stop }
+    }
+
+    pub(super) fn steps(&self) -> &'w [Action] {
+        self.scope.setting.needs.get(self.need).steps(self.part)
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.scope.setting.needs.get(self.need).timeout()
+    }
+
+    /// Gives what the last step read. The future is boxed because a step can have a role sign in.
+    pub fn perform_all(self) -> BoxFuture<'w, Result<Reading, String>> {
+        async move {
+            let mut last = Reading::default();
+            for (index, action) in self.steps().iter().enumerate() {
+                match self.perform(action).await {
+                    Ok(reading) => last = reading,
+                    Err(miss) => return Err(self.explain(index, &miss).await),
+                }
+            }
+            Ok(last)
+        }
+        .boxed()
+    }
+
+    /// Tries `exists` until one of its steps shows that the data is not there.
+    pub(super) async fn require_absence(self) -> Result<(), String> {
+        let work = Self { seeks_absence: true, ..self };
+        let deadline = Instant::now() + self.timeout();
+        loop {
+            let mut first_miss = None;
+            for (index, action) in self.steps().iter().enumerate() {
+                let tried = async { work.try_once(&work.filled(action)?).await };
+                if let Err(miss) = tried.await {
+                    first_miss = Some((index, miss));
+                    break;
+                }
+            }
+            let is_late = Instant::now() >= deadline;
+            match first_miss {
+                Some((_, miss)) if miss.kind == MissKind::Absent => return Ok(()),
+                Some((index, miss)) if is_late || miss.kind == MissKind::Final => {
+                    return Err(format!("it cannot be seen to be gone: {}", self.explain(index, &miss).await));
+                }
+                None if is_late => return Err("`exists` still holds after its removal".into()),
+                _ => time::sleep(POLL_INTERVAL).await,
+            }
+        }
+    }
+
+    async fn perform(&self, action: &Action) -> Result<Reading, Miss> {
+        self.perform_filled(&self.filled(action)?).await
+    }
+
+    /// A step that only reads is tried until the need's timeout.
+    pub async fn perform_filled(&self, action: &Action) -> Result<Reading, Miss> {
+        let only_reads = match &action.kind {
+            Kind::Http(check) => ["GET", "HEAD"].contains(&check.method().as_str()),
+            Kind::Command(check) => self.part == Part::Exists && !check.once,
+            Kind::Page(step) => step.reads_page() && action.saves().next().is_some(),
+            _ => false,
+        };
+        let deadline = Instant::now() + self.timeout();
+        loop {
+            match self.try_once(action).await {
+                Err(miss) if only_reads && miss.kind != MissKind::Final && Instant::now() < deadline => {}
+                result => return result,
+            }
+            time::sleep(POLL_INTERVAL).await;
+        }
+    }
+
+    fn filled(&self, action: &Action) -> Result<Action, String> {
+        let filled = action.filled(&|template, place| self.fill(template, place))?;
+        self.require_own_server(action, &filled)?;
+        Ok(filled)
+    }
+
+    fn fill(&self, template: &str, place: Place) -> Result<Text, String> {
+        fill(template, place, |placeholder| match (Name::parse(placeholder.name), self.inputs) {
+            (Name::Input(key), Some(inputs)) => Ok(inputs.get(key).map(Text::plain)),
+            _ => self.scope.look_up(self.need, placeholder).map(Some),
+        })
+    }
+
+    pub async fn try_once(&self, action: &Action) -> Result<Reading, Miss> {
+        let by = self.by(action);
+        let trying = async {
+            match &action.kind {
+                Kind::Page(step) => self.take_page_step(step, by).await,
+                Kind::Http(check) => self.send(check, by).await,
+                Kind::Command(check) => self.run_command(check, by).await,
+                Kind::Totp(step) => {
+                    let text = totp::next_code(&self.scope.setting.state, &step.secret).await?;
+                    Ok(Reading { text, status: None })
+                }
+                Kind::Function(function) => self.call_function(&function.name).await,
+                Kind::Tool { name, .. } => Err(format!("there is no step `{name}`").into()),
+            }
+        };
+        // A function is told to stop, and then waited for.
+        let reading = if matches!(action.kind, Kind::Function(_)) {
+            trying.await?
+        } else {
+            self.stop.run_until_cancelled(trying).await.ok_or("it was stopped".to_owned())??
+        };
+        self.save(action, &reading).await?;
+        Ok(reading)
+    }
+
+    pub fn by<'a>(&'a self, action: &'a Action) -> Option<&'a str> {
+        action.by.as_deref().map(|by| if by == "self" { self.need } else { by })
+    }
+
+    pub async fn save(&self, action: &Action, reading: &Reading) -> Result<(), Miss> {
+        let mut saved = BTreeMap::new();
+        for (key, source, is_secret) in action.saves() {
+            let lacking = || Miss::new(MissKind::Absent, format!("what it read has nothing to save as `{key}`"));
+            let found = Source::parse(source)?.find(&reading.text).ok_or_else(lacking)?;
+            saved.insert(key.clone(), Text { is_secret: is_secret || is_secret_name(key), ..found });
+        }
+        self.keep(saved).await
+    }
+
+    async fn keep(&self, saved: BTreeMap<String, Text>) -> Result<(), Miss> {
+        if saved.is_empty() || self.seeks_absence {
+            return Ok(());
+        }
+        self.scope.change_instance(self.need, |instance| instance.saved.extend(saved));
+        // Its removal may need them.
+        if self.scope.progress(self.need).is_owed {
+            self.scope.write_down(self.need).await?;
+        }
+        Ok(())
+    }
+
+    async fn call_function(&self, name: &str) -> Result<Reading, Miss> {
+        let Self { scope, need, .. } = *self;
+        let texts_of =
+            |need| scope.values_of(need).into_iter().filter_map(|(key, value)| Some((key, value.ok()?.text))).collect();
+        let mut values = BTreeMap::from([("self".to_owned(), texts_of(need))]);
+        values.extend(
+            scope.setting.needs.ancestors(need).into_iter().map(|parent| (parent.to_owned(), texts_of(parent))),
+        );
+        let context_id = if self.part == Part::SignIn { Some(scope.open_context_for(need).await?) } else { None };
+        let mut call = scope.setting.functions.call(&FunctionCall {
+            name: name.into(),
+            packet: scope.packet.clone(),
+            context_id,
+            values,
+        });
+        let returned = match self.stop.run_until_cancelled(time::timeout(CALL_TIMEOUT, &mut call.reply)).await {
+            Some(Ok(returned)) => returned,
+            _ => {
+                call.taken_up.await;
+                (call.abort)();
+                Err(CallFailure::TimedOut(CALL_TIMEOUT.as_millis() as u32))
+            }
+        };
+        let returned = returned.map_err(|failure| format!("it {failure}"))?;
+        let as_value = |(key, value): (&String, _)| {
+            Some((key.clone(), Text { is_secret: is_secret_name(key), ..as_text(value)? }))
+        };
+        self.keep(returned.iter().filter_map(as_value).collect()).await?;
+        Ok(Reading { text: serde_json::json!(returned).to_string(), status: None })
+    }
+
+    /// The step is shown as it is written, and what the application said goes only to the log.
+    pub async fn explain(&self, index: usize, miss: &Miss) -> String {
+        let action = &self.steps()[index];
+        let mut message = format!("`{}`, step {} ({action}): {}", self.part, index + 1, miss.reason);
+        self.scope.log(self.need, &format!("{message}\n{}", miss.reading.text.chars().take(2000).collect::<String>()));
+        if matches!(action.kind, Kind::Page(_)) {
+            message += &self.scope.screenshot_note(self.need, self.role_of(self.by(action))).await;
+        }
+        message
+    }
+}
