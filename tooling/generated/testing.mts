@@ -266,7 +266,7 @@ export type HookReference = { phase: HookPhase; id: string };
  */
 export type HostPlan = {
   /**
-   * Null when there is nothing to run.
+   * Null when there is no host, or nothing to run.
    */
   path: string | null;
   /**

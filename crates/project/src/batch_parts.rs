@@ -27,16 +27,19 @@ impl Batch<'_> {
     fn shared_parts(&self, plan: &Plan) -> BTreeMap<String, Parts> {
         let project = self.project;
         let file = &project.file;
-        let of_project_file = Parts::default()
+        let mut of_project_file = Parts::default()
             .with("target", &file.target.value)
             .with("environment", &file.environment.value)
-            .with("revision", &file.revision.value)
-            .with("host", &file.host.value)
+            .with("revision", &file.revision())
+            .with("host", &file.host_path())
             .with("mechanisms", &file.mechanisms)
             .with("browser", &file.browser.as_ref().map(|browser| &browser.value))
             .with("runtime", &file.runtime.as_ref().map(|runtime| &runtime.value))
             .with("worker", &file.worker)
             .with("evidence", &file.evidence);
+        if let Some(base_url) = &file.base_url {
+            of_project_file = of_project_file.with("baseUrl", &base_url.value);
+        }
         let listed_order: Vec<_> = self.scenarios.iter().map(|scenario| scenario.id()).collect();
         let running_order: Vec<_> = plan.root.all_tests().iter().map(|test| test.id).collect();
         let mut subjects = BTreeMap::from([
@@ -48,6 +51,10 @@ impl Batch<'_> {
         ]);
         if !project.source.named_imports.is_empty() {
             subjects.insert("imports".into(), Parts::of_map(&project.source.named_imports));
+        }
+        let needs: BTreeMap<_, _> = self.scenarios.iter().flat_map(|scenario| scenario.needs.clone()).collect();
+        if !needs.is_empty() {
+            subjects.insert("needs".into(), Parts::of_map(&needs));
         }
         subjects
     }

@@ -1,7 +1,7 @@
 //! `readyproof.yaml`, as written.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     num::NonZeroU32,
     path::{Path, PathBuf},
 };
@@ -11,6 +11,7 @@ use readyproof_browser::ChromiumOptions;
 use readyproof_catalog::is_blank;
 use readyproof_exec::Environment;
 use readyproof_files::{LineError, expand, parse_yaml, read_text, variables_in};
+use readyproof_json::Digest;
 use readyproof_readiness::{BindingKind, CustomIntegration, HookReference};
 use readyproof_runner::RuntimeDeclaration;
 use readyproof_worker::{Probe, Recipient, WorkerSettings};
@@ -18,9 +19,15 @@ use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 use url::Url;
 
-use crate::error::{Error, ProjectErrorCode, Result};
+use crate::{
+    base_url::value_of,
+    error::{Error, ProjectErrorCode, Result},
+};
 
 pub const FILE_NAME: &str = "readyproof.yaml";
+pub const DEFAULT_BATCH: &str = "default";
+/// Every project with a `baseUrl` has it.
+pub const NEEDS_MECHANISM: &str = "needs";
 const MAX_MEBIBYTES: u64 = 16;
 const DEFAULT_HOST_TIMEOUT_MS: u32 = 30_000;
 const DEFAULT_MAX_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -30,12 +37,15 @@ const DEFAULT_MAX_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
 pub struct ProjectFile {
     pub target: Spanned<String>,
     pub environment: Spanned<String>,
-    pub revision: Spanned<String>,
+    pub base_url: Option<Spanned<String>>,
+    revision: Option<Spanned<String>>,
+    #[serde(default = "default_catalog")]
     pub catalog: PathBuf,
-    pub host: Spanned<PathBuf>,
+    pub host: Option<Spanned<PathBuf>>,
     host_timeout_ms: Option<NonZeroU32>,
     #[serde(default)]
     pub mechanisms: Vec<String>,
+    /// Once the file has been read, it has the variables of `baseUrl` too.
     #[serde(default)]
     pub identity_env: Vec<String>,
     max_age: Option<Spanned<String>>,
@@ -44,7 +54,13 @@ pub struct ProjectFile {
     pub runtime: Option<Spanned<RuntimeDeclaration>>,
     pub worker: Option<WorkerSettings>,
     pub evidence: Option<readyproof_evidence_ledger::Config>,
+    /// With a `baseUrl`, opening the project adds those that it finds.
+    #[serde(default)]
     pub scenarios: Vec<Scenario>,
+}
+
+fn default_catalog() -> PathBuf {
+    "scenarios".into()
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -66,25 +82,32 @@ impl From<BrowserSettings> for ChromiumOptions {
 pub struct Scenario {
     pub test_id: Spanned<String>,
     pub revision: Option<String>,
-    batch: Option<String>,
+    pub batch: Option<String>,
+    #[serde(default)]
     pub bindings: Vec<Binding>,
+    /// The digest of each need's definition, by the need's name.
+    #[serde(skip)]
+    pub needs: BTreeMap<String, Digest>,
 }
 
 /// A `SupportBinding`, and perhaps a ready-made probe for it.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a binding")]
 pub struct Binding {
     pub id: String,
-    kind: BindingKind,
-    mechanism: String,
-    hook: Option<HookReference>,
+    pub kind: BindingKind,
+    pub mechanism: String,
+    pub hook: Option<HookReference>,
     pub custom_integration: Option<CustomIntegration>,
     #[serde(skip_serializing)]
     pub probe: Option<Probe>,
+    /// Nobody wrote it: it follows from `baseUrl` or from a need, which the review ID covers.
+    #[serde(skip)]
+    pub is_implied: bool,
 }
 
 impl From<&Binding> for readyproof_readiness::Binding {
-    fn from(Binding { id, kind, mechanism, hook, custom_integration, probe: _ }: &Binding) -> Self {
+    fn from(Binding { id, kind, mechanism, hook, custom_integration, probe: _, is_implied: _ }: &Binding) -> Self {
         Self {
             id: id.into(),
             kind: *kind,
@@ -109,13 +132,13 @@ impl Scenario {
         self.bindings.iter().filter_map(|binding| binding.probe.as_ref())
     }
 
-    /// Each binding's ready-made probe, or `None` where it has none.
+    /// Each written binding's ready-made probe, or `None` where it has none.
     pub fn probe_slots(&self) -> Vec<Option<&Probe>> {
-        self.bindings.iter().map(|binding| binding.probe.as_ref()).collect()
+        self.bindings.iter().filter(|binding| !binding.is_implied).map(|binding| binding.probe.as_ref()).collect()
     }
 
     pub fn batch(&self) -> &str {
-        self.batch.as_deref().unwrap_or("default")
+        self.batch.as_deref().unwrap_or(DEFAULT_BATCH)
     }
 }
 
@@ -127,11 +150,28 @@ impl ProjectFile {
             return Err(Error::new(ProjectErrorCode::InvalidProject, problem));
         }
         let read = || {
-            let file: Self =
+            let mut file: Self =
                 parse_yaml(&read_text(path, MAX_MEBIBYTES)?)?.ok_or(LineError::new(1, "the file is empty"))?;
+            file.add_what_base_url_implies();
             file.check().map(|()| file)
         };
         read().map_err(|error| Error::at(path, error.line, error.problem))
+    }
+
+    fn add_what_base_url_implies(&mut self) {
+        let Some(base_url) = &self.base_url else { return };
+        self.identity_env.extend(variables_in(&base_url.value));
+        if !self.mechanisms.iter().any(|mechanism| mechanism == NEEDS_MECHANISM) {
+            self.mechanisms.push(NEEDS_MECHANISM.into());
+        }
+    }
+
+    pub fn revision(&self) -> &str {
+        self.revision.as_ref().map_or("unset", |revision| &revision.value)
+    }
+
+    pub fn host_path(&self) -> Option<&Path> {
+        self.host.as_ref().map(|host| host.value.as_path())
     }
 
     pub fn max_age(&self) -> SignedDuration {
@@ -167,16 +207,22 @@ impl ProjectFile {
         &self,
         root: &Path,
         environment: &Environment,
+        base_url: Option<&Url>,
     ) -> std::result::Result<BrowserSettings, String> {
         let mut settings = self.browser.as_ref().map(|browser| browser.value.clone()).unwrap_or_default();
         for origin in settings.origins.iter_mut().flatten().filter(|origin| origin.contains("${")) {
             let expanded = expand(origin, |placeholder| {
                 self.require_bound(placeholder.name)?;
-                let value = environment.non_empty(placeholder.name).or(placeholder.default);
-                value.map(String::from).ok_or(format!("`{}` is not set", placeholder.name))
+                value_of(placeholder, environment)
             })?;
             // A base URL may well have a path.
             *origin = Url::parse(&expanded).map_or(expanded, |url| url.origin().ascii_serialization());
+        }
+        if let Some(origin) = base_url.map(|url| url.origin().ascii_serialization()) {
+            let origins = settings.origins.get_or_insert_default();
+            if !origins.contains(&origin) {
+                origins.push(origin);
+            }
         }
         if let Some(path) = settings.executable_path.as_mut().filter(|path| path.contains('/')) {
             *path = root.join(&path).to_string_lossy().into();
@@ -185,8 +231,9 @@ impl ProjectFile {
     }
 
     fn check(&self) -> std::result::Result<(), LineError> {
-        for (key, text) in [("target", &self.target), ("environment", &self.environment), ("revision", &self.revision)]
-        {
+        let mut names = vec![("target", &self.target), ("environment", &self.environment)];
+        names.extend(self.revision.as_ref().map(|revision| ("revision", revision)));
+        for (key, text) in names {
             if is_blank(&text.value) {
                 return Err(LineError::new(line_of(text), format!("`{key}` must not be blank")));
             }
@@ -200,8 +247,8 @@ impl ProjectFile {
                 "`browser` sets up the built-in runtime, which `runtime` replaces; remove one",
             ));
         }
-        if self.scenarios.is_empty() {
-            return Err(LineError::new(1, "list at least one scenario"));
+        if self.scenarios.is_empty() && self.base_url.is_none() {
+            return Err(LineError::new(1, "give a `baseUrl`, or list at least one scenario"));
         }
         let mut lines = HashMap::new();
         for scenario in &self.scenarios {

@@ -65,6 +65,9 @@ fn differences<'a>(
     for subject in earlier.keys().chain(later.keys()) {
         let changed = match (earlier.get(subject), later.get(subject)) {
             (Some(earlier), Some(later)) => earlier.names_that_differ(later),
+            (None, Some(only)) | (Some(only), None) if subject == "needs" => {
+                only.0.keys().map(String::as_str).collect()
+            }
             (None, _) => vec!["added"],
             (_, None) => vec!["removed"],
         };

@@ -10,6 +10,7 @@ use readyproof_evidence_ledger::Config;
 use readyproof_json::Digest;
 use readyproof_worker::WorkerSettings;
 use serde::Serialize;
+use url::Url;
 
 use crate::{
     file::{BrowserSettings, Scenario},
@@ -19,7 +20,7 @@ use crate::{
 #[derive(Serialize)]
 struct HostInputs<'p> {
     files: &'p BTreeMap<String, Digest>,
-    host: &'p Path,
+    host: Option<&'p Path>,
     variables: &'p BTreeMap<String, Option<String>>,
     browser: Option<&'p BrowserSettings>,
     worker: Option<&'p WorkerSettings>,
@@ -28,19 +29,27 @@ struct HostInputs<'p> {
     /// What a project does not use stays out, so that its review ID outlives our new features.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     imports: &'p BTreeMap<String, BTreeSet<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    base_url: Option<&'p str>,
+    /// By test id, for the scenarios that have any.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    needs: BTreeMap<&'p str, &'p BTreeMap<String, Digest>>,
 }
 
 pub fn host_revision(project: &Project, scenarios: &[&Scenario]) -> String {
     let file = &project.file;
+    let with_needs = scenarios.iter().filter(|scenario| !scenario.needs.is_empty());
     let inputs = HostInputs {
         files: &project.source.files,
-        host: &file.host.value,
+        host: file.host_path(),
         variables: &project.bound_variables,
         browser: file.browser.as_ref().map(|browser| &browser.value),
         worker: file.worker.as_ref(),
         evidence: file.evidence.as_ref(),
         imports: &project.source.named_imports,
+        base_url: project.base_url.as_ref().map(Url::as_str),
+        needs: with_needs.map(|scenario| (scenario.id(), &scenario.needs)).collect(),
     };
     let probes: BTreeMap<_, _> = scenarios.iter().map(|scenario| (scenario.id(), scenario.probe_slots())).collect();
-    format!("{}+{}", file.revision.value, Digest::of_json("readyproof/host/v1", &(inputs, probes)))
+    format!("{}+{}", file.revision(), Digest::of_json("readyproof/host/v1", &(inputs, probes)))
 }

@@ -4,8 +4,10 @@
 //! Nothing here runs project code. A [`Job`] says which module its caller may now import.
 
 mod approve;
+mod base_url;
 mod batch;
 mod batch_parts;
+mod discovery;
 mod error;
 mod file;
 mod fingerprint;

@@ -97,7 +97,9 @@ impl Project {
         let of_worker = worker.map(|worker| worker.env.iter().filter(|name| is_secret(name)).cloned().collect());
 
         let mut given: BTreeMap<String, Option<BTreeSet<String>>> = BTreeMap::new();
-        given.insert(format!("the host {}", self.file.host.value.display()), None);
+        if let Some(host) = self.file.host_path() {
+            given.insert(format!("the host {}", host.display()), None);
+        }
         if let Some(worker) = worker {
             given.insert(format!("the worker {}", worker.program()), of_worker.clone());
         }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
+    mem,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
@@ -14,8 +15,11 @@ use readyproof_files::StateFolder;
 use readyproof_readiness::Inspection;
 use readyproof_redact::Redactor;
 use readyproof_runner::RuntimeDeclaration;
+use url::Url;
 
 use crate::{
+    base_url,
+    discovery::discover,
     error::{Error, ProjectErrorCode, Result},
     file::{BrowserSettings, FILE_NAME, ProjectFile, line_of},
     host_source::HostSource,
@@ -31,6 +35,9 @@ pub struct Project {
     pub(crate) path: PathBuf,
     pub(crate) file: ProjectFile,
     pub(crate) catalog: ValidCatalog,
+    /// With its variables filled in.
+    pub(crate) base_url: Option<Url>,
+    /// Empty if there is no host.
     pub(crate) source: HostSource,
     /// With its variables filled in. `None` if the host has its own runtime.
     pub(crate) browser: Option<BrowserSettings>,
@@ -76,19 +83,24 @@ impl Project {
             sources.read(directory).map_err(|problem| Error::new(ProjectErrorCode::InvalidProject, problem))?;
         let root = Path::new(".").join(directory).canonicalize().map_err(|error| Error::at(&path, 1, error))?;
         let catalog = ValidCatalog::new(readyproof_catalog::load(&directory.join(&file.catalog))?, "catalog")?;
-        let host = directory.join(&file.host.value);
-        if !host.is_file() {
-            let problem = format_args!("the host {} is not there", host.display());
-            return Err(Error::at(&path, line_of(&file.host), problem));
+        let source = read_host(&file, &path, directory, &root)?;
+        let mut base_url = None;
+        if let Some(setting) = &file.base_url {
+            let at_setting = |problem| Error::at(&path, line_of(setting), problem);
+            let url = base_url::resolve(&setting.value, &environment).map_err(at_setting)?;
+            file.scenarios = discover(mem::take(&mut file.scenarios), &catalog, setting, &url);
+            if file.scenarios.is_empty() {
+                return Err(at_setting(format!("the catalog {} has no test; write one", file.catalog.display())));
+            }
+            base_url = Some(url);
         }
-        let source = HostSource::read(&root, &host)?;
 
         let (browser, runtime) = match &file.runtime {
             Some(runtime) if !source.exports_runtime => {
                 return Err(Error::at(&path, line_of(runtime), "the host must export `runtime`"));
             }
             Some(runtime) => (None, runtime.value.clone()),
-            None => built_in_runtime(&file, &root, &environment).map_err(|problem| {
+            None => built_in_runtime(&file, &root, &environment, base_url.as_ref()).map_err(|problem| {
                 // It may quote a variable's value.
                 let problem = redactor_of(&file, &environment).redact(&problem);
                 Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem)
@@ -108,6 +120,7 @@ impl Project {
             path,
             file,
             catalog,
+            base_url,
             source,
             browser,
             runtime,
@@ -152,12 +165,22 @@ impl BatchList {
     }
 }
 
+fn read_host(file: &ProjectFile, path: &Path, directory: &Path, root: &Path) -> Result<HostSource> {
+    let Some(setting) = &file.host else { return Ok(HostSource::default()) };
+    let host = directory.join(&setting.value);
+    if !host.is_file() {
+        return Err(Error::at(path, line_of(setting), format_args!("the host {} is not there", host.display())));
+    }
+    HostSource::read(root, &host)
+}
+
 fn built_in_runtime(
     file: &ProjectFile,
     root: &Path,
     environment: &Environment,
+    base_url: Option<&Url>,
 ) -> std::result::Result<(Option<BrowserSettings>, RuntimeDeclaration), String> {
-    let settings = file.browser_settings(root, environment)?;
+    let settings = file.browser_settings(root, environment, base_url)?;
     let chromium = ChromiumRuntime::new(settings.clone().into()).map_err(|misuse| {
         // What a program calls `options`, the project file calls `browser`.
         format!("browser{}: {}", misuse.path.trim_start_matches("options"), misuse.problem)

@@ -56,7 +56,7 @@ impl GatedRun {
             context_refs: review_ids.iter().map(|id| format!("review@{}", id.trim_start_matches("v1:"))).collect(),
             deadline: Timestamp::now() + RUN_LIFETIME,
             budget_usd: 0.0,
-            configuration: Label(file.revision.value.clone().into()),
+            configuration: Label(file.revision().to_owned().into()),
         };
         let ledger = project.open_ledger(config, waiting)?;
         let record_id = task.id_for("REC");

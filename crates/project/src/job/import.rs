@@ -20,7 +20,7 @@ use crate::{
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct HostPlan {
-    /// Null when there is nothing to run.
+    /// Null when there is no host, or nothing to run.
     path: Option<PathBuf>,
     /// As read from the host's source.
     functions: Vec<String>,
@@ -39,7 +39,7 @@ pub struct HostPlan {
 impl HostPlan {
     pub(super) fn new(project: &Project, is_needed: bool, log: PathBuf) -> Self {
         Self {
-            path: is_needed.then(|| host_path(project)),
+            path: host_path(project).filter(|_| is_needed),
             functions: project.source.functions.iter().cloned().collect(),
             has_own_runtime: project.file.runtime.is_some(),
             log,
@@ -88,7 +88,8 @@ pub(super) fn claim(project: &Project) -> Result<()> {
 
 /// Called after the import, with what the host's own runtime declares.
 pub(super) fn confirm(project: &Project, imported: Option<&RuntimeDeclaration>) -> Result<()> {
-    if HostSource::read(&project.root, &host_path(project))? != project.source {
+    let Some(host) = host_path(project) else { return Ok(()) };
+    if HostSource::read(&project.root, &host)? != project.source {
         return Err(Error::stale("the host's files changed while they were being loaded; inspect again"));
     }
     if let Some(approved) = &project.file.runtime
@@ -101,6 +102,6 @@ pub(super) fn confirm(project: &Project, imported: Option<&RuntimeDeclaration>) 
     Ok(())
 }
 
-fn host_path(project: &Project) -> PathBuf {
-    project.root.join(&project.file.host.value)
+fn host_path(project: &Project) -> Option<PathBuf> {
+    project.file.host_path().map(|host| project.root.join(host))
 }

@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 const MAX_REQUEST_BYTES: usize = 512 * 1024;
-const MAX_SCENARIOS: usize = 100;
 const MAX_BINDINGS: usize = 50;
 
 /// Nothing in it may be secret.
@@ -105,6 +104,8 @@ pub enum RequestError {
 }
 
 impl Request {
+    pub const MAX_SCENARIOS: usize = 100;
+
     /// Refuses a request whose JSON is too long. Ask this before parsing one.
     pub fn require_size(json_bytes: usize) -> Result<(), Misuse> {
         require_at_most("request", json_bytes, MAX_REQUEST_BYTES, "bytes of JSON")
@@ -115,7 +116,7 @@ impl Request {
         require_text("request.target", &target)?;
         require_text("request.revision", &revision)?;
         require_text("request.environment", &environment)?;
-        require_at_most("request.scenarios", scenarios.len(), MAX_SCENARIOS, "scenarios")?;
+        require_at_most("request.scenarios", scenarios.len(), Self::MAX_SCENARIOS, "scenarios")?;
         let mut test_ids = HashSet::new();
         for (index, scenario) in scenarios.iter().enumerate() {
             scenario.check().map_err(|misuse| RequestError::InScenario { index, misuse })?;
