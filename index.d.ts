@@ -61,9 +61,9 @@ export declare class Project {
   constructor(directory: string, environment: EnvironmentInput)
   redact(text: string): string
   inspect(batch?: string | undefined | null): string
-  preview(batch: string): string
+  preview(batch: string, baseUrlPattern?: string | undefined | null): string
   /** Gives the status of each approval's batch. */
-  approve(approvals: Array<string>, batch?: string | undefined | null): string
+  approve(approvals: Array<string>, batch?: string | undefined | null, baseUrlPattern?: string | undefined | null): string
   scratchpad(): string
   report(batch?: string | undefined | null, output?: string | undefined | null, trustRoot?: string | undefined | null): string
   requirements(): string

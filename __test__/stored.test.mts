@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { chromiumRuntime, inspectTestSupport, loadCatalog, openProject } from 'readyproof';
 import { openEvidence, verifyExport } from 'readyproof/evidence';
+import { scratchpadFile } from './support/cli.mts';
 import { anAction, aTask, never } from './support/evidence.mts';
 import { statuses } from './support/scripted.mts';
 import { STORED, storedJson, storedProject } from './support/stored.mts';
+
+const HEAD = '.readyproof/scratchpad.json';
 
 for (const [name, batches] of Object.entries(storedJson('review-ids.json'))) {
   test(`the project “${name}” keeps its review IDs`, async (t) => {
@@ -25,18 +28,74 @@ test('a catalog keeps its parts and revisions, and a request its review ID', asy
   assert.equal(inspectTestSupport(request, host).reviewId, reviewId);
 });
 
-test('a scratchpad opens whole, and another batch’s verification leaves it so', async (t) => {
+/** Of a scratchpad's entry, all but the wording of the next step. */
+const substance = ({ approval, approvedAt, observedAt, observations, review }) => ({
+  approval,
+  approvedAt,
+  observedAt,
+  observations,
+  statuses: statuses(review),
+});
+
+test('a scratchpad opens whole without a write, and its migration leaves it so', async (t) => {
   const project = storedProject(t, 'plain');
   const stored = storedJson('state/plain/scratchpad.json');
   const opened = openProject(project.root);
-  assert.deepEqual(opened.scratchpad(), stored);
+  assert.deepEqual(
+    Object.values(opened.scratchpad().batches).map(substance),
+    Object.values(stored.batches).map(substance),
+  );
   const [verified, approved] = opened.inspect().batches;
   assert.deepEqual(verified.review, stored.batches.default.review);
   assert.deepEqual(statuses(verified.review), ['observed-ready', 'blocked', 'missing']);
   assert.deepEqual(approved.approval, stored.batches.later.approval);
+  opened.preview('default');
+  assert.deepEqual(
+    [readdirSync(join(project.root, '.readyproof')), JSON.parse(project.read(HEAD))],
+    [['scratchpad.json'], stored],
+  );
 
   assert.equal((await project.cli('verify', '--batch', 'later')).code, 0);
-  assert.deepEqual(opened.scratchpad().batches.default, stored.batches.default);
+  assert.deepEqual(JSON.parse(project.read(HEAD)), { formatVersion: 2 });
+  assert.deepEqual(substance(opened.scratchpad().batches.default), substance(stored.batches.default));
+  assert.deepEqual(opened.inspect().batches[0], verified);
+});
+
+test('an entry whose review is not current outlasts the migration, and counts once it is', async (t) => {
+  const project = storedProject(t, 'plain');
+  const stored = storedJson('state/plain/scratchpad.json').batches.default;
+  const scenario = project.read('scenarios/mail.md');
+  project.edit('scenarios/mail.md', '1. ', '1. Now: ');
+  assert.equal((await project.cli('verify', '--batch', 'later')).code, 0);
+  assert.deepEqual(JSON.parse(project.read(HEAD)), { formatVersion: 2, batches: { default: stored } });
+  const edited = await project.json('inspect', '--batch', 'default');
+  assert.deepEqual([edited.ready, edited.changes], [[], ['mail: steps']]);
+
+  project.write('scenarios/mail.md', scenario);
+  assert.deepEqual(openProject(project.root).inspect().batches[0].review, stored.review);
+});
+
+test('scenarios that were regrouped before the migration keep what they had', (t) => {
+  const project = storedProject(t, 'plain');
+  project.edit('readyproof.yaml', 'batch: later', 'batch: default');
+  const [{ unapproved, review }] = openProject(project.root).inspect().batches;
+  assert.deepEqual([unapproved, review.ready], [[], ['status']]);
+});
+
+test('a migration that was cut short is finished, and no withdrawn observation comes back', async (t) => {
+  const project = storedProject(t, 'plain');
+  const { batches } = storedJson('state/plain/scratchpad.json');
+  await project.cli('verify', '--batch', 'later');
+  project.write(HEAD, JSON.stringify({ formatVersion: 2, batches }));
+  rmSync(join(project.root, scratchpadFile('approvals', 'mail')));
+  rmSync(join(project.root, scratchpadFile('observations', 'status')));
+  const shown = async () => statuses(await project.json('inspect', '--batch', 'default'));
+  assert.deepEqual(await shown(), ['pending', 'blocked', 'missing']);
+  await project.cli('verify', '--batch', 'later');
+  assert.deepEqual(
+    [await shown(), JSON.parse(project.read(HEAD))],
+    [['pending', 'blocked', 'missing'], { formatVersion: 2 }],
+  );
 });
 
 test('a ledger opens whole, and its export is the same and verifies', async (t) => {

@@ -1,15 +1,16 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { openProject } from 'readyproof';
-import { aProject, aScenario, finished, junitCases, scenarioFile } from '../support/cli.mts';
+import { aProject, aScenario, finished, junitCases, scenarioFile, scratchpadFile } from '../support/cli.mts';
 import { barrier, reasonCodes, SECRET, statuses } from '../support/scripted.mts';
 import { site } from '../support/site.mts';
 
 const SCRATCHPAD = '.readyproof/scratchpad.json';
+const [APPROVAL, OBSERVATIONS] = [scratchpadFile('approvals', 'a'), scratchpadFile('observations', 'a')];
 const withIntegration = { scenarios: [aScenario('a', {}, { customIntegration: { id: 'sms', consent: 'QA-1' } })] };
 
 test('an approval by flags needs every one of them, and the current review', async (t) => {
@@ -72,7 +73,7 @@ test('a real error reaches only the private log, and `inspect` remembers the rea
   for (const record of [
     stdout,
     stderr,
-    project.read(SCRATCHPAD),
+    project.read(OBSERVATIONS),
     project.read('.readyproof/verify.xml'),
     project.read('.readyproof/report.html'),
   ]) {
@@ -85,7 +86,14 @@ test('a real error reaches only the private log, and `inspect` remembers the rea
     cwd: project.root,
     encoding: 'utf8',
   });
-  assert.equal(visible, `.readyproof/.gitignore\n${SCRATCHPAD}\n`);
+  assert.deepEqual(visible.trim().split('\n'), [
+    '.readyproof/.gitignore',
+    SCRATCHPAD,
+    '.readyproof/scratchpad/.gitattributes',
+    APPROVAL,
+    '.readyproof/scratchpad/fingerprints.jsonl',
+    OBSERVATIONS,
+  ]);
 });
 
 /** A project that was ready, and whose next probe waits at a server of ours. */
@@ -193,9 +201,9 @@ test('observations count only within `maxAge`', async (t) => {
   await project.approveAndVerify();
   const statusAt = (days) => {
     project.edit(
-      SCRATCHPAD,
-      /"observedAt": ".*"/,
-      `"observedAt": "${new Date(Date.now() - days * 86_400_000).toISOString()}"`,
+      OBSERVATIONS,
+      /"observedAt":"[^"]*"/,
+      `"observedAt":"${new Date(Date.now() - days * 86_400_000).toISOString()}"`,
     );
     return statuses(openProject(project.root).inspect().batches[0].review)[0];
   };
@@ -207,25 +215,31 @@ test('observations count only within `maxAge`', async (t) => {
 test('a damaged or newer scratchpad is an error, and is never overwritten', async (t) => {
   const project = aProject(t);
   const { reviewId } = await project.approveAndVerify();
-  const good = project.read(SCRATCHPAD);
   const opened = openProject(project.root);
-  const FILES = [
-    ['SCRATCHPAD_DAMAGED', ''],
-    ['SCRATCHPAD_DAMAGED', good.slice(0, -20)],
-    ['SCRATCHPAD_DAMAGED', good.replace('"batches"', '"notes": "mine", "batches"')],
-    ['SCRATCHPAD_NEWER', good.replace('"formatVersion": 1', '"formatVersion": 2')],
+  const FAULTS = [
+    ['SCRATCHPAD_NEWER', SCRATCHPAD, (good) => good.replace('2', '3')],
+    ['SCRATCHPAD_DAMAGED', APPROVAL, (good) => good.replace('"testId":"a"', '"testId":"b"')],
+    ...[SCRATCHPAD, APPROVAL, OBSERVATIONS].flatMap((name) => [
+      ['SCRATCHPAD_DAMAGED', name, () => ''],
+      ['SCRATCHPAD_DAMAGED', name, (good) => good.slice(0, -10)],
+      ['SCRATCHPAD_DAMAGED', name, (good) => good.replace('{', '{"notes": "mine",')],
+    ]),
   ];
-  for (const [code, content] of FILES) {
-    project.write(SCRATCHPAD, content);
+  for (const [code, name, spoil] of FAULTS) {
+    const good = project.read(name);
+    project.write(name, spoil(good));
     assert.throws(() => opened.inspect(), { code });
     assert.throws(() => opened.approve({ reviewId, disposable: true, evidence: 'e' }), { code });
     await assert.rejects(opened.verify(), { code });
-    assert.equal(project.read(SCRATCHPAD), content);
+    assert.equal(project.read(name), spoil(good));
+    project.write(name, `\uFEFF${good.replaceAll('\n', '\r\n')}`);
+    assert.equal(opened.inspect().exitCode, 0);
+    project.write(name, good);
   }
-  project.write(SCRATCHPAD, `\uFEFF${good.replaceAll('\n', '\r\n')}`);
-  assert.equal(opened.inspect().exitCode, 0);
-  project.write(SCRATCHPAD, good.replace('"disposable": true', '"disposable": false'));
+  project.edit(APPROVAL, '"disposable":true', '"disposable":false');
   assert.equal(opened.inspect().exitCode, 3);
+  rmSync(join(project.root, SCRATCHPAD));
+  assert.throws(() => opened.inspect(), { code: 'SCRATCHPAD_DAMAGED', message: /scratchpad\.json is gone/ });
 });
 
 test('a script cannot verify new code with the module that it already imported', async (t) => {
@@ -237,7 +251,7 @@ test('a script cannot verify new code with the module that it already imported',
   await assert.rejects(openProject(project.root).verify(), { code: 'STALE_REVIEW', message: /new process/ });
 });
 
-test('several batches are approved in one write, or none is', async (t) => {
+test('several batches are approved in one command, or none is', async (t) => {
   const scenarios = [aScenario('a', { batch: 'one' }), aScenario('b', { batch: 'two' })];
   const project = aProject(t, { scenarios }, { 'scenarios/b.md': scenarioFile() });
   const { one, two } = (await project.json('inspect')).batches;
@@ -270,9 +284,7 @@ test('a script that approves batch by batch loses nothing that others wrote in b
   approveA();
   await project.approve('--batch', 'b');
   approveC();
-  const text = project.read('.readyproof/scratchpad.json');
-  assert.deepEqual(Object.keys(JSON.parse(text).batches), names);
-  assert.equal(text, `${JSON.stringify(JSON.parse(text), null, 2)}\n`);
+  assert.deepEqual(Object.keys(script.scratchpad().batches), names);
 
   project.write('.readyproof/scratchpad.json', '{');
   assert.throws(approveA, { code: 'SCRATCHPAD_DAMAGED' });

@@ -46,8 +46,10 @@ test('all that can hold application data is private, whatever the umask', async 
     );
   }
   assert.deepEqual(
-    paths.filter((path) => statSync(join(project.root, path)).mode & 0o077),
-    ['.readyproof/.gitignore', '.readyproof/scratchpad.json'],
+    paths.filter(
+      (path) => !path.startsWith('.readyproof/scratchpad') && statSync(join(project.root, path)).mode & 0o077,
+    ),
+    ['.readyproof/.gitignore'],
   );
 });
 

@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { openProject } from 'readyproof';
 import { startShop } from '../../fixtures/shop/server.mts';
-import { aProject, aScenario, fixtureProject, junitCases, scenarioFile } from '../support/cli.mts';
+import { aProject, aScenario, fixtureProject, junitCases, scenarioFile, scratchpadFile } from '../support/cli.mts';
 import { reasonCodes, SECRET, statuses } from '../support/scripted.mts';
 import { browser, openPage, site } from '../support/site.mts';
 
@@ -72,7 +72,7 @@ test('selection and shards choose among scenarios, and never disturb readiness',
     files,
   );
   await project.approveAndVerify();
-  const before = project.read('.readyproof/scratchpad.json');
+  const before = openProject(project.root).scratchpad();
   const opened = openProject(project.root);
   const ran = async (select) =>
     (await opened.run({ select })).scenarios.map(({ testId, status }) => status === 'passed' && testId.at(-1)).join('');
@@ -97,7 +97,7 @@ test('selection and shards choose among scenarios, and never disturb readiness',
     ].map((flags) => project.cli('run', ...flags)),
   );
   assert.deepEqual([empty.code, /is empty/.test(empty.stdout), nothing.code, malformed.code], [0, true, 2, 2]);
-  assert.equal(project.read('.readyproof/scratchpad.json'), before);
+  assert.deepEqual(opened.scratchpad(), before);
 });
 
 test('no worker is 2, and a pass with failed cleanup or delivery is 3', async (t) => {
@@ -177,7 +177,7 @@ test('a report leaves out the screenshots that do not fit, and says so', async (
 
 test('the screenshots of a verification that is not shown take no room from the others', async (t) => {
   const project = await withScreenshots(t, 'a', 'b');
-  project.edit('.readyproof/scratchpad.json', /"observedAt": "[^"]+"/, '"observedAt": null');
+  project.edit(scratchpadFile('observations', 'a'), /"observedAt":"\d+/, '"observedAt":"2000');
   project.growImages(33 << 20);
   const page = await project.page();
   assert.deepEqual([page.includes('<img '), page.includes('not on this page')], [true, false]);

@@ -1,6 +1,7 @@
 // Project folders, and the built command line run in them.
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -19,6 +20,10 @@ export const aScenario = (testId, more = {}, binding = {}) => ({
   bindings: [{ id: 'b', kind: 'action', mechanism: 'm', ...binding }],
   ...more,
 });
+
+/** `kind` is `approvals` or `observations`. */
+export const scratchpadFile = (kind, testId) =>
+  `.readyproof/scratchpad/${kind}/${createHash('sha256').update(testId).digest('hex').slice(0, 32)}.jsonl`;
 
 /** JSON is YAML too. */
 export function projectFile(settings = {}) {

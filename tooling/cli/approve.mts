@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { invalidRequest, ReadyproofError } from '../core/errors.mts';
 import type { SupportApproval } from '../onboarding/support-contracts.mts';
-import type { BatchStatus, EnvironmentOptions, Preview, Project } from '../project/contracts.mts';
+import type { ApproveOptions, BatchStatus, EnvironmentOptions, Preview, Project } from '../project/contracts.mts';
 import { openProject } from '../project/open-project.mts';
 import { type Output, printable, render } from './output.mts';
 import { previewLines } from './preview.mts';
@@ -16,28 +16,38 @@ interface Flags {
 
 export async function approve({
   batch,
+  baseUrlPattern,
   envFiles,
   preview,
   ...flags
-}: Flags & EnvironmentOptions & { batch?: string; preview?: true }): Promise<Output> {
+}: Flags & EnvironmentOptions & ApproveOptions & { preview?: true }): Promise<Output> {
   const project = openProject('.', { envFiles });
-  if (preview) return previewOutput(project, batch);
+  const options = { batch, baseUrlPattern };
+  if (preview) return previewOutput(project, options);
   const canAsk = Object.keys(flags).length === 0 && process.stdin.isTTY && process.stderr.isTTY;
-  const approved = canAsk ? await byAsking(project, batch) : project.approve(fromFlags(flags), { batch });
+  const approved = canAsk ? await byAsking(project, options) : project.approve(fromFlags(flags), options);
   return {
-    json: { approved: approved.map(({ name, approval, approvedAt }) => ({ batch: name, ...approval, approvedAt })) },
+    json: {
+      approved: approved.map(({ name, approval, approvedAt }) => ({
+        batch: name,
+        ...approval,
+        approvedAt,
+        baseUrlPattern,
+      })),
+    },
     lines: [
       ...approved.map(({ name, review }) => `Approved batch ${name}, review ${review.reviewId}`),
+      ...(baseUrlPattern ? [`It stands for every base URL that matches ${baseUrlPattern}`] : []),
       'Next, run `readyproof verify`.',
     ],
   };
 }
 
 /** For a person who decides away from this terminal. */
-function previewOutput(project: Project, only?: string): Output {
+function previewOutput(project: Project, options: ApproveOptions): Output {
   const shown = project
-    .inspect({ batch: only })
-    .batches.map((batch) => ({ batch, preview: project.preview(batch.name) }));
+    .inspect(options)
+    .batches.map((batch) => ({ batch, preview: project.preview(batch.name, options) }));
   return {
     json: {
       previews: shown.map(({ batch, preview }) => ({ batch: batch.name, reviewId: batch.review.reviewId, ...preview })),
@@ -78,8 +88,8 @@ function pointersById(flag: string, values: string[]): Map<string, string> {
   );
 }
 
-async function byAsking(project: Project, only?: string): Promise<BatchStatus[]> {
-  const { batches } = project.inspect({ batch: only });
+async function byAsking(project: Project, options: ApproveOptions): Promise<BatchStatus[]> {
+  const { batches } = project.inspect(options);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answers = terminal[Symbol.asyncIterator]();
   async function ask(question: string): Promise<string> {
@@ -90,14 +100,22 @@ async function byAsking(project: Project, only?: string): Promise<BatchStatus[]>
   try {
     const approved = [];
     for (const batch of batches) {
-      if (batch.approval) approved.push(batch);
-      else
-        approved.push(project.approve(await decision(batch, project.preview(batch.name), ask), { batch: batch.name }));
+      if (isApproved(batch, options.baseUrlPattern)) {
+        approved.push(batch);
+        continue;
+      }
+      const approval = await decision(batch, project.preview(batch.name, options), ask);
+      approved.push(project.approve(approval, { ...options, batch: batch.name }));
     }
     return approved;
   } finally {
     terminal.close();
   }
+}
+
+function isApproved({ approval, decisions }: BatchStatus, pattern?: string): boolean {
+  if (approval === null) return false;
+  return pattern === undefined || decisions.every(({ baseUrlPattern }) => baseUrlPattern === pattern);
 }
 
 async function decision(
@@ -106,11 +124,13 @@ async function decision(
   ask: (question: string) => Promise<string>,
 ): Promise<SupportApproval> {
   process.stderr.write(render(previewLines(batch, preview), process.stderr));
-  const answer = await ask(`Is "${preview.environment}" disposable, and may all this run there? Type yes:`);
+  const { environment, toApprove } = preview;
+  const servers = toApprove.baseUrlPattern ? `, on every server that matches ${toApprove.baseUrlPattern},` : '';
+  const answer = await ask(`Is "${environment}"${servers} disposable, and may all this run there? Type yes:`);
   if (answer.toLowerCase() !== 'yes')
     throw new ReadyproofError('APPROVAL_REQUIRED', `batch \`${batch.name}\` was not approved`);
   const customIntegrations = [];
-  for (const { id, consent } of preview.customIntegrations) {
+  for (const { id, consent } of toApprove.customIntegrations) {
     const finalApproval = await ask(
       `Custom integration ${id} has consent ${consent}. Where is its final approval recorded?`,
     );

@@ -15,9 +15,7 @@ export function report(options: EnvironmentOptions & { batch?: string; output?: 
 
 /** The JSON is the `SupportReview`, or with several batches one for each by name. */
 export function statusOutput({ batches, unlisted, exitCode }: ProjectStatus, extra: object = {}): Output {
-  const reviews = batches.map(
-    ({ name, review, changes }) => [name, { ...review, ...(changes.length > 0 && { changes }) }] as const,
-  );
+  const reviews = batches.map((batch) => [batch.name, batchJson(batch)] as const);
   const lines = batches.flatMap((batch, index) => [...(index > 0 ? [''] : []), ...batchLines(batch)]);
   if (unlisted.length > 0) {
     const more = unlisted.length > UNLISTED_SHOWN ? ` and ${unlisted.length - UNLISTED_SHOWN} more` : '';
@@ -30,19 +28,37 @@ export function statusOutput({ batches, unlisted, exitCode }: ProjectStatus, ext
   };
 }
 
-function batchLines({ name, review, approval, changes }: BatchStatus): Line[] {
+function batchJson({ review, decisions, unapproved, changes }: BatchStatus): object {
+  const baseUrlPatterns = [...new Set(decisions.flatMap(({ baseUrlPattern }) => baseUrlPattern ?? []))];
+  return {
+    ...review,
+    ...(changes.length > 0 && { changes, unapproved }),
+    ...(baseUrlPatterns.length > 0 && { baseUrlPatterns }),
+  };
+}
+
+function approvalLines({ review, decisions, unapproved, changes }: BatchStatus): string[] {
+  const share = ({ length }: string[]): string =>
+    length < review.scenarios.length ? ` (${length} of ${review.scenarios.length})` : '';
+  const lines = decisions.map(({ approval, baseUrlPattern, testIds }) => {
+    const servers = baseUrlPattern ? ` for ${baseUrlPattern}` : '';
+    return `Approved${share(testIds)}${servers}: ${approval.evidence}`;
+  });
+  if (unapproved.length > 0) {
+    lines.push(`Not approved${share(unapproved)}.${changes.length > 0 ? ' Changed since the last approval:' : ''}`);
+  }
+  return [...lines, ...changes.map((change) => `  ${change}`)];
+}
+
+function batchLines(batch: BatchStatus): Line[] {
+  const { name, review } = batch;
   const rows = review.scenarios.flatMap(({ testId, status, reasons: [first, ...others] }) => [
     [testId, status, first?.message ?? ''],
     ...others.map(({ message }) => ['', '', message]),
   ]);
   return [
     `Batch ${name}, review ${review.reviewId}`,
-    approval
-      ? `Approved: ${approval.evidence}`
-      : changes.length > 0
-        ? 'Not approved. Changed since the last approval:'
-        : 'Not approved.',
-    ...changes.map((change) => `  ${change}`),
+    ...approvalLines(batch),
     '',
     [['SCENARIO', 'STATUS', 'NEXT STEP'], ...rows],
     '',

@@ -18,30 +18,30 @@ import {
 
 const BLOCKED = 3;
 
-type Flags = JobOptions & EnvironmentOptions;
+interface Flags extends JobOptions, EnvironmentOptions {
+  id?: string[];
+  tag?: string[];
+  section?: string[];
+  shard?: string;
+}
 
-export async function verify({ envFiles, ...options }: Flags): Promise<Output> {
+function jobOf({ envFiles, id, tag, section, shard, ...others }: Flags): { project: Project; options: JobOptions } {
   const project = openProject('.', { envFiles });
-  const { log, junit, ...status } = await project.verify({ ...options, ...supervision(project) });
+  const select = { ids: id, tags: tag, sections: section, shard };
+  return { project, options: { ...others, select, ...supervision(project) } };
+}
+
+export async function verify({ changed, ...flags }: Flags & { changed?: true }): Promise<Output> {
+  const { project, options } = jobOf(flags);
+  const { log, junit, ...status } = await project.verify({ ...options, changed });
   const output = statusOutput(status, { log, junit });
   return { ...output, lines: [...output.lines, ...fileLines({ log, junit })] };
 }
 
-export async function run({
-  envFiles,
-  id,
-  tag,
-  section,
-  shard,
-  ...options
-}: Flags & { id?: string[]; tag?: string[]; section?: string[]; shard?: string }): Promise<Output> {
-  const project = openProject('.', { envFiles });
-  const result = await project.run({
-    ...options,
-    select: { ids: id, tags: tag, sections: section, shard },
-    ...supervision(project),
-  });
-  const lines = result.scenarios.length === 0 ? [`Shard ${shard} is empty, so nothing ran.`] : runLines(result);
+export async function run(flags: Flags): Promise<Output> {
+  const { project, options } = jobOf(flags);
+  const result = await project.run(options);
+  const lines = result.scenarios.length === 0 ? [`Shard ${flags.shard} is empty, so nothing ran.`] : runLines(result);
   return { json: result, lines: [...lines, ...fileLines(result)], exitCode: result.exitCode };
 }
 

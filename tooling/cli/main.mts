@@ -17,6 +17,10 @@ const BATCH = ['--batch <name>', 'only this batch'] as const;
 const jobOptions = (job: Command): Command =>
   job
     .option(...BATCH)
+    .option('--id <id>', 'only this scenario (repeatable)', repeatable)
+    .option('--tag <tag>', 'only scenarios with this tag (repeatable)', repeatable)
+    .option('--section <id>', 'only scenarios in or below this section (repeatable)', repeatable)
+    .option('--shard <i/n>', 'only the i-th of n parts of the selection')
     .addOption(envFile())
     .option('--workers <count>', 'how many scenarios run at once', count)
     .option('--junit <file>', 'where to write the JUnit XML');
@@ -55,6 +59,7 @@ command(
   .option('--evidence <pointer>', 'where the decision is recorded, such as a ticket; not a secret')
   .option('--consent <id=pointer>', 'the earlier consent to a custom integration (repeatable)', repeatable)
   .option('--final-approval <id=pointer>', 'the final approval of a custom integration (repeatable)', repeatable)
+  .option('--base-url-pattern <pattern>', 'approve every matching base URL, as in https://pr-*.preview.example.test')
   .option('--preview', 'only show what would be approved')
   .option(...BATCH)
   .addOption(envFile());
@@ -66,7 +71,7 @@ jobOptions(
     "Under a current approval, observe each scenario's needs.",
     async () => (await import('./jobs.mts')).verify,
   ),
-);
+).option('--changed', 'only scenarios that are not ready');
 
 jobOptions(
   command(
@@ -75,11 +80,7 @@ jobOptions(
     'Under a current approval, have the worker perform the ready scenarios.',
     async () => (await import('./jobs.mts')).run,
   ),
-)
-  .option('--id <id>', 'only this scenario (repeatable)', repeatable)
-  .option('--tag <tag>', 'only scenarios with this tag (repeatable)', repeatable)
-  .option('--section <id>', 'only scenarios in or below this section (repeatable)', repeatable)
-  .option('--shard <i/n>', 'only the i-th of n parts of the selection');
+);
 
 command(program, 'report', 'Write one self-contained HTML page.', async () => (await import('./inspect.mts')).report)
   .option(...BATCH)

@@ -8,6 +8,9 @@ const numbered = (entries: string[]): string[] => entries.map((entry, index) => 
 
 export function previewLines({ name, review, changes }: BatchStatus, preview: Preview): Line[] {
   const { target, environment, files, variables, secrets, origins, browser, worker, gate, scenarios } = preview;
+  const { testIds, baseUrlPattern } = preview.toApprove;
+  const shown = scenarios.filter(({ testId }) => testIds.includes(testId));
+  const unchanged = scenarios.length - shown.length;
   const values = Object.entries(variables).map(([variable, value]) => `${variable}=${value ?? '(not set)'}`);
   const handovers = secrets.map(({ to, variables: names }) => `${to} gets ${names?.join(', ') ?? 'every variable'}`);
   return [
@@ -15,6 +18,8 @@ export function previewLines({ name, review, changes }: BatchStatus, preview: Pr
     '',
     [
       ...rows('Changed', changes),
+      ...rows('Base URL', preview.baseUrl ? [preview.baseUrl] : []),
+      ...rows('Also approves', baseUrlPattern ? [`every base URL that matches ${baseUrlPattern}`] : []),
       ...rows('Loads', files),
       ...rows('Variables', values),
       ...rows('Secrets', handovers),
@@ -23,7 +28,8 @@ export function previewLines({ name, review, changes }: BatchStatus, preview: Pr
       ...rows('Worker', worker ? [JSON.stringify(worker.command) + (worker.cwd ? ` in ${worker.cwd}` : '')] : []),
       ...rows('Gated by', gate ? [gate.policy] : []),
     ],
-    ...scenarios.flatMap(scenarioLines),
+    ...shown.flatMap(scenarioLines),
+    ...(unchanged > 0 ? ['', `Unchanged and still approved, so not shown: ${unchanged} of ${scenarios.length}.`] : []),
     '',
   ];
 }

@@ -1,5 +1,18 @@
 // Generated from the Rust types by `npm run build`. Do not edit.
 
+/**
+ * One approval, and the scenarios of a batch that it still covers.
+ */
+export type ApprovalDecision = {
+  /**
+   * As it was given, with the review ID that the batch had then.
+   */
+  approval: SupportApproval;
+  approvedAt: string;
+  baseUrlPattern: string | null;
+  testIds: Array<string>;
+};
+
 export type AttemptReport = {
   attemptId: string;
   status: OutcomeStatus;
@@ -32,16 +45,24 @@ export type BatchStatus = {
   name: string;
   review: SupportReview;
   /**
-   * Null unless it is for this very review.
+   * Null unless every scenario is approved. It is the latest of `decisions`, with the custom integrations of all.
    */
   approval: SupportApproval | null;
   approvedAt: string | null;
   /**
-   * Null unless the observations still count.
+   * The approvals that still stand, from the oldest.
+   */
+  decisions: Array<ApprovalDecision>;
+  /**
+   * The ids of the scenarios that have no current approval.
+   */
+  unapproved: Array<string>;
+  /**
+   * When the oldest observations that still count were begun.
    */
   observedAt: string | null;
   /**
-   * What has changed since the last approval, such as `refund-order: steps`.
+   * What has changed for the unapproved scenarios since their last approval, such as `refund-order: steps`.
    */
   changes: Array<string>;
 };
@@ -340,6 +361,8 @@ export type Preview = {
   gate: GatePreview | null;
   scenarios: Array<ScenarioPreview>;
   customIntegrations: Array<CustomIntegration>;
+  baseUrl: string | null;
+  toApprove: ToApprove;
 };
 
 /**
@@ -442,6 +465,17 @@ export type RuntimeDeclaration = { id: string; capabilities: Capabilities };
  */
 export type RuntimeMethod = 'openContext' | 'closeContext' | 'runInstruction' | 'captureEvidence' | 'execute';
 
+/**
+ * Digests of all that can change how one scenario runs.
+ */
+export type ScenarioInputs = {
+  /**
+   * Of what all scenarios share: the review ID of a request that has none.
+   */
+  project: ReviewId;
+  scenario: Digest;
+};
+
 export type ScenarioPreview = {
   testId: string;
   instructions: Array<string>;
@@ -461,7 +495,14 @@ export type ScenarioReview = { testId: string; status: SupportStatus; reasons: A
 export type ScenarioRun = {
   testId: string;
   batch: string;
+  /**
+   * The batch's, at the time of the run.
+   */
   reviewId: ReviewId;
+  /**
+   * Results that an earlier release stored have none.
+   */
+  inputs: ScenarioInputs | null;
   at: string;
   status: ScenarioStatus;
   flaky: boolean;
@@ -475,17 +516,20 @@ export type ScenarioRun = {
 
 export type ScenarioStatus = 'passed' | 'failed' | 'blocked' | 'skipped' | 'not-ready';
 
-export type Scratchpad = { formatVersion: 1; batches: { [key in string]: ScratchpadEntry } };
+/**
+ * What is stored, whether or not it still counts. `inspect` says what does.
+ */
+export type Scratchpad = { formatVersion: 2; batches: { [key in string]: ScratchpadEntry } };
 
 export type ScratchpadEntry = {
+  /**
+   * The latest that one of its scenarios has.
+   */
   approval: SupportApproval;
   approvedAt: string;
-  /**
-   * As it was when approved or last verified, with the causes that verification gave.
-   */
   review: SupportReview;
   /**
-   * When the observations were begun. Null while the batch is unverified.
+   * When the oldest observations were begun. Null while the batch is unverified.
    */
   observedAt: string | null;
   observations: Array<SupportObservation>;
@@ -727,6 +771,15 @@ export type TestReport = {
 };
 
 export type TestStatus = 'passed' | 'failed' | 'blocked' | 'skipped';
+
+/**
+ * What an approval would now be recorded for. The batch's other scenarios keep the approvals that they have.
+ */
+export type ToApprove = {
+  testIds: Array<string>;
+  customIntegrations: Array<CustomIntegration>;
+  baseUrlPattern: string | null;
+};
 
 export type Verdict = { expectation: string; passed: boolean };
 

@@ -16,15 +16,15 @@ export interface Project {
   /** Reads only. It imports no project code. */
   inspect(options?: { batch?: string }): ProjectStatus;
   /** What verifying or running a batch will load and run. Show it to the person who approves. */
-  preview(batch: string): Preview;
+  preview(batch: string, options?: Pick<ApproveOptions, 'baseUrlPattern'>): Preview;
   /** Records a person's decision. Its review ID says which batch it is for. */
-  approve(approval: SupportApproval, options?: { batch?: string }): BatchStatus;
-  /** Records several in one write: all of them, or none. */
-  approve(approvals: SupportApproval[], options?: { batch?: string }): BatchStatus[];
-  /** Withdraws the stored observations, imports the host, verifies, and stores the new ones. */
-  verify(options?: JobOptions): Promise<ProjectStatus & JobFiles>;
+  approve(approval: SupportApproval, options?: ApproveOptions): BatchStatus;
+  /** Records several. If one is refused, none is recorded. */
+  approve(approvals: SupportApproval[], options?: ApproveOptions): BatchStatus[];
+  /** Withdraws the selected scenarios' observations, imports the host, verifies, and stores the new ones. */
+  verify(options?: VerifyOptions): Promise<ProjectStatus & JobFiles>;
   /** Executes the selected scenarios that are ready. */
-  run(options?: JobOptions & { select?: Selection }): Promise<ProjectRun & JobFiles>;
+  run(options?: JobOptions): Promise<ProjectRun & JobFiles>;
   /** Writes the HTML report, and returns its path. */
   report(options?: { batch?: string; output?: string; trustRoot?: string }): string;
   scratchpad(): Scratchpad;
@@ -37,8 +37,20 @@ export interface EnvironmentOptions {
   envFiles?: string[];
 }
 
+export interface ApproveOptions {
+  batch?: string;
+  /** Such as `https://pr-*.preview.example.test`. The approval then stands for every `baseUrl` that matches. */
+  baseUrlPattern?: string;
+}
+
+export interface VerifyOptions extends JobOptions {
+  /** Passes over the selected scenarios that are ready. */
+  changed?: boolean;
+}
+
 export interface JobOptions {
   batch?: string;
+  select?: Selection;
   workers?: number;
   /** Where the JUnit XML goes, in place of `.readyproof`. */
   junit?: string;

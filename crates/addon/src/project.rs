@@ -33,15 +33,20 @@ impl Project {
     }
 
     #[napi(catch_unwind)]
-    pub fn preview(&self, batch: String) -> Result<String> {
-        answer(self.0.preview(&batch))
+    pub fn preview(&self, batch: String, base_url_pattern: Option<String>) -> Result<String> {
+        answer(self.0.preview(&batch, base_url_pattern.as_deref()))
     }
 
     /// Gives the status of each approval's batch.
     #[napi(catch_unwind)]
-    pub fn approve(&self, approvals: Vec<String>, batch: Option<String>) -> Result<String> {
+    pub fn approve(
+        &self,
+        approvals: Vec<String>,
+        batch: Option<String>,
+        base_url_pattern: Option<String>,
+    ) -> Result<String> {
         let approvals: std::result::Result<_, _> = approvals.iter().map(|json| parse("approval", json)).collect();
-        answer(self.0.approve(approvals.map_err(thrown)?, batch.as_deref()))
+        answer(self.0.approve(approvals.map_err(thrown)?, batch.as_deref(), base_url_pattern.as_deref()))
     }
 
     #[napi(catch_unwind)]

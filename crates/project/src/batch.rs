@@ -1,42 +1,73 @@
 //! A batch of scenarios as a support request. Every command builds it here, from static facts, so
 //! they all get one review ID.
 
-use std::sync::OnceLock;
+use std::{
+    slice,
+    sync::{Arc, OnceLock},
+};
 
-use readyproof_json::MisuseCode;
+use readyproof_json::{Digest, MisuseCode};
 use readyproof_readiness::{HostFacts, Inspection, Request, RequestError};
 use readyproof_runner::Support;
 
 use crate::{
     error::{Error, Result},
     file::{Scenario, line_of},
-    host_revision::host_revision,
+    host_revision::{Server, host_revision},
     project::{BatchMembers, Project},
 };
 
+#[derive(Clone)]
 pub struct Batch<'p> {
     pub project: &'p Project,
     pub name: &'p str,
     pub scenarios: Vec<&'p Scenario>,
-    inspection: &'p OnceLock<Inspection>,
+    pub memo: Arc<BatchMemo>,
+}
+
+/// Each is made when a command first needs it.
+#[derive(Default)]
+pub struct BatchMemo {
+    inspection: OnceLock<Inspection>,
+    pub scenario_digests: OnceLock<Vec<Digest>>,
 }
 
 impl Project {
     /// The one that is named, or all of them, in the order of their first scenarios.
     pub(crate) fn batches(&self, name: Option<&str>) -> Result<Vec<Batch<'_>>> {
-        match name {
-            Some(name) => Ok(vec![self.batch(name)?]),
-            None => Ok(self.batch_list.members.iter().map(|members| Batch::new(self, members)).collect()),
-        }
+        Ok(self.each_batch(name)?.collect())
+    }
+
+    /// As `batches`, for a caller that may stop early.
+    pub(crate) fn each_batch(&self, name: Option<&str>) -> Result<impl Iterator<Item = Batch<'_>> + use<'_>> {
+        let members = match name {
+            Some(name) => slice::from_ref(self.batch_members(name)?),
+            None => &self.batch_list.members,
+        };
+        Ok(members.iter().map(|members| Batch::new(self, members)))
     }
 
     pub(crate) fn batch(&self, name: &str) -> Result<Batch<'_>> {
+        Ok(Batch::new(self, self.batch_members(name)?))
+    }
+
+    /// A batch of just these scenarios, with a review ID of its own unless they are all that `name` has.
+    pub(crate) fn batch_of<'p>(&'p self, name: &'p str, scenarios: Vec<&'p Scenario>) -> Batch<'p> {
+        let has_the_same =
+            |batch: &Batch| batch.scenarios.iter().map(|each| each.id()).eq(scenarios.iter().map(|each| each.id()));
+        match self.batch(name) {
+            Ok(batch) if has_the_same(&batch) => batch,
+            _ => Batch { project: self, name, scenarios, memo: Arc::default() },
+        }
+    }
+
+    fn batch_members(&self, name: &str) -> Result<&BatchMembers> {
         let all = &self.batch_list.members;
         let Some(&position) = self.batch_list.positions.get(name) else {
             let names: Vec<_> = all.iter().map(|members| members.name.as_str()).collect();
             return Err(Error::usage(format_args!("there is no batch `{name}`; the project has {}", names.join(", "))));
         };
-        Ok(Batch::new(self, &all[position]))
+        Ok(&all[position])
     }
 
     pub(crate) fn support(&self) -> Support {
@@ -47,15 +78,15 @@ impl Project {
 impl<'p> Batch<'p> {
     fn new(project: &'p Project, members: &'p BatchMembers) -> Self {
         let scenarios = members.scenario_positions.iter().map(|&position| &project.file.scenarios[position]).collect();
-        Self { project, name: &members.name, scenarios, inspection: &members.inspection }
+        Self { project, name: &members.name, scenarios, memo: Arc::clone(&members.memo) }
     }
 
-    pub fn inspection(&self) -> Result<&'p Inspection> {
-        if let Some(inspection) = self.inspection.get() {
+    pub fn inspection(&self) -> Result<&Inspection> {
+        if let Some(inspection) = self.memo.inspection.get() {
             return Ok(inspection);
         }
         let inspection = self.inspect().map_err(|error| self.locate(error))?;
-        Ok(self.inspection.get_or_init(|| inspection))
+        Ok(self.memo.inspection.get_or_init(|| inspection))
     }
 
     fn inspect(&self) -> std::result::Result<Inspection, RequestError> {
@@ -86,7 +117,7 @@ impl<'p> Batch<'p> {
         };
         Request {
             target: file.target.value.clone(),
-            revision: host_revision(self.project, &self.scenarios),
+            revision: host_revision(self.project, &Server::of(self.project), &self.scenarios),
             environment: file.environment.value.clone(),
             catalog: catalog.subset(self.scenarios.iter().map(|scenario| scenario.id())),
             scenarios: self.scenarios.iter().map(requested).collect(),

@@ -1,62 +1,63 @@
-//! Which parts a batch's fingerprint is made of. Scratchpads hold these digests, so a part that is
+//! Which parts the fingerprints are made of. Scratchpads hold these digests, so a part that is
 //! renamed or hashed another way would show as a change.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use readyproof_catalog::{Plan, PlannedTest};
+use readyproof_files::variables_in;
 
 use crate::{
     batch::Batch,
     error::Result,
     file::Scenario,
-    fingerprint::{Fingerprint, Parts},
+    fingerprint::{Parts, ScenarioFingerprint, SharedFingerprint},
+    host_revision::Server,
+    project::Project,
 };
 
-impl Batch<'_> {
-    pub fn fingerprint(&self) -> Result<Fingerprint> {
-        let plan = self.inspection()?.plan();
-        let tests = plan.root.all_tests();
-        let mut scenarios = BTreeMap::new();
-        for scenario in &self.scenarios {
-            let test = tests.iter().copied().find(|test| test.id == scenario.id());
-            scenarios.insert(scenario.id().into(), scenario_parts(scenario, test, &plan));
-        }
-        Ok(Fingerprint { shared: self.shared_parts(&plan), scenarios })
-    }
-
-    fn shared_parts(&self, plan: &Plan) -> BTreeMap<String, Parts> {
-        let project = self.project;
-        let file = &project.file;
+impl Project {
+    pub(crate) fn shared_fingerprint(&self, server: &Server, plan: &Plan) -> SharedFingerprint {
+        let file = &self.file;
         let mut of_project_file = Parts::default()
             .with("target", &file.target.value)
             .with("environment", &file.environment.value)
             .with("revision", &file.revision())
             .with("host", &file.host_path())
-            .with("mechanisms", &file.mechanisms)
             .with("browser", &file.browser.as_ref().map(|browser| &browser.value))
             .with("runtime", &file.runtime.as_ref().map(|runtime| &runtime.value))
             .with("worker", &file.worker)
             .with("evidence", &file.evidence);
-        if let Some(base_url) = &file.base_url {
-            of_project_file = of_project_file.with("baseUrl", &base_url.value);
+        if let Some(template) = &file.base_url {
+            // A variable's new value shows under `identityEnv`.
+            let is_literal = variables_in(&template.value).is_empty();
+            let written = if is_literal { server.base_url.as_ref() } else { Some(&template.value) };
+            of_project_file = of_project_file.with("baseUrl", &written);
         }
-        let listed_order: Vec<_> = self.scenarios.iter().map(|scenario| scenario.id()).collect();
-        let running_order: Vec<_> = plan.root.all_tests().iter().map(|test| test.id).collect();
-        let mut subjects = BTreeMap::from([
+        let mut subjects = SharedFingerprint::from([
             ("project file".into(), of_project_file),
-            ("host".into(), Parts::of_map(&project.source.files)),
-            ("identityEnv".into(), Parts::of_map(&project.bound_variables)),
+            ("host".into(), Parts::of_map(&self.source.files)),
+            ("identityEnv".into(), Parts::of_map(&server.variables)),
             ("catalog".into(), Parts::default().with("failurePolicy", &plan.failure_policy)),
-            ("scenarios".into(), Parts::default().with("order", &[listed_order, running_order])),
         ]);
-        if !project.source.named_imports.is_empty() {
-            subjects.insert("imports".into(), Parts::of_map(&project.source.named_imports));
-        }
-        let needs: BTreeMap<_, _> = self.scenarios.iter().flat_map(|scenario| scenario.needs.clone()).collect();
-        if !needs.is_empty() {
-            subjects.insert("needs".into(), Parts::of_map(&needs));
+        if !self.source.named_imports.is_empty() {
+            subjects.insert("imports".into(), Parts::of_map(&self.source.named_imports));
         }
         subjects
+    }
+}
+
+impl Batch<'_> {
+    /// One for each scenario, in their order.
+    pub fn fingerprints(&self) -> Result<Vec<ScenarioFingerprint>> {
+        let plan = self.inspection()?.plan();
+        let tests: HashMap<_, _> = plan.root.all_tests().into_iter().map(|test| (test.id, test)).collect();
+        let mut fingerprints = Vec::new();
+        for scenario in &self.scenarios {
+            let parts = scenario_parts(scenario, tests.get(scenario.id()).copied(), &plan)
+                .with("mechanisms", &self.project.file.mechanisms_missing_for(scenario));
+            fingerprints.push(ScenarioFingerprint { parts, needs: Parts::of_map(&scenario.needs) });
+        }
+        Ok(fingerprints)
     }
 }
 

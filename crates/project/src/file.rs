@@ -174,6 +174,11 @@ impl ProjectFile {
         self.host.as_ref().map(|host| host.value.as_path())
     }
 
+    pub fn mechanisms_missing_for<'s>(&self, scenario: &'s Scenario) -> Vec<&'s str> {
+        let used = scenario.bindings.iter().map(|binding| &binding.mechanism);
+        used.filter(|mechanism| !self.mechanisms.contains(mechanism)).map(String::as_str).collect()
+    }
+
     pub fn max_age(&self) -> SignedDuration {
         self.max_age.as_ref().and_then(|text| parse_age(&text.value)).unwrap_or(DEFAULT_MAX_AGE)
     }

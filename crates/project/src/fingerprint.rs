@@ -1,5 +1,5 @@
-//! Short digests of a review's parts, so that a changed review ID can be explained.
-//! They decide nothing: only the review ID does.
+//! Short digests of the parts of a scenario's inputs, so that the end of an approval can be explained.
+//! They decide nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,17 +8,18 @@ use serde::{Deserialize, Serialize};
 
 const SHORT_DIGEST: usize = 8;
 
-#[derive(Deserialize, Serialize)]
+/// By subject, such as `host`.
+pub type SharedFingerprint = BTreeMap<String, Parts>;
+
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Fingerprint {
-    /// By subject, such as `host`.
-    pub shared: BTreeMap<String, Parts>,
-    /// By test id.
-    pub scenarios: BTreeMap<String, Parts>,
+pub struct ScenarioFingerprint {
+    pub parts: Parts,
+    pub needs: Parts,
 }
 
 /// The digest of each part of one subject, by the part's name.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Parts(BTreeMap<String, String>);
 
 impl Parts {
@@ -33,47 +34,59 @@ impl Parts {
         map.iter().fold(Self::default(), |parts, (name, value)| parts.with(name, value))
     }
 
-    fn names_that_differ<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
-        let names: BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();
-        names.into_iter().filter(|name| self.0.get(*name) != other.0.get(*name)).map(String::as_str).collect()
+    pub fn remove(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
+    fn names_that_differ(&self, other: &Self) -> BTreeSet<String> {
+        let names = self.0.keys().chain(other.0.keys());
+        names.filter(|name| self.0.get(*name) != other.0.get(*name)).cloned().collect()
     }
 }
 
-impl Fingerprint {
-    /// Lines such as `refund-order: steps`.
-    pub fn changes_since(&self, earlier: &Self) -> Vec<String> {
-        let mut shared = differences(&earlier.shared, &self.shared);
-        // The order goes without saying once a scenario has been added or removed.
-        if !earlier.scenarios.keys().eq(self.scenarios.keys()) {
-            shared.remove("scenarios");
+/// For each subject: the names of the parts that differ, or `added`, or `removed`.
+#[derive(Default)]
+pub struct Changes {
+    shared: BTreeMap<String, BTreeSet<String>>,
+    /// By test id.
+    scenarios: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Changes {
+    pub fn add_shared(&mut self, earlier: &SharedFingerprint, later: &SharedFingerprint) {
+        for subject in earlier.keys().chain(later.keys()) {
+            let changed = match (earlier.get(subject), later.get(subject)) {
+                (Some(earlier), Some(later)) => earlier.names_that_differ(later),
+                (None, _) => ["added".into()].into(),
+                (_, None) => ["removed".into()].into(),
+            };
+            self.shared.entry(subject.clone()).or_default().extend(changed);
         }
-        let mut scenarios = differences(&earlier.scenarios, &self.scenarios);
+    }
+
+    pub fn add_scenario(&mut self, test_id: &str, earlier: &ScenarioFingerprint, later: &ScenarioFingerprint) {
+        self.shared.entry("needs".into()).or_default().extend(earlier.needs.names_that_differ(&later.needs));
+        let mut changed = earlier.parts.names_that_differ(&later.parts);
+        // Format 1 of the scratchpad has no such part.
+        if !earlier.parts.0.contains_key("mechanisms") {
+            changed.remove("mechanisms");
+        }
         // A test's revision follows from its other parts.
-        for changed in scenarios.values_mut().filter(|changed| changed.len() > 1) {
-            changed.retain(|part| *part != "revision");
+        if changed.len() > 1 {
+            changed.remove("revision");
         }
-        shared.iter().chain(&scenarios).map(|(subject, changed)| format!("{subject}: {}", changed.join(", "))).collect()
+        self.scenarios.insert(test_id.into(), changed);
     }
-}
 
-/// For each subject that differs: the names of the parts that do, or `added`, or `removed`.
-fn differences<'a>(
-    earlier: &'a BTreeMap<String, Parts>,
-    later: &'a BTreeMap<String, Parts>,
-) -> BTreeMap<&'a str, Vec<&'a str>> {
-    let mut differences = BTreeMap::new();
-    for subject in earlier.keys().chain(later.keys()) {
-        let changed = match (earlier.get(subject), later.get(subject)) {
-            (Some(earlier), Some(later)) => earlier.names_that_differ(later),
-            (None, Some(only)) | (Some(only), None) if subject == "needs" => {
-                only.0.keys().map(String::as_str).collect()
-            }
-            (None, _) => vec!["added"],
-            (_, None) => vec!["removed"],
-        };
-        if !changed.is_empty() {
-            differences.insert(subject.as_str(), changed);
-        }
+    pub fn add_new_scenario(&mut self, test_id: &str) {
+        self.scenarios.insert(test_id.into(), ["added".into()].into());
     }
-    differences
+
+    /// Such as `refund-order: steps`. There is one even if no part shows what has changed.
+    pub fn lines(self) -> Vec<String> {
+        let subjects = self.shared.into_iter().chain(self.scenarios).filter(|(_, changed)| !changed.is_empty());
+        let lines: Vec<_> =
+            subjects.map(|(subject, changed)| format!("{subject}: {}", Vec::from_iter(changed).join(", "))).collect();
+        if lines.is_empty() { vec!["project: changed".into()] } else { lines }
+    }
 }

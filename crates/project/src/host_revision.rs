@@ -36,18 +36,30 @@ struct HostInputs<'p> {
     needs: BTreeMap<&'p str, &'p BTreeMap<String, Digest>>,
 }
 
-pub fn host_revision(project: &Project, scenarios: &[&Scenario]) -> String {
+/// All that says which server is meant.
+pub struct Server {
+    pub variables: BTreeMap<String, Option<String>>,
+    pub base_url: Option<String>,
+}
+
+impl Server {
+    pub fn of(project: &Project) -> Self {
+        Self { variables: project.bound_variables.clone(), base_url: project.base_url.as_ref().map(Url::to_string) }
+    }
+}
+
+pub fn host_revision(project: &Project, server: &Server, scenarios: &[&Scenario]) -> String {
     let file = &project.file;
     let with_needs = scenarios.iter().filter(|scenario| !scenario.needs.is_empty());
     let inputs = HostInputs {
         files: &project.source.files,
         host: file.host_path(),
-        variables: &project.bound_variables,
+        variables: &server.variables,
         browser: file.browser.as_ref().map(|browser| &browser.value),
         worker: file.worker.as_ref(),
         evidence: file.evidence.as_ref(),
         imports: &project.source.named_imports,
-        base_url: project.base_url.as_ref().map(Url::as_str),
+        base_url: server.base_url.as_deref(),
         needs: with_needs.map(|scenario| (scenario.id(), &scenario.needs)).collect(),
     };
     let probes: BTreeMap<_, _> = scenarios.iter().map(|scenario| (scenario.id(), scenario.probe_slots())).collect();

@@ -5,6 +5,7 @@
 
 mod approve;
 mod base_url;
+mod base_url_pattern;
 mod batch;
 mod batch_parts;
 mod discovery;
@@ -14,12 +15,14 @@ mod fingerprint;
 mod gate_backend;
 mod host_revision;
 mod host_source;
+mod inputs;
 mod job;
 mod preview;
 mod project;
 mod report;
 mod requirements;
 mod results;
+mod scenario_state;
 mod scratchpad;
 mod state;
 mod status;

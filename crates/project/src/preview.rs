@@ -11,7 +11,9 @@ use serde::Serialize;
 use ts_rs::TS;
 use url::Url;
 
-use crate::{batch::Batch, error::Result, file::Scenario, project::Project};
+use crate::{
+    approve::positions_to_approve, batch::Batch, error::Result, file::Scenario, project::Project, scratchpad::Reader,
+};
 
 /// All that verifying or running a batch will load, run and hand out.
 #[derive(Serialize, TS)]
@@ -33,6 +35,17 @@ pub struct Preview {
     gate: Option<GatePreview>,
     scenarios: Vec<ScenarioPreview>,
     custom_integrations: BTreeSet<CustomIntegration>,
+    base_url: Option<String>,
+    to_approve: ToApprove,
+}
+
+/// What an approval would now be recorded for. The batch's other scenarios keep the approvals that they have.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+struct ToApprove {
+    test_ids: Vec<String>,
+    custom_integrations: BTreeSet<CustomIntegration>,
+    base_url_pattern: Option<String>,
 }
 
 #[derive(Serialize, TS)]
@@ -61,10 +74,9 @@ struct ScenarioPreview {
 }
 
 impl Project {
-    pub fn preview(&self, batch: &str) -> Result<Preview> {
+    pub fn preview(&self, batch: &str, base_url_pattern: Option<&str>) -> Result<Preview> {
         let batch = self.batch(batch)?;
         let plan = batch.inspection()?.plan();
-        let bindings = batch.scenarios.iter().flat_map(|scenario| &scenario.bindings);
         let mut variables = self.bound_variables.clone();
         for value in variables.values_mut().flatten() {
             *value = self.redact(value);
@@ -84,7 +96,21 @@ impl Project {
             worker,
             gate: self.file.evidence.as_ref().map(|config| GatePreview { policy: config.policy().into() }),
             scenarios: batch.scenarios.iter().map(|scenario| scenario_preview(scenario, &plan)).collect(),
-            custom_integrations: bindings.filter_map(|binding| binding.custom_integration.clone()).collect(),
+            custom_integrations: custom_integrations_of(&batch.scenarios),
+            base_url: self.base_url.as_ref().map(|url| self.redact(url.as_str())),
+            to_approve: self.to_approve(&batch, base_url_pattern)?,
+        })
+    }
+
+    fn to_approve(&self, batch: &Batch, base_url_pattern: Option<&str>) -> Result<ToApprove> {
+        // Nobody is asked about a pattern that would then be refused.
+        self.shared_inputs(base_url_pattern)?;
+        let positions = positions_to_approve(&batch.states(&Reader::open(self)?)?, base_url_pattern);
+        let scenarios: Vec<_> = positions.into_iter().map(|position| batch.scenarios[position]).collect();
+        Ok(ToApprove {
+            test_ids: scenarios.iter().map(|scenario| scenario.id().into()).collect(),
+            custom_integrations: custom_integrations_of(&scenarios),
+            base_url_pattern: base_url_pattern.map(String::from),
         })
     }
 
@@ -129,6 +155,11 @@ impl Project {
         });
         Url::parse(&url).map_or_else(|_| self.redact(&url), |url| url.origin().ascii_serialization())
     }
+}
+
+fn custom_integrations_of(scenarios: &[&Scenario]) -> BTreeSet<CustomIntegration> {
+    let bindings = scenarios.iter().flat_map(|scenario| &scenario.bindings);
+    bindings.filter_map(|binding| binding.custom_integration.clone()).collect()
 }
 
 fn scenario_preview(scenario: &Scenario, plan: &Plan) -> ScenarioPreview {

@@ -7,23 +7,24 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use parking_lot::Mutex;
 use readyproof_browser::{ChromiumOptions, ChromiumRuntime};
 use readyproof_catalog::ValidCatalog;
 use readyproof_evidence_ledger::{Config, Ledger, Waiting};
 use readyproof_exec::{Environment, EnvironmentSources};
 use readyproof_files::StateFolder;
-use readyproof_readiness::Inspection;
 use readyproof_redact::Redactor;
 use readyproof_runner::RuntimeDeclaration;
 use url::Url;
 
 use crate::{
     base_url,
+    batch::BatchMemo,
     discovery::discover,
     error::{Error, ProjectErrorCode, Result},
-    file::{BrowserSettings, FILE_NAME, ProjectFile, line_of},
+    file::{BrowserSettings, FILE_NAME, ProjectFile, Scenario, line_of},
     host_source::HostSource,
-    scratchpad::ScratchpadFile,
+    inputs::SharedInputs,
 };
 
 /// What scenarios may upload.
@@ -47,8 +48,11 @@ pub struct Project {
     /// As it was when the project was opened.
     pub(crate) environment: Environment,
     pub(crate) state: StateFolder,
-    pub(crate) scratchpad: ScratchpadFile,
     pub(crate) batch_list: BatchList,
+    /// By the pattern of base URLs that they are under.
+    pub(crate) known_shared_inputs: Mutex<HashMap<Option<String>, Arc<SharedInputs>>>,
+    /// Where each scenario stands in the project file's list, by test id.
+    scenario_positions: OnceLock<HashMap<String, usize>>,
     redactor: OnceLock<Redactor>,
 }
 
@@ -63,8 +67,7 @@ pub(crate) struct BatchMembers {
     pub name: String,
     /// Where its scenarios stand in the project file's list.
     pub scenario_positions: Vec<usize>,
-    /// Made when a command first needs it.
-    pub inspection: OnceLock<Inspection>,
+    pub memo: Arc<BatchMemo>,
 }
 
 impl Project {
@@ -114,7 +117,8 @@ impl Project {
             bound_variables: bound_names(&file, &environment).into_iter().map(with_value).collect(),
             batch_list: BatchList::of(&file),
             state: StateFolder::new(&root),
-            scratchpad: ScratchpadFile::new(StateFolder::new(&root)),
+            known_shared_inputs: Mutex::default(),
+            scenario_positions: OnceLock::new(),
             redactor: OnceLock::new(),
             root,
             path,
@@ -126,6 +130,13 @@ impl Project {
             runtime,
             environment,
         })
+    }
+
+    pub(crate) fn scenario(&self, test_id: &str) -> Option<&Scenario> {
+        let scenarios = &self.file.scenarios;
+        let positions =
+            self.scenario_positions.get_or_init(|| scenarios.iter().map(|each| each.id().into()).zip(0..).collect());
+        Some(&scenarios[*positions.get(test_id)?])
     }
 
     /// Hides the project's secrets, in any encoding.
@@ -156,8 +167,8 @@ impl BatchList {
             let name = scenario.batch();
             if !list.positions.contains_key(name) {
                 list.positions.insert(name.into(), list.members.len());
-                let inspection = OnceLock::new();
-                list.members.push(BatchMembers { name: name.into(), scenario_positions: Vec::new(), inspection });
+                let memo = Arc::default();
+                list.members.push(BatchMembers { name: name.into(), scenario_positions: Vec::new(), memo });
             }
             list.members[list.positions[name]].scenario_positions.push(position);
         }

@@ -6,17 +6,20 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use readyproof_evidence_ledger::{StoredRecord, Waiting};
 use readyproof_files::read_at_most;
-use readyproof_readiness::{Approval, Reason, ReviewId, ScenarioReview, Status};
+use readyproof_readiness::{Reason, ReviewId, ScenarioReview, Status};
 use readyproof_runner::{AttemptReport, EvidenceRecord};
 use serde::Serialize;
 
 use crate::{
+    batch::Batch,
     error::{Error, ProjectErrorCode, Result},
     file::{Binding, Scenario},
+    inputs::Inputs,
     project::Project,
     results::{Results, ScenarioRun, ScenarioStatus, ScenarioVerification, VerificationAttempt},
+    scratchpad::Reader,
     state::{writable, write_private},
-    status::BatchStatus,
+    status::{BatchStatus, Decision},
 };
 
 /// Of verifications, and as many again of runs. A browser could not open a page that had them all.
@@ -45,10 +48,17 @@ struct Counts {
 struct ShownBatch<'p> {
     name: String,
     review_id: ReviewId,
-    approval: Option<Approval>,
-    approved_at: Option<String>,
+    decisions: Vec<ShownDecision>,
+    unapproved: Vec<String>,
     changes: Vec<String>,
     scenarios: Vec<ShownScenario<'p>>,
+}
+
+#[derive(Serialize)]
+struct ShownDecision {
+    #[serde(flatten)]
+    decision: Decision,
+    at: String,
 }
 
 #[derive(Serialize)]
@@ -116,8 +126,9 @@ impl Project {
         let mut verifications = ResultReader::new(Results::of_verifications(&self.state));
         let mut runs = ResultReader::new(Results::of_runs(&self.state));
         let mut batches = Vec::new();
-        for status in self.inspect(batch)?.batches {
-            batches.push(self.show_batch(status, &mut verifications, &mut runs)?);
+        let reader = Reader::open(self)?;
+        for batch in self.each_batch(batch)? {
+            batches.push(self.show_batch(&batch, &reader, &mut verifications, &mut runs)?);
         }
         let records = match &self.file.evidence {
             Some(config) => Some(self.open_ledger(config, Waiting::briefly())?.records(trust_root)?),
@@ -140,16 +151,20 @@ impl Project {
         Ok(path)
     }
 
-    fn show_batch(
-        &self,
-        status: BatchStatus,
+    fn show_batch<'p>(
+        &'p self,
+        batch: &Batch<'p>,
+        reader: &Reader,
         verifications: &mut ResultReader,
         runs: &mut ResultReader,
-    ) -> Result<ShownBatch<'_>> {
-        let BatchStatus { name, review, approval, approved_at, observed_at, changes } = status;
+    ) -> Result<ShownBatch<'p>> {
+        let states = batch.states(reader)?;
+        let BatchStatus { name, review, decisions, unapproved, changes, .. } = batch.status(reader, &states)?;
         let review_id = review.review_id;
         let mut scenarios = Vec::new();
-        for (scenario, review) in self.batch(&name)?.scenarios.into_iter().zip(review.scenarios) {
+        for (state, review) in states.iter().zip(review.scenarios) {
+            let scenario = state.scenario;
+            let current = Current { inputs: &state.inputs, review_id: &review_id };
             let test_id = scenario.id();
             let title = self.catalog.test(test_id).and_then(|test| test.description.title.as_deref());
             scenarios.push(ShownScenario {
@@ -158,15 +173,13 @@ impl Project {
                 bindings: show_bindings(scenario, &review),
                 status: review.status,
                 reasons: review.reasons,
-                verification: if observed_at.is_some() {
-                    verifications.verification(test_id, &review_id)
-                } else {
-                    None
-                },
-                run: runs.run(test_id, &review_id),
+                verification: state.verification().and_then(|_| verifications.verification(test_id, &current)),
+                run: runs.run(test_id, &current),
             });
         }
-        Ok(ShownBatch { name, review_id, approval, approved_at: approved_at.map(readable), changes, scenarios })
+        let decisions =
+            decisions.into_iter().map(|decision| ShownDecision { at: readable(decision.approved_at), decision });
+        Ok(ShownBatch { name, review_id, decisions: decisions.collect(), unapproved, changes, scenarios })
     }
 }
 
@@ -203,8 +216,20 @@ fn show_bindings<'p>(scenario: &'p Scenario, review: &ScenarioReview) -> Vec<Sho
     scenario.bindings.iter().map(show).collect()
 }
 
-/// Reads one command's results, with their images while there is room. A result under another review is
-/// not the scenario's.
+/// A scenario as it is now. A result of other inputs is not its own.
+struct Current<'a> {
+    inputs: &'a Inputs,
+    review_id: &'a ReviewId,
+}
+
+impl Current<'_> {
+    /// An earlier release stored only the batch's review ID.
+    fn owns(&self, inputs: Option<&Inputs>, review_id: &ReviewId) -> bool {
+        inputs.map_or(review_id == self.review_id, |inputs| inputs == self.inputs)
+    }
+}
+
+/// Reads one command's results, with their images while there is room.
 struct ResultReader {
     results: Results,
     image_bytes_left: u64,
@@ -215,9 +240,9 @@ impl ResultReader {
         Self { results, image_bytes_left: MAX_IMAGE_MEBIBYTES << 20 }
     }
 
-    fn verification(&mut self, test_id: &str, review_id: &ReviewId) -> Option<ShownVerification> {
+    fn verification(&mut self, test_id: &str, current: &Current) -> Option<ShownVerification> {
         let stored: ScenarioVerification = self.results.load(test_id)?;
-        if stored.review_id != *review_id {
+        if !current.owns(stored.inputs.as_ref(), &stored.review_id) {
             return None;
         }
         let attempts = stored.attempts.into_iter();
@@ -225,9 +250,9 @@ impl ResultReader {
         Some(ShownVerification { at: readable(stored.at), attempts: attempts.collect() })
     }
 
-    fn run(&mut self, test_id: &str, review_id: &ReviewId) -> Option<ShownRun> {
+    fn run(&mut self, test_id: &str, current: &Current) -> Option<ShownRun> {
         let stored: ScenarioRun = self.results.load(test_id)?;
-        if stored.review_id != *review_id {
+        if !current.owns(stored.inputs.as_ref(), &stored.review_id) {
             return None;
         }
         let ScenarioRun { at, status, message, problems, attempts, .. } = stored;

@@ -18,6 +18,7 @@ use ts_rs::TS;
 
 use crate::{
     error::{Error, Result},
+    inputs::Inputs,
     state::{file_name_for, remove},
 };
 
@@ -32,7 +33,10 @@ const IMAGE_TYPES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
 pub struct ScenarioRun {
     pub test_id: String,
     pub batch: String,
+    /// The batch's, at the time of the run.
     pub review_id: ReviewId,
+    /// Results that an earlier release stored have none.
+    pub inputs: Option<Inputs>,
     #[ts(as = "String")]
     pub at: Timestamp,
     pub status: ScenarioStatus,
@@ -75,6 +79,7 @@ impl fmt::Display for ScenarioStatus {
 #[serde(rename_all = "camelCase")]
 pub struct ScenarioVerification {
     pub review_id: ReviewId,
+    pub inputs: Option<Inputs>,
     pub at: Timestamp,
     pub attempts: Vec<VerificationAttempt>,
 }

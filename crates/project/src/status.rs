@@ -2,21 +2,18 @@
 
 use std::collections::HashSet;
 
-use jiff::{SignedDuration, Timestamp};
-use readyproof_json::MisuseCode;
-use readyproof_readiness::{Approval, Reason, ReasonCode, Review, ReviewCode, ScenarioReview, Status};
+use jiff::Timestamp;
+use readyproof_readiness::{Approval, Observation, Reason, ReasonCode, Review, ReviewCode, ScenarioReview, Status};
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::{
     batch::Batch,
-    error::{Error, Result},
+    error::Result,
     project::Project,
-    scratchpad::{Entry, Scratchpad},
+    scenario_state::ScenarioState,
+    scratchpad::{ApprovalRecord, Reader},
 };
-
-/// How far ahead of ours another machine's clock may be.
-const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(into = "u8")]
@@ -47,110 +44,141 @@ pub struct ProjectStatus {
 pub struct BatchStatus {
     pub name: String,
     pub review: Review,
-    /// Null unless it is for this very review.
+    /// Null unless every scenario is approved. It is the latest of `decisions`, with the custom integrations of all.
     pub approval: Option<Approval>,
     #[ts(as = "Option<String>")]
     pub approved_at: Option<Timestamp>,
-    /// Null unless the observations still count.
+    /// The approvals that still stand, from the oldest.
+    pub decisions: Vec<Decision>,
+    /// The ids of the scenarios that have no current approval.
+    pub unapproved: Vec<String>,
+    /// When the oldest observations that still count were begun.
     #[ts(as = "Option<String>")]
     pub observed_at: Option<Timestamp>,
-    /// What has changed since the last approval, such as `refund-order: steps`.
+    /// What has changed for the unapproved scenarios since their last approval, such as `refund-order: steps`.
     pub changes: Vec<String>,
+}
+
+/// One approval, and the scenarios of a batch that it still covers.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "ApprovalDecision")]
+pub struct Decision {
+    /// As it was given, with the review ID that the batch had then.
+    pub approval: Approval,
+    #[ts(as = "String")]
+    pub approved_at: Timestamp,
+    pub base_url_pattern: Option<String>,
+    pub test_ids: Vec<String>,
 }
 
 impl Project {
     pub fn inspect(&self, batch: Option<&str>) -> Result<ProjectStatus> {
-        let mut scratchpad = self.scratchpad()?;
+        self.status(batch, |_| true)
+    }
+
+    /// The exit code is about the selected scenarios alone.
+    pub(crate) fn status(&self, batch: Option<&str>, is_selected: impl Fn(&str) -> bool) -> Result<ProjectStatus> {
+        let reader = Reader::open(self)?;
         let mut batches = Vec::new();
-        for batch in self.batches(batch)? {
-            batches.push(batch.status(scratchpad.batches.remove(batch.name).as_ref())?);
+        for batch in self.each_batch(batch)? {
+            batches.push(batch.status(&reader, &batch.states(&reader)?)?);
         }
-        let is_ready = batches.iter().all(|batch| batch.review.ready.len() == batch.review.scenarios.len());
-        let listed: HashSet<_> = self.file.scenarios.iter().map(|scenario| scenario.id()).collect();
-        let unlisted = self.catalog.tests().iter().filter(|test| !listed.contains(test.id.as_str()));
+        let scenarios = batches.iter().flat_map(|batch| &batch.review.scenarios);
+        let is_ready =
+            scenarios.filter(|each| is_selected(&each.test_id)).all(|each| each.status == Status::ObservedReady);
+        let unlisted = self.catalog.tests().iter().filter(|test| self.scenario(&test.id).is_none());
         Ok(ProjectStatus {
             batches,
             unlisted: unlisted.map(|test| test.id.clone()).collect(),
             exit_code: if is_ready { ExitCode::Fine } else { ExitCode::NotReady },
         })
     }
-
-    pub fn scratchpad(&self) -> Result<Scratchpad> {
-        self.scratchpad.read()
-    }
 }
 
 impl Batch<'_> {
-    /// `stored` is what the scratchpad has under this batch's name.
-    pub(crate) fn status(&self, stored: Option<&Entry>) -> Result<BatchStatus> {
-        let inspection = self.inspection()?;
-        let approved = stored.filter(|entry| inspection.check_approval(&entry.approval).is_ok());
-        let observed = approved.filter(|entry| entry.observed_at.is_some_and(|at| self.is_recent(at)));
-        let mut review = inspection.review(observed.map_or(&[], |entry| &entry.observations));
-        for scenario in &mut review.scenarios {
-            match observed {
-                Some(entry) => restore_causes(scenario, &entry.review),
-                None if scenario.status == Status::Pending => scenario.reasons = vec![next_step(approved)],
-                None => {}
-            }
-        }
+    pub(crate) fn status(&self, reader: &Reader, states: &[ScenarioState]) -> Result<BatchStatus> {
+        let approvals: Vec<_> = states.iter().filter_map(|state| state.approval.as_ref()).collect();
+        let unapproved = states.iter().filter(|state| state.approval.is_none());
+        let (approval, approved_at) = latest_approval(&approvals).filter(|_| approvals.len() == states.len()).unzip();
         Ok(BatchStatus {
             name: self.name.into(),
-            review,
-            approval: approved.map(|entry| entry.approval.clone()),
-            approved_at: approved.map(|entry| entry.approved_at),
-            observed_at: observed.and_then(|entry| entry.observed_at),
-            changes: self.changes(stored)?,
+            review: self.review(states)?,
+            approval,
+            approved_at,
+            decisions: decisions(&approvals),
+            unapproved: unapproved.map(|state| state.scenario.id().into()).collect(),
+            observed_at: states.iter().filter_map(ScenarioState::verification).map(|each| each.observed_at).min(),
+            changes: self.changes(reader, states, |_| true)?,
         })
     }
 
-    /// Gives the stored approval if it is current, and otherwise says why it is not.
-    pub(crate) fn require_approval(&self, stored: Option<&Entry>) -> Result<Approval> {
-        let approval = stored.map(|entry| entry.approval.clone()).unwrap_or_default();
-        let Err(refusal) = self.inspection()?.check_approval(&approval) else { return Ok(approval) };
-        let problem = match refusal.code {
-            MisuseCode::ApprovalRequired => "has not been approved".into(),
-            MisuseCode::StaleReview => {
-                format!("has changed since it was approved ({})", self.changes(stored)?.join("; "))
-            }
-            _ => return Err(refusal.into()),
-        };
-        let message = format_args!("batch `{}` {problem}; have a person run `readyproof approve`", self.name);
-        Err(Error::misuse(refusal.code, message))
-    }
-
-    fn changes(&self, stored: Option<&Entry>) -> Result<Vec<String>> {
-        match stored {
-            Some(entry) if entry.approval.review_id != *self.inspection()?.review_id() => {
-                Ok(self.fingerprint()?.changes_since(&entry.fingerprint))
-            }
-            _ => Ok(Vec::new()),
+    pub(crate) fn review(&self, states: &[ScenarioState]) -> Result<Review> {
+        let inspection = self.inspection()?;
+        let mut observations = Vec::new();
+        for record in states.iter().filter_map(ScenarioState::verification) {
+            // They were made of the same inputs, though perhaps beside other scenarios and so under another ID.
+            let own = record.observations.iter().filter(|each| each.test_id == record.test_id);
+            observations
+                .extend(own.map(|each| Observation { review_id: inspection.review_id().clone(), ..each.clone() }));
         }
-    }
-
-    fn is_recent(&self, at: Timestamp) -> bool {
-        (-CLOCK_SKEW..=self.project.file.max_age()).contains(&Timestamp::now().duration_since(at))
+        let mut review = inspection.review(&observations);
+        for (scenario, state) in review.scenarios.iter_mut().zip(states) {
+            match state.verification() {
+                Some(record) => restore_causes(scenario, &record.causes),
+                None if scenario.status == Status::Pending => scenario.reasons = vec![next_step(state)],
+                None => {}
+            }
+        }
+        Ok(review)
     }
 }
 
-/// Observations say only that a verification failed. The review that it stored says why.
-fn restore_causes(scenario: &mut ScenarioReview, verified: &Review) {
+/// The latest, with the custom integrations of all.
+pub fn latest_approval(records: &[&ApprovalRecord]) -> Option<(Approval, Timestamp)> {
+    let latest = records.iter().max_by_key(|record| record.approved_at)?;
+    let mut approval = latest.approval.clone();
+    let mut known = HashSet::new();
+    let all = [latest].into_iter().chain(records).flat_map(|record| &record.approval.custom_integrations);
+    let distinct = all.filter(|each| known.insert((&each.id, &each.consent, &each.final_approval)));
+    approval.custom_integrations = distinct.cloned().collect();
+    Some((approval, latest.approved_at))
+}
+
+fn decisions(records: &[&ApprovalRecord]) -> Vec<Decision> {
+    let mut decisions = Vec::<Decision>::new();
+    for record in records {
+        let is_the_same = |known: &&mut Decision| {
+            known.approved_at == record.approved_at && known.approval.review_id == record.approval.review_id
+        };
+        match decisions.iter_mut().find(is_the_same) {
+            Some(known) => known.test_ids.push(record.test_id.clone()),
+            None => decisions.push(Decision {
+                approval: record.approval.clone(),
+                approved_at: record.approved_at,
+                base_url_pattern: record.base_url_pattern.clone(),
+                test_ids: vec![record.test_id.clone()],
+            }),
+        }
+    }
+    decisions.sort_by_key(|decision| decision.approved_at);
+    decisions
+}
+
+fn restore_causes(scenario: &mut ScenarioReview, causes: &[Reason]) {
     let first_code = scenario.reasons.first().map(|reason| reason.code);
-    if first_code == Some(ReasonCode::Review(ReviewCode::ObservationFailed))
-        && let Some(verified) = verified.scenarios.iter().find(|each| each.test_id == scenario.test_id)
-        && verified.status == Status::Blocked
-    {
-        scenario.reasons = verified.reasons.clone();
+    if first_code == Some(ReasonCode::Review(ReviewCode::ObservationFailed)) && !causes.is_empty() {
+        scenario.reasons = causes.into();
     }
 }
 
 /// For a scenario that has no observations that count.
-fn next_step(approved: Option<&Entry>) -> Reason {
-    let Some(entry) = approved else {
+fn next_step(state: &ScenarioState) -> Reason {
+    if state.approval.is_none() {
         let message = "have a person run `readyproof approve`, then run `readyproof verify`";
         return Reason::new(ReviewCode::NotObserved, message);
-    };
-    if entry.observed_at.is_none() {
+    }
+    if !state.has_expired {
         return Reason::new(ReviewCode::NotObserved, "run `readyproof verify`");
     }
     Reason::new(ReviewCode::ObservationsExpired, "its observations are not within `maxAge`; run `readyproof verify`")

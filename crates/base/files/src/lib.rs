@@ -14,5 +14,5 @@ pub use read::{read_at_most, read_file_or_pipe};
 pub use state::StateFolder;
 pub use template::{Placeholder, expand, variables_in};
 pub use text::{LineError, read_text};
-pub use write::{Readers, create_private_folder, open_private, write_whole, write_whole_with};
+pub use write::{Readers, create_private_folder, open_private, remove_many, write_many, write_whole};
 pub use yaml::parse_yaml;

@@ -12,6 +12,9 @@ use jiff::Timestamp;
 use crate::write::{Readers, create_private_folder, write_whole};
 
 const IGNORE_RULES: &str = "# Only the scratchpad is fit to commit. Logs and screenshots can hold secrets.\n*\n!.gitignore\n!scratchpad.json\n";
+/// The patterns are narrow, so that git passes over a temporary file that a kill has left.
+const SCRATCHPAD_FOLDER_RULES: &str =
+    "!/scratchpad/\n!/scratchpad/*/\n!/scratchpad/.gitattributes\n!/scratchpad/**/*.jsonl\n";
 
 pub struct StateFolder(PathBuf);
 
@@ -36,6 +39,17 @@ impl StateFolder {
             write_whole(&ignore, IGNORE_RULES.as_bytes(), Readers::Anyone)?;
         }
         Ok(path)
+    }
+
+    /// Lets git see the scratchpad's folder, unless someone has edited the rules to keep the scratchpad out.
+    pub fn track_scratchpad_folder(&self) -> io::Result<()> {
+        let path = self.writable(".gitignore")?;
+        let rules = fs::read_to_string(&path)?;
+        let has = |rule: &str| rules.lines().any(|line| line.trim() == rule);
+        if !has("!scratchpad.json") || has("!/scratchpad/") {
+            return Ok(());
+        }
+        write_whole(&path, format!("{}\n{SCRATCHPAD_FOLDER_RULES}", rules.trim_end()).as_bytes(), Readers::Anyone)
     }
 
     pub fn private_log(&self, command: &str) -> io::Result<PathBuf> {

@@ -63,6 +63,9 @@ pub struct JobOptions {
     junit: Option<PathBuf>,
     #[serde(default)]
     select: Selection,
+    /// Only for `verify`: of the selected scenarios, those that are not ready.
+    #[serde(default)]
+    changed: bool,
 }
 
 /// Exists only under a current approval.
@@ -103,12 +106,13 @@ enum JobOutcome {
 
 impl Job {
     pub fn prepare(project: Arc<Project>, command: Command, options: JobOptions) -> Result<Self> {
-        let JobOptions { batch, workers, junit, select } = options;
+        let JobOptions { batch, workers, junit, select, changed } = options;
         let junit = junit.unwrap_or_else(|| project.state.path(format!("{command}{}.xml", select.shard_suffix())));
         // Whatever happens from here on, a CI service must not pick up the last one.
         remove(&junit, |path| fs::remove_file(path))?;
         let work = match command {
-            Command::Verify => Work::Verify(PlannedVerification::new(&project, batch)?),
+            Command::Verify => Work::Verify(PlannedVerification::new(&project, batch, &select, changed)?),
+            Command::Run if changed => return Err(Error::usage("`changed` is an option of `verify`")),
             Command::Run => Work::Run(PlannedRun::new(&project, batch.as_deref(), &select)?),
         };
         import::claim(&project)?;
@@ -168,7 +172,7 @@ impl Job {
     /// With nothing to run, there may be no approval to import the host under.
     fn needs_host(&self) -> bool {
         match &self.work {
-            Work::Verify(_) => true,
+            Work::Verify(planned) => planned.has_scenarios(),
             Work::Run(planned) => planned.has_ready_scenarios(),
         }
     }

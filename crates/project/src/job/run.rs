@@ -19,8 +19,10 @@ use super::{
 };
 use crate::{
     error::{Error, ProjectErrorCode, Result},
+    inputs::Inputs,
     project::Project,
     results::{Results, ScenarioRun, ScenarioStatus},
+    scratchpad::Reader,
     status::ExitCode,
 };
 
@@ -48,6 +50,9 @@ pub(super) struct PlannedRun {
 struct Selected {
     batch: String,
     review_id: ReviewId,
+    /// The review in which a person approved it. Nobody may have seen the batch as it is now.
+    approved_review_id: ReviewId,
+    inputs: Inputs,
     readiness: ScenarioReview,
 }
 
@@ -56,24 +61,20 @@ impl PlannedRun {
         if project.file.worker.is_none() && project.file.runtime.is_none() {
             return Err(no_worker());
         }
-        let batches = project.batches(only_batch)?;
-        let candidates: Vec<_> = batches.iter().flat_map(|batch| &batch.scenarios).map(|each| each.id()).collect();
-        let selected_ids = selection.apply(&candidates, &project.catalog)?;
-
-        let mut scratchpad = project.scratchpad()?;
+        let (selected_ids, batches) = selection.of(project, only_batch)?;
+        let reader = Reader::open(project)?;
         let mut selected = Vec::new();
         for batch in &batches {
-            if !batch.scenarios.iter().any(|scenario| selected_ids.contains(scenario.id())) {
-                continue;
-            }
-            let stored = scratchpad.batches.remove(batch.name);
-            batch.require_approval(stored.as_ref())?;
-            let review = batch.status(stored.as_ref())?.review;
-            for readiness in review.scenarios {
-                if selected_ids.contains(readiness.test_id.as_str()) {
+            let states = batch.states(&reader)?;
+            batch.require_approval(&reader, &states, &selected_ids)?;
+            let review = batch.review(&states)?;
+            for (state, readiness) in states.into_iter().zip(review.scenarios) {
+                if let Some(record) = state.approval.filter(|_| selected_ids.contains(state.scenario.id())) {
                     selected.push(Selected {
                         batch: batch.name.into(),
                         review_id: review.review_id.clone(),
+                        approved_review_id: record.approval.review_id,
+                        inputs: state.inputs,
                         readiness,
                     });
                 }
@@ -99,7 +100,7 @@ impl PlannedRun {
         let run_id = new_id();
         let gate = match &project.file.evidence {
             Some(config) if self.has_ready_scenarios() => {
-                let review_ids = self.selected.iter().map(|each| each.review_id.to_string()).collect();
+                let review_ids = self.selected.iter().map(|each| each.approved_review_id.to_string()).collect();
                 Some(GatedRun::begin(project, config, &run_id, review_ids, context.waiting()).await?)
             }
             _ => None,
@@ -191,6 +192,7 @@ impl Selected {
             test_id: self.readiness.test_id.clone(),
             batch: self.batch.clone(),
             review_id: self.review_id.clone(),
+            inputs: Some(self.inputs.clone()),
             at,
             status: ScenarioStatus::NotReady,
             flaky: false,

@@ -1,4 +1,4 @@
-//! Which scenarios a run is about. It looks at the project alone, never at readiness, so every
+//! Which scenarios a job is about. It looks at the project alone, never at readiness, so every
 //! machine of a matrix divides the work the same way.
 
 use std::collections::HashSet;
@@ -7,7 +7,11 @@ use readyproof_catalog::ValidCatalog;
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::error::{Error, ProjectErrorCode, Result};
+use crate::{
+    batch::Batch,
+    error::{Error, ProjectErrorCode, Result},
+    project::Project,
+};
 
 /// A scenario must match one value of each list that is given.
 #[derive(Default, Deserialize, TS)]
@@ -71,8 +75,20 @@ impl Selection {
         self.shard.map(|Shard { number, count }| format!("-{number}-of-{count}")).unwrap_or_default()
     }
 
-    /// Gives the selected test ids. Only a shard can leave it empty.
-    pub(crate) fn apply<'p>(&self, test_ids: &[&'p str], catalog: &'p ValidCatalog) -> Result<HashSet<&'p str>> {
+    /// Gives the selected test ids, and the batches that have any. Only a shard can leave them empty.
+    pub(crate) fn of<'p>(
+        &self,
+        project: &'p Project,
+        only_batch: Option<&str>,
+    ) -> Result<(HashSet<&'p str>, Vec<Batch<'p>>)> {
+        let mut batches = project.batches(only_batch)?;
+        let candidates: Vec<_> = batches.iter().flat_map(|batch| &batch.scenarios).map(|each| each.id()).collect();
+        let selected = self.apply(&candidates, &project.catalog)?;
+        batches.retain(|batch| batch.scenarios.iter().any(|scenario| selected.contains(scenario.id())));
+        Ok((selected, batches))
+    }
+
+    fn apply<'p>(&self, test_ids: &[&'p str], catalog: &'p ValidCatalog) -> Result<HashSet<&'p str>> {
         let candidates: Vec<_> = test_ids.iter().map(|id| Candidate::new(id, catalog)).collect();
         let ids = Filter::new("id", &self.ids, candidates.iter().map(|each| &each.id))?;
         let tags = Filter::new("tag", &self.tags, candidates.iter().flat_map(|each| &each.tags))?;

@@ -8,7 +8,7 @@ use ts_rs::TS;
 
 use crate::{
     identity::ReviewId,
-    request::{CustomIntegration, ValidRequest},
+    request::{CustomIntegration, Scenario, ValidRequest},
 };
 
 /// A person's decision about one review.
@@ -57,6 +57,15 @@ impl Approval {
     }
 
     pub(crate) fn check(&self, request: &ValidRequest, review_id: &ReviewId) -> Result<(), Misuse> {
+        self.check_environment(request)?;
+        if self.review_id != *review_id {
+            let problem = "this is not the current review ID; inspect again, and have that review approved";
+            return Err(Misuse::new(MisuseCode::StaleReview, "approval.reviewId", problem));
+        }
+        request.scenarios.iter().try_for_each(|scenario| self.check_integrations(scenario))
+    }
+
+    pub(crate) fn check_environment(&self, request: &ValidRequest) -> Result<(), Misuse> {
         if request.names_production() {
             let problem = "verification never runs in production; use a disposable environment";
             return Err(Misuse::new(MisuseCode::ProductionEnvironment, "request.environment", problem));
@@ -69,12 +78,11 @@ impl Approval {
             let problem = "give a nonsecret pointer to where the decision is recorded";
             return Err(Misuse::new(MisuseCode::ApprovalRequired, "approval.evidence", problem));
         }
-        if self.review_id != *review_id {
-            let problem = "this is not the current review ID; inspect again, and have that review approved";
-            return Err(Misuse::new(MisuseCode::StaleReview, "approval.reviewId", problem));
-        }
-        let bindings = request.scenarios.iter().flat_map(|scenario| &scenario.bindings);
-        for needed in bindings.filter_map(|binding| binding.custom_integration.as_ref()) {
+        Ok(())
+    }
+
+    pub(crate) fn check_integrations(&self, scenario: &Scenario) -> Result<(), Misuse> {
+        for needed in scenario.bindings.iter().filter_map(|binding| binding.custom_integration.as_ref()) {
             if !self.custom_integrations.iter().any(|granted| granted.covers(needed)) {
                 let problem = format_args!(
                     "integration `{}` needs an entry with its `consent` and a `finalApproval` pointer",

@@ -48,6 +48,18 @@ impl Inspection {
         approval.check(&self.request, &self.review_id)
     }
 
+    /// As `check_approval` for one scenario, but without the review ID. The caller must know in its own way that
+    /// the scenario is as it was approved.
+    pub fn check_decision(&self, approval: &Approval, scenario: &Scenario) -> Result<(), Misuse> {
+        approval.check_environment(&self.request)?;
+        approval.check_integrations(scenario)
+    }
+
+    /// In the order of the request.
+    pub fn scenarios(&self) -> &[Scenario] {
+        &self.request.scenarios
+    }
+
     /// Observations of other review IDs are ignored.
     pub fn review(&self, observations: &[Observation]) -> Review {
         let mut observations_by_test = HashMap::<&str, Vec<&Observation>>::new();
