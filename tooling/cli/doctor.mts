@@ -4,7 +4,7 @@ import type { ChromiumOptions } from '../browser/chromium-runtime.mts';
 import { environmentInput } from '../core/environment.mts';
 import type { Requirements } from '../generated/testing.mts';
 import type { EnvironmentOptions } from '../project/contracts.mts';
-import type { Output } from './output.mts';
+import { type Output, owedAdvice } from './output.mts';
 
 const [MINIMUM_MAJOR, MINIMUM_MINOR] = [20, 19];
 
@@ -40,6 +40,7 @@ export async function doctor(options: EnvironmentOptions): Promise<Output> {
     );
   }
   if (needs) await check('worker', () => worker(needs!));
+  if (needs?.owed) checks.push({ name: 'cleanup', ok: false, detail: owedAdvice(needs.owed) });
   return {
     json: { checks },
     lines: [checks.map(({ name, ok, detail }) => [name, ok ? 'ok' : 'problem', detail])],

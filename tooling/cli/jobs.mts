@@ -1,4 +1,4 @@
-// `verify` and `run`, the two commands that load project code.
+// `verify`, `run` and `sweep`, the commands that load project code.
 import { addon } from '../core/addon.mts';
 import type { EnvironmentOptions, JobFiles, JobOptions, Project, ProjectRun } from '../project/contracts.mts';
 import type { OwnJobOptions } from '../project/job.mts';
@@ -12,37 +12,56 @@ import {
   failureTexts,
   type Line,
   type Output,
+  owedAdvice,
   progress,
   showStatus,
 } from './output.mts';
 
 const BLOCKED = 3;
 
-type Flags = JobOptions & EnvironmentOptions;
-
-export async function verify({ envFiles, ...options }: Flags): Promise<Output> {
-  const project = openProject('.', { envFiles });
-  const { log, junit, ...status } = await project.verify({ ...options, ...supervision(project) });
-  const output = statusOutput(status, { log, junit });
-  return { ...output, lines: [...output.lines, ...fileLines({ log, junit })] };
+interface Flags extends JobOptions, EnvironmentOptions {
+  id?: string[];
+  tag?: string[];
+  section?: string[];
+  shard?: string;
 }
 
-export async function run({
-  envFiles,
-  id,
-  tag,
-  section,
-  shard,
-  ...options
-}: Flags & { id?: string[]; tag?: string[]; section?: string[]; shard?: string }): Promise<Output> {
+function jobOf({ envFiles, id, tag, section, shard, ...others }: Flags): { project: Project; options: JobOptions } {
   const project = openProject('.', { envFiles });
-  const result = await project.run({
-    ...options,
-    select: { ids: id, tags: tag, sections: section, shard },
-    ...supervision(project),
-  });
-  const lines = result.scenarios.length === 0 ? [`Shard ${shard} is empty, so nothing ran.`] : runLines(result);
+  const select = { ids: id, tags: tag, sections: section, shard };
+  return { project, options: { ...others, select, ...supervision(project) } };
+}
+
+export async function verify({ changed, ...flags }: Flags & { changed?: true }): Promise<Output> {
+  const { project, options } = jobOf(flags);
+  const { log, junit, owed, ...status } = await project.verify({ ...options, changed });
+  const output = statusOutput(status, { log, junit, owed });
+  return { ...output, lines: [...output.lines, ...fileLines({ log, junit, owed })] };
+}
+
+export async function run(flags: Flags): Promise<Output> {
+  const { project, options } = jobOf(flags);
+  const result = await project.run(options);
+  const lines = result.scenarios.length === 0 ? [`Shard ${flags.shard} is empty, so nothing ran.`] : runLines(result);
   return { json: result, lines: [...lines, ...fileLines(result)], exitCode: result.exitCode };
+}
+
+export async function sweep({ envFiles, forget }: EnvironmentOptions & { forget?: true }): Promise<Output> {
+  const project = openProject('.', { envFiles });
+  const result = await project.sweep({ forget, ...supervision(project) });
+  const { removed, left, problems, liveRuns, exitCode } = result;
+  const rows = [...removed, ...left].map(({ need, values, problem }) => [
+    need,
+    Object.values(values).join(', '),
+    problem ?? 'gone',
+  ]);
+  const lines: Line[] = [
+    ...(rows.length > 0 ? [[['NEED', 'VALUES', 'OUTCOME'], ...rows], ''] : []),
+    ...problems.map((problem) => `Problem: ${problem}`),
+    rows.length + problems.length === 0 ? 'Nothing is owed.' : `${removed.length} gone, and ${left.length} left.`,
+    ...(liveRuns > 0 ? [`Runs that are under way, and were left alone: ${liveRuns}.`] : []),
+  ];
+  return { json: result, lines, exitCode };
 }
 
 function supervision(project: Project): OwnJobOptions {
@@ -92,6 +111,6 @@ function runLines({ scenarios, problems, record }: ProjectRun): Line[] {
   ];
 }
 
-function fileLines({ log, junit }: JobFiles): Line[] {
-  return [`JUnit XML: ${junit}`, `Private log: ${log}`];
+function fileLines({ log, junit, owed }: JobFiles): Line[] {
+  return [...(owed ? [owedAdvice(owed)] : []), `JUnit XML: ${junit}`, `Private log: ${log}`];
 }

@@ -128,3 +128,7 @@ function table(rows: string[][], hasColour: boolean): string[] {
   };
   return cells.map((row) => `  ${row.map(shown).join('  ')}`.trimEnd());
 }
+
+export function owedAdvice(count: number): string {
+  return `Cleanup is owed for ${count} ${count === 1 ? 'thing' : 'things'} that needs made; run \`readyproof sweep\`.`;
+}

@@ -25,6 +25,12 @@ export interface HookContext {
 }
 
 /** A hook fails by throwing, rejecting or missing its deadline. What it returns is ignored. */
+/** What a need's `function` step is called with. The object that it returns gives the need values. */
+export interface NeedContext extends Pick<HookContext, 'packet' | 'session' | 'shared' | 'signal'> {
+  /** By need, with the need's own under `self`. Secrets are among them. */
+  values: Record<string, Record<string, string>>;
+}
+
 export type HookFunction = (context: HookContext) => unknown;
 
 export interface Outcome {
@@ -54,7 +60,7 @@ export interface Runtime {
 
 /** Which callback an error came from. */
 export interface ErrorSource {
-  call: 'hook' | 'probe' | 'openContext' | 'closeContext' | 'captureEvidence' | 'execute' | 'unknown';
+  call: 'hook' | 'function' | 'probe' | 'openContext' | 'closeContext' | 'captureEvidence' | 'execute' | 'unknown';
   testId?: string;
   phase?: HookPhase;
   hookId?: string;

@@ -2,8 +2,8 @@
 // Sessions, `shared`, return values and errors stay on this side.
 import { types } from 'node:util';
 import { jsonText } from '../core/json.mts';
-import type { Call, Reply } from '../generated/testing.mts';
-import type { HookContext, TaskPacket } from './contracts.mts';
+import type { Call, FunctionCall, Reply } from '../generated/testing.mts';
+import type { HookContext, NeedContext, TaskPacket } from './contracts.mts';
 import type { HostSnapshot } from './host-snapshot.mts';
 
 export type HostCall = Exclude<Call, { call: 'onError' }>;
@@ -35,6 +35,8 @@ export class HostCalls {
       case 'hook':
         await this.#hook(call, options.signal);
         return { reply: 'done' };
+      case 'function':
+        return this.#function(call, options.signal);
       case 'openContext':
         return this.#openContext(call.packet, options.signal);
       case 'closeContext':
@@ -74,6 +76,14 @@ export class HostCalls {
     else if (types.isGeneratorObject(await this.#host.functions.get(action.function)!(context))) {
       throw new TypeError(`\`${action.function}\` is a generator, so calling it runs none of its code`);
     }
+  }
+
+  async #function({ name, packet, contextId, values }: FunctionCall, signal: AbortSignal): Promise<Reply> {
+    const session = contextId === null ? (packet?.session ?? null) : { contextId };
+    const context: NeedContext = { packet, session, values, shared: this.#shared, signal };
+    const returned: unknown = (await this.#host.functions.get(name)!(context)) ?? {};
+    if (typeof returned !== 'object' || Array.isArray(returned)) return { reply: 'malformed' };
+    return { reply: 'values', values: JSON.parse(jsonText(name, returned)) };
   }
 
   async #openContext({ runId, attemptId, testId }: TaskPacket, signal: AbortSignal): Promise<Reply> {

@@ -1,5 +1,18 @@
 // Generated from the Rust types by `npm run build`. Do not edit.
 
+/**
+ * One approval, and the scenarios of a batch that it still covers.
+ */
+export type ApprovalDecision = {
+  /**
+   * As it was given, with the review ID that the batch had then.
+   */
+  approval: SupportApproval;
+  approvedAt: string;
+  baseUrlPattern: string | null;
+  testIds: Array<string>;
+};
+
 export type AttemptReport = {
   attemptId: string;
   status: OutcomeStatus;
@@ -44,16 +57,24 @@ export type BatchStatus = {
   name: string;
   review: SupportReview;
   /**
-   * Null unless it is for this very review.
+   * Null unless every scenario is approved. It is the latest of `decisions`, with the custom integrations of all.
    */
   approval: SupportApproval | null;
   approvedAt: string | null;
   /**
-   * Null unless the observations still count.
+   * The approvals that still stand, from the oldest.
+   */
+  decisions: Array<ApprovalDecision>;
+  /**
+   * The ids of the scenarios that have no current approval.
+   */
+  unapproved: Array<string>;
+  /**
+   * When the oldest observations that still count were begun.
    */
   observedAt: string | null;
   /**
-   * What has changed since the last approval, such as `refund-order: steps`.
+   * What has changed for the unapproved scenarios since their last approval, such as `refund-order: steps`.
    */
   changes: Array<string>;
 };
@@ -96,6 +117,7 @@ export type Call =
   | { call: 'captureEvidence'; packet: TaskPacket; kind: string }
   | { call: 'execute'; packet: TaskPacket }
   | { call: 'probe'; packet: TaskPacket; binding: SupportBinding }
+  | ({ call: 'function' } & FunctionCall)
   | { call: 'onError'; error: BuiltInError };
 
 export type Capabilities = {
@@ -146,6 +168,10 @@ export type Catalog = {
    */
   destinations?: Array<string>;
   hooks?: { [key in HookPhase]?: Array<Hook> };
+  /**
+   * The names of needs that a project file declares. Only a project can run a test that has any.
+   */
+  needs?: Array<string>;
 };
 
 export type CatalogTest = {
@@ -186,6 +212,10 @@ export type CatalogTest = {
    */
   destinations?: Array<string>;
   hooks?: { [key in HookPhase]?: Array<Hook> };
+  /**
+   * The names of needs that a project file declares. Only a project can run a test that has any.
+   */
+  needs?: Array<string>;
 };
 
 export type ChromiumOptions = {
@@ -236,6 +266,18 @@ export type ChromiumOptions = {
 export type CustomIntegration = { id: string; consent: string };
 
 /**
+ * One making of one need.
+ */
+export type Debt = {
+  need: string;
+  /**
+   * Those that are no secrets, by which a person can find it.
+   */
+  values: { [key in string]: string };
+  problem: string | null;
+};
+
+/**
  * For people only. Changing these never changes a revision or a review ID.
  */
 export type Description = {
@@ -267,6 +309,22 @@ export type Filed = {
    * Null while it waits in the outbox, where it cannot be reviewed.
    */
   receipt: string | null;
+};
+
+export type FunctionCall = {
+  name: string;
+  /**
+   * Null for a need that lasts for the run, and in a sweep.
+   */
+  packet: TaskPacket | null;
+  /**
+   * In `signIn`, the role's own.
+   */
+  contextId: string | null;
+  /**
+   * By need, with the need's own under `self`. Secrets are among them.
+   */
+  values: { [key in string]: { [key in string]: string } };
 };
 
 export type GatePreview = { policy: string };
@@ -303,7 +361,7 @@ export type HookReference = { phase: HookPhase; id: string };
  */
 export type HostPlan = {
   /**
-   * Null when there is nothing to run.
+   * Null when there is no host, or nothing to run.
    */
   path: string | null;
   /**
@@ -338,6 +396,10 @@ export type JobFiles = {
    */
   log: string;
   junit: string;
+  /**
+   * How many things that needs made may have been left behind, by this run or by earlier ones.
+   */
+  owed?: number;
 };
 
 /**
@@ -383,8 +445,14 @@ export type Preview = {
    * Null unless `run` goes through the evidence gate.
    */
   gate: GatePreview | null;
+  /**
+   * What each need of these scenarios does, a line for each step.
+   */
+  needs: { [key in string]: Array<string> };
   scenarios: Array<ScenarioPreview>;
   customIntegrations: Array<CustomIntegration>;
+  baseUrl: string | null;
+  toApprove: ToApprove;
 };
 
 /**
@@ -427,12 +495,34 @@ export type ProjectStatus = {
   exitCode: 0 | 3;
 };
 
+export type ProjectSweep = {
+  /**
+   * The private log.
+   */
+  log: string;
+  exitCode: 0 | 3;
+  /**
+   * Seen to be gone.
+   */
+  removed: Array<Debt>;
+  left: Array<Debt>;
+  /**
+   * Records that cannot be read.
+   */
+  problems: Array<string>;
+  /**
+   * How many runs were passed over because they are under way.
+   */
+  liveRuns: number;
+};
+
 export type Reply =
   | { reply: 'done' }
   | { reply: 'context'; contextId: string; fresh: boolean }
   | { reply: 'evidence'; mediaType: string }
   | { reply: 'outcome'; status: string; isUnknown: boolean }
   | { reply: 'probed'; passed: boolean }
+  | { reply: 'values'; values: Record<string, unknown> }
   | { reply: 'threw' }
   | { reply: 'threwTimeout' }
   | { reply: 'browserNotFound' }
@@ -446,6 +536,10 @@ export type Requirements = {
   browser: ChromiumOptions | null;
   caFile: string | null;
   unsetVariables: Array<string>;
+  /**
+   * How many things that needs made may have been left behind.
+   */
+  owed: number;
   hasWorker: boolean;
   workerProblem: string | null;
 };
@@ -488,6 +582,17 @@ export type RuntimeDeclaration = { id: string; capabilities: Capabilities };
  */
 export type RuntimeMethod = 'openContext' | 'closeContext' | 'runInstruction' | 'captureEvidence' | 'execute';
 
+/**
+ * Digests of all that can change how one scenario runs.
+ */
+export type ScenarioInputs = {
+  /**
+   * Of what all scenarios share: the review ID of a request that has none.
+   */
+  project: ReviewId;
+  scenario: Digest;
+};
+
 export type ScenarioPreview = {
   testId: string;
   instructions: Array<string>;
@@ -495,6 +600,10 @@ export type ScenarioPreview = {
   steps: Array<string>;
   expectations: Array<string>;
   destinations: Array<string>;
+  /**
+   * Those that its worker is handed.
+   */
+  needs: Array<string>;
   hooks: Array<string>;
   probes: Array<string>;
 };
@@ -507,7 +616,14 @@ export type ScenarioReview = { testId: string; status: SupportStatus; reasons: A
 export type ScenarioRun = {
   testId: string;
   batch: string;
+  /**
+   * The batch's, at the time of the run.
+   */
   reviewId: ReviewId;
+  /**
+   * Results that an earlier release stored have none.
+   */
+  inputs: ScenarioInputs | null;
   at: string;
   status: ScenarioStatus;
   flaky: boolean;
@@ -521,17 +637,20 @@ export type ScenarioRun = {
 
 export type ScenarioStatus = 'passed' | 'failed' | 'blocked' | 'skipped' | 'not-ready';
 
-export type Scratchpad = { formatVersion: 1; batches: { [key in string]: ScratchpadEntry } };
+/**
+ * What is stored, whether or not it still counts. `inspect` says what does.
+ */
+export type Scratchpad = { formatVersion: 2; batches: { [key in string]: ScratchpadEntry } };
 
 export type ScratchpadEntry = {
+  /**
+   * The latest that one of its scenarios has.
+   */
   approval: SupportApproval;
   approvedAt: string;
-  /**
-   * As it was when approved or last verified, with the causes that verification gave.
-   */
   review: SupportReview;
   /**
-   * When the observations were begun. Null while the batch is unverified.
+   * When the oldest observations were begun. Null while the batch is unverified.
    */
   observedAt: string | null;
   observations: Array<SupportObservation>;
@@ -571,6 +690,10 @@ export type Section = {
    */
   destinations?: Array<string>;
   hooks?: { [key in HookPhase]?: Array<Hook> };
+  /**
+   * The names of needs that a project file declares. Only a project can run a test that has any.
+   */
+  needs?: Array<string>;
 };
 
 /**
@@ -592,7 +715,7 @@ export type Selection = {
 export type Session = { contextId: string; [key: string]: unknown };
 
 /**
- * A test inherits these from its sections and the catalog. `hooks` and `instructions` add up; for the
+ * A test inherits these from its sections and the catalog. `hooks`, `needs` and `instructions` add up; for the
  * rest, the nearest value wins.
  */
 export type Settings = {
@@ -622,6 +745,10 @@ export type Settings = {
    */
   destinations?: Array<string>;
   hooks?: { [key in HookPhase]?: Array<Hook> };
+  /**
+   * The names of needs that a project file declares. Only a project can run a test that has any.
+   */
+  needs?: Array<string>;
 };
 
 /**
@@ -773,6 +900,15 @@ export type TestReport = {
 };
 
 export type TestStatus = 'passed' | 'failed' | 'blocked' | 'skipped';
+
+/**
+ * What an approval would now be recorded for. The batch's other scenarios keep the approvals that they have.
+ */
+export type ToApprove = {
+  testIds: Array<string>;
+  customIntegrations: Array<CustomIntegration>;
+  baseUrlPattern: string | null;
+};
 
 export type Verdict = { expectation: string; passed: boolean };
 

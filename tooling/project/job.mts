@@ -31,12 +31,12 @@ export interface OwnJobOptions extends JobOptions {
 
 export async function performJob<Result>(
   project: Addon.Project,
-  command: 'verify' | 'run',
+  command: 'verify' | 'run' | 'sweep',
   { signal, onProgress = () => {}, endProcessAfter, showStatus, ...options }: OwnJobOptions,
 ): Promise<Result> {
   const optionsJson = jsonText('options', options);
-  const prepare = (): Addon.Job =>
-    command === 'verify' ? project.prepareVerify(optionsJson) : project.prepareRun(optionsJson);
+  const method = ({ verify: 'prepareVerify', run: 'prepareRun', sweep: 'prepareSweep' } as const)[command];
+  const prepare = (): Addon.Job => project[method](optionsJson);
   const job = await whenFree(prepare, signal, onProgress);
   const plan: HostPlan = JSON.parse(job.hostPlan());
   const log = (label: string, error: unknown): void => job.log(label, inspect(error, { depth: 4 }));

@@ -1,6 +1,9 @@
 //! What crosses between the runner and the user's code: a call one way, and a verdict the other.
 
+use std::collections::BTreeMap;
+
 use readyproof_catalog::{HookAction, HookPhase};
+use readyproof_needs::FunctionCall;
 use readyproof_readiness::Binding;
 use readyproof_runner::{Status, TaskPacket};
 use readyproof_worker::BuiltInError;
@@ -35,6 +38,7 @@ pub enum Call<'a> {
         packet: &'a TaskPacket,
         binding: &'a Binding,
     },
+    Function(&'a FunctionCall),
     /// Gives `onError` the error of a call that was answered in Rust.
     OnError {
         error: BuiltInError,
@@ -63,6 +67,11 @@ pub enum Reply {
     },
     Probed {
         passed: bool,
+    },
+    /// What a need's function returned.
+    Values {
+        #[ts(type = "Record<string, unknown>")]
+        values: BTreeMap<String, serde_json::Value>,
     },
     Threw,
     /// It threw because something that it waited for did not come in time.

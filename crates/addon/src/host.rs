@@ -1,7 +1,7 @@
 //! The user's code as the runner's `Host` and as a `Prober`, on top of two JavaScript callbacks.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     sync::{
         Arc,
         atomic::{AtomicU32, Ordering},
@@ -16,6 +16,7 @@ use napi::{
     threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode::NonBlocking},
 };
 use parking_lot::Mutex;
+use readyproof_needs::{FunctionCall, Functions};
 use readyproof_readiness::{Binding, Prober};
 use readyproof_runner::{
     CallFailure, Evidence, HookCall, Host, Method, OpenedContext, Outcome, PendingCall, TaskPacket,
@@ -118,6 +119,15 @@ impl Prober for JsHost {
         self.start(Call::Probe { packet, binding }, |reply| match reply {
             Reply::Probed { passed: true } => Ok(()),
             Reply::Probed { passed: false } => Err(CallFailure::NotTrue),
+            other => Err(failure(other)),
+        })
+    }
+}
+
+impl Functions for JsHost {
+    fn call(&self, call: &FunctionCall) -> PendingCall<BTreeMap<String, serde_json::Value>> {
+        self.start(Call::Function(call), |reply| match reply {
+            Reply::Values { values } => Ok(values),
             other => Err(failure(other)),
         })
     }

@@ -105,6 +105,8 @@ fn script_value(value: ScriptValue) -> Output {
 impl From<Address> for PageAddress {
     fn from(address: Address) -> Self {
         Self {
+            redactor: None,
+            origins_for_text: None,
             context_id: address.context_id,
             tab: address.tab.map_or(TabChoice::Main, TabChoice::Id),
             frames: address.frames,

@@ -117,6 +117,7 @@ impl Run {
         let imported = Imported {
             host: &self.host(),
             prober: &*self.user_code,
+            functions: Arc::clone(&self.user_code) as _,
             runtime: parse("host.runtime", &runtime).map_err(thrown)?,
             cancellation: Arc::clone(&self.cancellation),
             progress: ProgressSink {

@@ -1,7 +1,7 @@
 //! `readyproof.yaml`, as written.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     num::NonZeroU32,
     path::{Path, PathBuf},
 };
@@ -10,8 +10,10 @@ use jiff::{SignedDuration, Span, SpanRelativeTo};
 use readyproof_browser::{ChromiumOptions, Viewport};
 use readyproof_catalog::is_blank;
 use readyproof_exec::Environment;
-use readyproof_files::{LineError, expand, parse_yaml, read_text, variables_in};
+use readyproof_files::{LineError, expand, parse_yaml, read_text, server_of, variables_in};
 use readyproof_http::BasicAuth;
+use readyproof_json::Digest;
+use readyproof_needs::{MECHANISM as NEEDS_MECHANISM, Need};
 use readyproof_readiness::{BindingKind, CustomIntegration, HookReference};
 use readyproof_runner::RuntimeDeclaration;
 use readyproof_worker::{Probe, Recipient, WorkerSettings};
@@ -20,12 +22,15 @@ use serde_saphyr::Spanned;
 use url::Url;
 
 use crate::{
+    base_url::value_of,
     error::{Error, ProjectErrorCode, Result},
     network::variables_of,
 };
 
 pub const FILE_NAME: &str = "readyproof.yaml";
-const MAX_MEBIBYTES: u64 = 16;
+pub const DEFAULT_BATCH: &str = "default";
+/// Every project with a `baseUrl` has it.
+pub const MAX_MEBIBYTES: u64 = 16;
 const DEFAULT_HOST_TIMEOUT_MS: u32 = 30_000;
 const DEFAULT_MAX_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
@@ -34,12 +39,15 @@ const DEFAULT_MAX_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
 pub struct ProjectFile {
     pub target: Spanned<String>,
     pub environment: Spanned<String>,
-    pub revision: Spanned<String>,
+    pub base_url: Option<Spanned<String>>,
+    revision: Option<Spanned<String>>,
+    #[serde(default = "default_catalog")]
     pub catalog: PathBuf,
-    pub host: Spanned<PathBuf>,
+    pub host: Option<Spanned<PathBuf>>,
     host_timeout_ms: Option<NonZeroU32>,
     #[serde(default)]
     pub mechanisms: Vec<String>,
+    /// Once the file has been read, it has the variables of `baseUrl` too.
     #[serde(default)]
     pub identity_env: Vec<String>,
     max_age: Option<Spanned<String>>,
@@ -50,12 +58,23 @@ pub struct ProjectFile {
     pub runtime: Option<Spanned<RuntimeDeclaration>>,
     pub worker: Option<WorkerSettings>,
     pub evidence: Option<readyproof_evidence_ledger::Config>,
+    /// Opening the project takes these out, to check them.
+    #[serde(default)]
+    pub needs: BTreeMap<String, Need>,
+    #[serde(skip)]
+    pub variables_of_needs: BTreeSet<String>,
+    /// With a `baseUrl`, opening the project adds those that it finds.
+    #[serde(default)]
     pub scenarios: Vec<Scenario>,
 }
 
 #[derive(Deserialize)]
 #[serde(transparent)]
 pub struct BasicAuthList(#[serde(deserialize_with = "BasicAuth::deserialize_list")] pub Vec<BasicAuth>);
+
+fn default_catalog() -> PathBuf {
+    "scenarios".into()
+}
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "the browser's settings")]
@@ -86,31 +105,43 @@ impl From<BrowserSettings> for ChromiumOptions {
 pub struct Scenario {
     pub test_id: Spanned<String>,
     pub revision: Option<String>,
-    batch: Option<String>,
+    pub batch: Option<String>,
+    #[serde(default)]
     pub bindings: Vec<Binding>,
+    /// The digest of each need's definition, by the need's name.
+    #[serde(skip)]
+    pub needs: BTreeMap<String, Digest>,
 }
 
 /// A `SupportBinding`, and perhaps a ready-made probe for it.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a binding")]
 pub struct Binding {
     pub id: String,
-    kind: BindingKind,
-    mechanism: String,
-    hook: Option<HookReference>,
+    pub kind: BindingKind,
+    pub mechanism: String,
+    pub hook: Option<HookReference>,
     pub custom_integration: Option<CustomIntegration>,
     #[serde(skip_serializing)]
     pub probe: Option<Probe>,
+    /// Nobody wrote it: it follows from `baseUrl` or from a need, which the review ID covers.
+    #[serde(skip)]
+    pub is_implied: bool,
+    #[serde(skip)]
+    pub role: Option<Box<str>>,
 }
 
 impl From<&Binding> for readyproof_readiness::Binding {
-    fn from(Binding { id, kind, mechanism, hook, custom_integration, probe: _ }: &Binding) -> Self {
+    fn from(
+        Binding { id, kind, mechanism, hook, custom_integration, role, probe: _, is_implied: _ }: &Binding,
+    ) -> Self {
         Self {
             id: id.into(),
             kind: *kind,
             mechanism: mechanism.into(),
             hook: hook.clone().map(Box::new),
             custom_integration: custom_integration.clone().map(Box::new),
+            role: role.clone(),
         }
     }
 }
@@ -129,13 +160,13 @@ impl Scenario {
         self.bindings.iter().filter_map(|binding| binding.probe.as_ref())
     }
 
-    /// Each binding's ready-made probe, or `None` where it has none.
+    /// Each written binding's ready-made probe, or `None` where it has none.
     pub fn probe_slots(&self) -> Vec<Option<&Probe>> {
-        self.bindings.iter().map(|binding| binding.probe.as_ref()).collect()
+        self.bindings.iter().filter(|binding| !binding.is_implied).map(|binding| binding.probe.as_ref()).collect()
     }
 
     pub fn batch(&self) -> &str {
-        self.batch.as_deref().unwrap_or("default")
+        self.batch.as_deref().unwrap_or(DEFAULT_BATCH)
     }
 }
 
@@ -147,11 +178,33 @@ impl ProjectFile {
             return Err(Error::new(ProjectErrorCode::InvalidProject, problem));
         }
         let read = || {
-            let file: Self =
+            let mut file: Self =
                 parse_yaml(&read_text(path, MAX_MEBIBYTES)?)?.ok_or(LineError::new(1, "the file is empty"))?;
+            file.add_what_base_url_implies();
             file.check().map(|()| file)
         };
         read().map_err(|error| Error::at(path, error.line, error.problem))
+    }
+
+    fn add_what_base_url_implies(&mut self) {
+        let Some(base_url) = &self.base_url else { return };
+        self.identity_env.extend(variables_in(&base_url.value));
+        if !self.mechanisms.iter().any(|mechanism| mechanism == NEEDS_MECHANISM) {
+            self.mechanisms.push(NEEDS_MECHANISM.into());
+        }
+    }
+
+    pub fn revision(&self) -> &str {
+        self.revision.as_ref().map_or("unset", |revision| &revision.value)
+    }
+
+    pub fn host_path(&self) -> Option<&Path> {
+        self.host.as_ref().map(|host| host.value.as_path())
+    }
+
+    pub fn mechanisms_missing_for<'s>(&self, scenario: &'s Scenario) -> Vec<&'s str> {
+        let used = scenario.bindings.iter().map(|binding| &binding.mechanism);
+        used.filter(|mechanism| !self.mechanisms.contains(mechanism)).map(String::as_str).collect()
     }
 
     pub fn max_age(&self) -> SignedDuration {
@@ -171,6 +224,7 @@ impl ProjectFile {
             }
         }
         names.extend(self.basic_auth_variables());
+        names.extend(self.variables_of_needs.iter().cloned());
         names.into_iter().collect()
     }
 
@@ -192,10 +246,17 @@ impl ProjectFile {
         &self,
         root: &Path,
         environment: &Environment,
+        base_url: Option<&Url>,
     ) -> std::result::Result<BrowserSettings, String> {
         let mut settings = self.browser.as_ref().map(|browser| browser.value.clone()).unwrap_or_default();
         for origin in settings.origins.iter_mut().flatten() {
             *origin = self.expand_origin(origin, environment)?;
+        }
+        if let Some(origin) = base_url.map(|url| url.origin().ascii_serialization()) {
+            let origins = settings.origins.get_or_insert_default();
+            if !origins.contains(&origin) {
+                origins.push(origin);
+            }
         }
         if let Some(path) = settings.executable_path.as_mut().filter(|path| path.contains('/')) {
             *path = root.join(&path).to_string_lossy().into();
@@ -209,16 +270,16 @@ impl ProjectFile {
         }
         let expanded = expand(origin, |placeholder| {
             self.require_bound(placeholder.name)?;
-            let value = environment.non_empty(placeholder.name).or(placeholder.default);
-            value.map(String::from).ok_or(format!("`{}` is not set", placeholder.name))
+            value_of(placeholder, environment)
         })?;
         // A base URL may well have a path.
         Ok(Url::parse(&expanded).map_or(expanded, |url| url.origin().ascii_serialization()))
     }
 
     fn check(&self) -> std::result::Result<(), LineError> {
-        for (key, text) in [("target", &self.target), ("environment", &self.environment), ("revision", &self.revision)]
-        {
+        let mut names = vec![("target", &self.target), ("environment", &self.environment)];
+        names.extend(self.revision.as_ref().map(|revision| ("revision", revision)));
+        for (key, text) in names {
             if is_blank(&text.value) {
                 return Err(LineError::new(line_of(text), format!("`{key}` must not be blank")));
             }
@@ -232,8 +293,14 @@ impl ProjectFile {
                 "`browser` sets up the built-in runtime, which `runtime` replaces; remove one",
             ));
         }
-        if self.scenarios.is_empty() {
-            return Err(LineError::new(1, "list at least one scenario"));
+        if let Some(runtime) = self.runtime.as_ref().filter(|_| !self.needs.is_empty()) {
+            return Err(LineError::new(line_of(runtime), "`needs` use the built-in runtime, which `runtime` replaces"));
+        }
+        if !self.needs.is_empty() && self.base_url.is_none() {
+            return Err(LineError::new(1, "`needs` start from a `baseUrl`; give one"));
+        }
+        if self.scenarios.is_empty() && self.base_url.is_none() {
+            return Err(LineError::new(1, "give a `baseUrl`, or list at least one scenario"));
         }
         let mut lines = HashMap::new();
         for scenario in &self.scenarios {
@@ -243,6 +310,11 @@ impl ProjectFile {
                 return Err(LineError::new(line, format!("scenario `{id}` is already listed on line {first}")));
             }
             for binding in &scenario.bindings {
+                if self.base_url.is_some() && binding.mechanism == NEEDS_MECHANISM {
+                    let problem =
+                        format!("binding `{}` of `{id}`: the mechanism `needs` is taken; name another", binding.id);
+                    return Err(LineError::new(line, problem));
+                }
                 if let Some(probe) = &binding.probe
                     && let Err(problem) = self.check_probe(probe)
                 {
@@ -257,10 +329,7 @@ impl ProjectFile {
         if probe.needs_bridge() && self.runtime.is_some() {
             return Err("`signedIn` needs the built-in runtime; check the login in the host's `probe`".into());
         }
-        let without_defaults = expand(probe.url().unwrap_or_default(), |placeholder| {
-            Ok::<_, String>(format!("${{{}}}", placeholder.name))
-        })?;
-        variables_in(&server_of(&without_defaults)).iter().try_for_each(|name| self.require_bound(name))
+        variables_in(&server_of(probe.url().unwrap_or_default())).iter().try_for_each(|name| self.require_bound(name))
     }
 
     fn require_bound(&self, name: &str) -> std::result::Result<(), String> {
@@ -271,18 +340,6 @@ impl ProjectFile {
             "`{name}` chooses a server, so list it in `identityEnv`; an approval must not carry over to another"
         ))
     }
-}
-
-/// All that stands before a URL's path, however its scheme is written.
-fn server_of(url: &str) -> String {
-    let url = url.split('?').next().unwrap_or_default();
-    let (first, rest) = url.split_once('/').unwrap_or((url, ""));
-    let starts_with_scheme = first.ends_with(':') || rest.starts_with('/');
-    if !starts_with_scheme {
-        return first.into();
-    }
-    let authority = rest.split('/').find(|part| !part.is_empty()).unwrap_or_default();
-    format!("{first}{authority}")
 }
 
 fn parse_age(text: &str) -> Option<SignedDuration> {

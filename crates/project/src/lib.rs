@@ -4,21 +4,27 @@
 //! Nothing here runs project code. A [`Job`] says which module its caller may now import.
 
 mod approve;
+mod base_url;
+mod base_url_pattern;
 mod batch;
 mod batch_parts;
+mod discovery;
 mod error;
 mod file;
 mod fingerprint;
 mod gate_backend;
 mod host_revision;
 mod host_source;
+mod inputs;
 mod job;
+mod needs;
 mod network;
 mod preview;
 mod project;
 mod report;
 mod requirements;
 mod results;
+mod scenario_state;
 mod scratchpad;
 mod state;
 mod status;
@@ -26,7 +32,8 @@ mod status;
 pub use error::{Error, ProjectErrorCode};
 pub use gate_backend::GateServer;
 pub use job::{
-    Command, HostPlan, Imported, Job, JobFiles, JobOptions, JobResult, Print, ProgressSink, ProjectRun, Selection,
+    Command, HostPlan, Imported, Job, JobFiles, JobOptions, JobResult, Print, ProgressSink, ProjectRun, ProjectSweep,
+    Selection,
 };
 pub use preview::Preview;
 pub use project::Project;

@@ -11,7 +11,10 @@ use serde::Serialize;
 use ts_rs::TS;
 use url::Url;
 
-use crate::{batch::Batch, error::Result, file::Scenario, network::variables_of, project::Project};
+use crate::{
+    approve::positions_to_approve, batch::Batch, error::Result, file::Scenario, network::variables_of,
+    project::Project, scratchpad::Reader,
+};
 
 /// All that verifying or running a batch will load, run and hand out.
 #[derive(Serialize, TS)]
@@ -35,8 +38,21 @@ pub struct Preview {
     worker: Option<WorkerSettings>,
     /// Null unless `run` goes through the evidence gate.
     gate: Option<GatePreview>,
+    /// What each need of these scenarios does, a line for each step.
+    needs: BTreeMap<String, Vec<String>>,
     scenarios: Vec<ScenarioPreview>,
     custom_integrations: BTreeSet<CustomIntegration>,
+    base_url: Option<String>,
+    to_approve: ToApprove,
+}
+
+/// What an approval would now be recorded for. The batch's other scenarios keep the approvals that they have.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+struct ToApprove {
+    test_ids: Vec<String>,
+    custom_integrations: BTreeSet<CustomIntegration>,
+    base_url_pattern: Option<String>,
 }
 
 #[derive(Serialize, TS)]
@@ -60,15 +76,16 @@ struct ScenarioPreview {
     steps: Vec<String>,
     expectations: Vec<String>,
     destinations: Vec<String>,
+    /// Those that its worker is handed.
+    needs: Vec<String>,
     hooks: Vec<String>,
     probes: Vec<String>,
 }
 
 impl Project {
-    pub fn preview(&self, batch: &str) -> Result<Preview> {
+    pub fn preview(&self, batch: &str, base_url_pattern: Option<&str>) -> Result<Preview> {
         let batch = self.batch(batch)?;
         let plan = batch.inspection()?.plan();
-        let bindings = batch.scenarios.iter().flat_map(|scenario| &scenario.bindings);
         let mut variables = self.bound_variables.clone();
         for value in variables.values_mut().flatten() {
             *value = self.redact(value);
@@ -89,9 +106,28 @@ impl Project {
             authorities: self.network.fingerprints().iter().map(ToString::to_string).collect(),
             worker,
             gate: self.file.evidence.as_ref().map(|config| GatePreview { policy: config.policy().into() }),
+            needs: needs_of(&batch).map(|name| (name.clone(), self.describe_need(name))).collect(),
             scenarios: batch.scenarios.iter().map(|scenario| scenario_preview(scenario, &plan)).collect(),
-            custom_integrations: bindings.filter_map(|binding| binding.custom_integration.clone()).collect(),
+            custom_integrations: custom_integrations_of(&batch.scenarios),
+            base_url: self.base_url.as_ref().map(|url| self.redact(url.as_str())),
+            to_approve: self.to_approve(&batch, base_url_pattern)?,
         })
+    }
+
+    fn to_approve(&self, batch: &Batch, base_url_pattern: Option<&str>) -> Result<ToApprove> {
+        // Nobody is asked about a pattern that would then be refused.
+        self.shared_inputs(base_url_pattern)?;
+        let positions = positions_to_approve(&batch.states(&Reader::open(self)?)?, base_url_pattern);
+        let scenarios: Vec<_> = positions.into_iter().map(|position| batch.scenarios[position]).collect();
+        Ok(ToApprove {
+            test_ids: scenarios.iter().map(|scenario| scenario.id().into()).collect(),
+            custom_integrations: custom_integrations_of(&scenarios),
+            base_url_pattern: base_url_pattern.map(String::from),
+        })
+    }
+
+    fn describe_need(&self, name: &str) -> Vec<String> {
+        self.needs.declared.describe(name).iter().map(|line| without_credentials(line)).collect()
     }
 
     fn handovers(&self, batch: &Batch) -> Vec<Handover> {
@@ -103,7 +139,9 @@ impl Project {
         let of_worker = worker.map(|worker| worker.env.iter().filter(|name| is_secret(name)).cloned().collect());
 
         let mut given: BTreeMap<String, Option<BTreeSet<String>>> = BTreeMap::new();
-        given.insert(format!("the host {}", self.file.host.value.display()), None);
+        if let Some(host) = self.file.host_path() {
+            given.insert(format!("the host {}", host.display()), None);
+        }
         if let Some(worker) = worker {
             given.insert(format!("the worker {}", worker.program()), of_worker.clone());
         }
@@ -120,6 +158,11 @@ impl Project {
                     sent.extend(variables.into_iter().filter(is_secret));
                 }
             }
+        }
+        for name in needs_of(batch) {
+            let declared = &self.needs.declared;
+            let read = declared.variables_of(name).into_iter().filter(is_secret).collect();
+            given.insert(format!("the need {name}"), if declared.runs_own_commands(name) { None } else { Some(read) });
         }
         for entry in &self.network.basic_auth {
             let sent = given.entry(self.origin_of(&entry.origin)).or_default().get_or_insert_default();
@@ -139,12 +182,23 @@ impl Project {
     }
 }
 
+fn needs_of<'b>(batch: &'b Batch) -> impl Iterator<Item = &'b String> {
+    BTreeSet::from_iter(batch.scenarios.iter().flat_map(|scenario| scenario.needs.keys())).into_iter()
+}
+
+fn custom_integrations_of(scenarios: &[&Scenario]) -> BTreeSet<CustomIntegration> {
+    let bindings = scenarios.iter().flat_map(|scenario| &scenario.bindings);
+    bindings.filter_map(|binding| binding.custom_integration.clone()).collect()
+}
+
 fn scenario_preview(scenario: &Scenario, plan: &Plan) -> ScenarioPreview {
-    let hooks = plan.root.hooks_around(scenario.id()).unwrap_or_default().into_iter().map(|hook| match hook.action {
-        HookAction::Function(name) => format!("{} {name}()", hook.phase),
-        HookAction::Instruction(prose) => format!("{} {prose:?}", hook.phase),
-    });
-    let probes = scenario.bindings.iter().map(|binding| match &binding.probe {
+    let hooks =
+        plan.root.hooks_around(scenario.id()).unwrap_or_default().into_iter().filter_map(|hook| match hook.action {
+            HookAction::Function(name) => Some(format!("{} {name}()", hook.phase)),
+            HookAction::Instruction(prose) => Some(format!("{} {prose:?}", hook.phase)),
+            HookAction::Need(_) => None,
+        });
+    let probes = scenario.bindings.iter().filter(|binding| !binding.is_implied).map(|binding| match &binding.probe {
         Some(probe) => format!("{}: {}", binding.id, without_credentials(&probe.to_string())),
         None => format!("{}: the host's probe()", binding.id),
     });
@@ -160,6 +214,7 @@ fn scenario_preview(scenario: &Scenario, plan: &Plan) -> ScenarioPreview {
         preview.prerequisites = test.prerequisites.into();
         preview.steps = test.steps.into();
         preview.expectations = test.expectations.into();
+        preview.needs = test.needs.iter().copied().map(String::from).collect();
         preview.destinations = test.destinations.into();
     }
     preview

@@ -2,26 +2,33 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
+    mem,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
 
+use parking_lot::Mutex;
 use readyproof_browser::{ChromiumOptions, ChromiumRuntime};
 use readyproof_catalog::ValidCatalog;
 use readyproof_evidence_ledger::{Config, Ledger, Waiting};
 use readyproof_exec::{Environment, EnvironmentSources};
 use readyproof_files::StateFolder;
 use readyproof_http::Network;
-use readyproof_readiness::Inspection;
+use readyproof_needs::Surroundings;
 use readyproof_redact::Redactor;
 use readyproof_runner::RuntimeDeclaration;
+use url::Url;
 
 use crate::{
+    base_url,
+    batch::BatchMemo,
+    discovery::discover,
     error::{Error, ProjectErrorCode, Result},
-    file::{BrowserSettings, FILE_NAME, ProjectFile, line_of},
+    file::{BrowserSettings, FILE_NAME, ProjectFile, Scenario, line_of},
     host_source::HostSource,
+    inputs::SharedInputs,
+    needs::ProjectNeeds,
     network::ProjectNetwork,
-    scratchpad::ScratchpadFile,
 };
 
 /// What scenarios may upload.
@@ -33,6 +40,10 @@ pub struct Project {
     pub(crate) path: PathBuf,
     pub(crate) file: ProjectFile,
     pub(crate) catalog: ValidCatalog,
+    /// With its variables filled in.
+    pub(crate) base_url: Option<Url>,
+    pub(crate) needs: ProjectNeeds,
+    /// Empty if there is no host.
     pub(crate) source: HostSource,
     /// With its variables filled in. `None` if the host has its own runtime.
     pub(crate) browser: Option<BrowserSettings>,
@@ -43,8 +54,11 @@ pub struct Project {
     /// As it was when the project was opened.
     pub(crate) environment: Environment,
     pub(crate) state: StateFolder,
-    pub(crate) scratchpad: ScratchpadFile,
     pub(crate) batch_list: BatchList,
+    /// By the pattern of base URLs that they are under.
+    pub(crate) known_shared_inputs: Mutex<HashMap<Option<String>, Arc<SharedInputs>>>,
+    /// Where each scenario stands in the project file's list, by test id.
+    scenario_positions: OnceLock<HashMap<String, usize>>,
     redactor: OnceLock<Redactor>,
 }
 
@@ -59,8 +73,7 @@ pub(crate) struct BatchMembers {
     pub name: String,
     /// Where its scenarios stand in the project file's list.
     pub scenario_positions: Vec<usize>,
-    /// Made when a command first needs it.
-    pub inspection: OnceLock<Inspection>,
+    pub memo: Arc<BatchMemo>,
 }
 
 impl Project {
@@ -78,20 +91,29 @@ impl Project {
         let environment =
             sources.read(directory).map_err(|problem| Error::new(ProjectErrorCode::InvalidProject, problem))?;
         let root = Path::new(".").join(directory).canonicalize().map_err(|error| Error::at(&path, 1, error))?;
-        let catalog = ValidCatalog::new(readyproof_catalog::load(&directory.join(&file.catalog))?, "catalog")?;
-        let host = directory.join(&file.host.value);
-        if !host.is_file() {
-            let problem = format_args!("the host {} is not there", host.display());
-            return Err(Error::at(&path, line_of(&file.host), problem));
+        let mut catalog = ValidCatalog::new(readyproof_catalog::load(&directory.join(&file.catalog))?, "catalog")?;
+        let source = read_host(&file, &path, directory, &root)?;
+        let mut base_url = None;
+        let mut needs = ProjectNeeds::default();
+        if let Some(setting) = &file.base_url.clone() {
+            let at_setting = |problem| Error::at(&path, line_of(setting), problem);
+            let url = base_url::resolve(&setting.value, &environment).map_err(at_setting)?;
+            let bound = bound_names(&file, &environment);
+            let surroundings = Surroundings { environment: &environment, bound: &bound, functions: &source.functions };
+            (needs, catalog) = ProjectNeeds::compile(&mut file, &path, catalog, &surroundings)?;
+            file.scenarios = discover(mem::take(&mut file.scenarios), &catalog, setting, &needs);
+            if file.scenarios.is_empty() {
+                return Err(at_setting(format!("the catalog {} has no test; write one", file.catalog.display())));
+            }
+            base_url = Some(url);
         }
-        let source = HostSource::read(&root, &host)?;
 
         let (browser, runtime) = match &file.runtime {
             Some(runtime) if !source.exports_runtime => {
                 return Err(Error::at(&path, line_of(runtime), "the host must export `runtime`"));
             }
             Some(runtime) => (None, runtime.value.clone()),
-            None => built_in_runtime(&file, &root, &environment).map_err(|problem| {
+            None => built_in_runtime(&file, &root, &environment, base_url.as_ref()).map_err(|problem| {
                 // It may quote a variable's value.
                 let problem = redactor_of(&file, &environment).redact(&problem);
                 Error::at(&path, file.browser.as_ref().map_or(1, line_of), problem)
@@ -107,18 +129,28 @@ impl Project {
             bound_variables: bound_names(&file, &environment).into_iter().map(with_value).collect(),
             batch_list: BatchList::of(&file),
             state: StateFolder::new(&root),
-            scratchpad: ScratchpadFile::new(StateFolder::new(&root)),
+            known_shared_inputs: Mutex::default(),
+            scenario_positions: OnceLock::new(),
             redactor: OnceLock::new(),
             root,
             path,
             file,
             catalog,
+            base_url,
+            needs,
             source,
             browser,
             network,
             runtime,
             environment,
         })
+    }
+
+    pub(crate) fn scenario(&self, test_id: &str) -> Option<&Scenario> {
+        let scenarios = &self.file.scenarios;
+        let positions =
+            self.scenario_positions.get_or_init(|| scenarios.iter().map(|each| each.id().into()).zip(0..).collect());
+        Some(&scenarios[*positions.get(test_id)?])
     }
 
     /// Hides the project's secrets, in any encoding.
@@ -161,8 +193,8 @@ impl BatchList {
             let name = scenario.batch();
             if !list.positions.contains_key(name) {
                 list.positions.insert(name.into(), list.members.len());
-                let inspection = OnceLock::new();
-                list.members.push(BatchMembers { name: name.into(), scenario_positions: Vec::new(), inspection });
+                let memo = Arc::default();
+                list.members.push(BatchMembers { name: name.into(), scenario_positions: Vec::new(), memo });
             }
             list.members[list.positions[name]].scenario_positions.push(position);
         }
@@ -170,12 +202,22 @@ impl BatchList {
     }
 }
 
+fn read_host(file: &ProjectFile, path: &Path, directory: &Path, root: &Path) -> Result<HostSource> {
+    let Some(setting) = &file.host else { return Ok(HostSource::default()) };
+    let host = directory.join(&setting.value);
+    if !host.is_file() {
+        return Err(Error::at(path, line_of(setting), format_args!("the host {} is not there", host.display())));
+    }
+    HostSource::read(root, &host)
+}
+
 fn built_in_runtime(
     file: &ProjectFile,
     root: &Path,
     environment: &Environment,
+    base_url: Option<&Url>,
 ) -> std::result::Result<(Option<BrowserSettings>, RuntimeDeclaration), String> {
-    let settings = file.browser_settings(root, environment)?;
+    let settings = file.browser_settings(root, environment, base_url)?;
     let chromium = ChromiumRuntime::new(settings.clone().into()).map_err(|misuse| {
         // What a program calls `options`, the project file calls `browser`.
         format!("browser{}: {}", misuse.path.trim_start_matches("options"), misuse.problem)

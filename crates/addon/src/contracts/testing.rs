@@ -3,7 +3,8 @@
 use readyproof_catalog::{Catalog, Description, Settings};
 use readyproof_json::MisuseCode;
 use readyproof_project::{
-    HostPlan, JobFiles, Preview, ProjectErrorCode, ProjectRun, ProjectStatus, Requirements, Scratchpad, Selection,
+    HostPlan, JobFiles, Preview, ProjectErrorCode, ProjectRun, ProjectStatus, ProjectSweep, Requirements, Scratchpad,
+    Selection,
 };
 use readyproof_readiness::Request;
 use readyproof_runner::{RunReport, RuntimeDeclaration};
@@ -30,4 +31,5 @@ pub fn types(declarations: &mut impl TypeVisitor) {
     declarations.visit::<HostPlan>();
     declarations.visit::<JobFiles>();
     declarations.visit::<ProjectRun>();
+    declarations.visit::<ProjectSweep>();
 }

@@ -11,14 +11,18 @@ mod probes;
 mod progress;
 mod run;
 mod selection;
+mod sweep;
 mod verify;
 
-use std::{fmt, fs, path::PathBuf, sync::Arc, time::Duration};
+use std::{fmt, fs, num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
 
 use futures::FutureExt;
 use readyproof_browser::ChromiumRuntime;
 use readyproof_exec::{Access, PrivateLog};
+use readyproof_files::StateFolder;
 use readyproof_http::Network;
+use readyproof_needs::{Functions, Setting, count_owed};
+use readyproof_redact::is_secret_name;
 use readyproof_runner::Workers;
 use readyproof_worker::{BuiltInError, BuiltInHost, BuiltIns, OnError, PreparedWorker, ProbeTools, Worker};
 use serde::{Deserialize, Serialize};
@@ -30,8 +34,9 @@ pub use self::{
     progress::{Print, ProgressSink},
     run::ProjectRun,
     selection::Selection,
+    sweep::ProjectSweep,
 };
-use self::{context::JobContext, run::PlannedRun, verify::PlannedVerification};
+use self::{context::JobContext, run::PlannedRun, sweep::PlannedSweep, verify::PlannedVerification};
 use crate::{
     error::{Error, Result},
     project::Project,
@@ -45,6 +50,7 @@ const BROWSER_CLOSE_TIMEOUT: Duration = Duration::from_secs(30);
 pub enum Command {
     Verify,
     Run,
+    Sweep,
 }
 
 impl fmt::Display for Command {
@@ -52,6 +58,7 @@ impl fmt::Display for Command {
         formatter.write_str(match self {
             Self::Verify => "verify",
             Self::Run => "run",
+            Self::Sweep => "sweep",
         })
     }
 }
@@ -67,6 +74,12 @@ pub struct JobOptions {
     select: Selection,
     #[serde(default)]
     headed: bool,
+    /// Only for `verify`: of the selected scenarios, those that are not ready.
+    #[serde(default)]
+    changed: bool,
+    /// Only for `sweep`: strikes what cannot be removed from the record.
+    #[serde(default)]
+    forget: bool,
 }
 
 /// Exists only under a current approval.
@@ -83,6 +96,7 @@ pub struct Job {
 enum Work {
     Verify(PlannedVerification),
     Run(PlannedRun),
+    Sweep(PlannedSweep),
 }
 
 #[derive(Clone, Serialize, TS)]
@@ -90,10 +104,21 @@ pub struct JobFiles {
     /// The private log.
     log: PathBuf,
     junit: PathBuf,
+    /// How many things that needs made may have been left behind, by this run or by earlier ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    owed: Option<NonZeroUsize>,
 }
 
 #[derive(Serialize)]
-pub struct JobResult {
+#[serde(untagged)]
+pub enum JobResult {
+    Tested(Tested),
+    Swept(ProjectSweep),
+}
+
+#[derive(Serialize)]
+pub struct Tested {
     #[serde(flatten)]
     outcome: JobOutcome,
     #[serde(flatten)]
@@ -109,21 +134,31 @@ enum JobOutcome {
 
 impl Job {
     pub fn prepare(project: Arc<Project>, command: Command, options: JobOptions) -> Result<Self> {
-        let JobOptions { batch, workers, junit, select, headed } = options;
+        let JobOptions { batch, workers, junit, select, headed, changed, forget } = options;
         let junit = junit.unwrap_or_else(|| project.state.path(format!("{command}{}.xml", select.shard_suffix())));
         // Whatever happens from here on, a CI service must not pick up the last one.
         remove(&junit, |path| fs::remove_file(path))?;
         let network = project.job_network()?;
         let chromium = project.new_chromium(&network, headed)?;
         let work = match command {
-            Command::Verify => Work::Verify(PlannedVerification::new(&project, batch)?),
+            Command::Verify => Work::Verify(PlannedVerification::new(&project, batch, &select, changed)?),
+            Command::Sweep => Work::Sweep(PlannedSweep::new(&project, forget)?),
+            Command::Run if changed => return Err(Error::usage("`changed` is an option of `verify`")),
             Command::Run => Work::Run(PlannedRun::new(&project, batch.as_deref(), &select)?),
         };
         import::claim(&project)?;
         let log_path = project.state.private_log(&command.to_string());
         let log_path = log_path.map_err(Error::writing(&project.state.path("logs")))?;
         let log = PrivateLog::open(&log_path).map_err(Error::writing(&log_path))?;
-        Ok(Self { project, network, chromium, workers, files: JobFiles { log: log_path, junit }, log, work })
+        Ok(Self {
+            project,
+            network,
+            chromium,
+            workers,
+            files: JobFiles { log: log_path, junit, owed: None },
+            log,
+            work,
+        })
     }
 
     pub fn host_plan(&self) -> HostPlan {
@@ -143,10 +178,12 @@ impl Job {
             Some(worker) => worker.access(&project.environment, &project.root),
             None => Access::of_coordinator(&project.environment, project.root.clone()),
         };
-        let built_ins = BuiltIns { chromium: self.chromium.clone(), worker: self.worker(&access) };
+        let worker = self.worker(&access);
+        let needs = self.setting_for_needs(Arc::clone(&imported.functions));
+        let built_ins = BuiltIns { chromium: self.chromium.clone(), worker: worker.clone().map(Worker::OfProject) };
         let host = BuiltInHost::new(built_ins, imported.host, self.error_logger());
         let probe_tools = ProbeTools { access, network: self.network.clone(), log: self.log.clone() };
-        let context = JobContext { project, imported, host: &host, probe_tools, workers: self.workers };
+        let context = JobContext { project, imported, host: &host, probe_tools, workers: self.workers, needs, worker };
 
         let result = self.do_work(&context).await;
         if let Some(chromium) = &self.chromium
@@ -159,6 +196,9 @@ impl Job {
 
     async fn do_work(&self, context: &JobContext<'_>) -> Result<JobResult> {
         let (outcome, junit) = match &self.work {
+            Work::Sweep(planned) => {
+                return Ok(JobResult::Swept(planned.perform(context, self.files.log.clone()).await));
+            }
             Work::Verify(planned) => {
                 let (status, cases) = planned.perform(context).await?;
                 (JobOutcome::Verified(status), readyproof_report::junit("readyproof verify", cases))
@@ -170,24 +210,44 @@ impl Job {
             }
         };
         write_private(&self.files.junit, junit.as_bytes())?;
-        Ok(JobResult { outcome, files: self.files.clone() })
+        let files = JobFiles { owed: NonZeroUsize::new(count_owed(&self.project.state)), ..self.files.clone() };
+        Ok(JobResult::Tested(Tested { outcome, files }))
     }
 
     /// With nothing to run, there may be no approval to import the host under.
     fn needs_host(&self) -> bool {
         match &self.work {
-            Work::Verify(_) => true,
+            Work::Verify(planned) => planned.has_scenarios(),
             Work::Run(planned) => planned.has_ready_scenarios(),
+            Work::Sweep(planned) => planned.has_approved_needs(),
         }
     }
 
-    fn worker(&self, access: &Access) -> Option<Worker> {
-        Some(Worker::OfProject(Arc::new(PreparedWorker {
+    fn worker(&self, access: &Access) -> Option<Arc<PreparedWorker>> {
+        Some(Arc::new(PreparedWorker {
             settings: self.project.file.worker.clone()?,
             access: access.clone(),
             redactor: self.project.redactor().clone(),
             log: self.log.clone(),
-        })))
+        }))
+    }
+
+    fn setting_for_needs(&self, functions: Arc<dyn Functions>) -> Option<Arc<Setting>> {
+        let project = &self.project;
+        let public = project.bound_variables.keys().filter(|name| !is_secret_name(name)).cloned().collect();
+        Some(Arc::new(Setting {
+            needs: Arc::clone(&project.needs.declared),
+            base_url: project.base_url.clone()?,
+            environment: project.environment.clone(),
+            public,
+            redactor: project.redactor().clone(),
+            network: self.network.clone(),
+            chromium: self.chromium.clone(),
+            functions,
+            root: project.root.clone(),
+            state: StateFolder::new(&project.root),
+            log: self.log.clone(),
+        }))
     }
 
     fn error_logger(&self) -> OnError {

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use readyproof_evidence_ledger::Filed;
 use readyproof_readiness::{ReviewId, ScenarioReview, Status};
 use readyproof_report::Case;
-use readyproof_runner::{Gate, Listener, Method, OutcomeSource, RunReport, RunSetup, TestReport, execute, new_id};
+use readyproof_runner::{
+    Gate, Host, Listener, Method, OutcomeSource, RunReport, RunSetup, TestReport, execute, new_id,
+};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -19,8 +21,10 @@ use super::{
 };
 use crate::{
     error::{Error, ProjectErrorCode, Result},
+    inputs::Inputs,
     project::Project,
     results::{Results, ScenarioRun, ScenarioStatus},
+    scratchpad::Reader,
     status::ExitCode,
 };
 
@@ -48,6 +52,9 @@ pub(super) struct PlannedRun {
 struct Selected {
     batch: String,
     review_id: ReviewId,
+    /// The review in which a person approved it. Nobody may have seen the batch as it is now.
+    approved_review_id: ReviewId,
+    inputs: Inputs,
     readiness: ScenarioReview,
 }
 
@@ -56,24 +63,20 @@ impl PlannedRun {
         if project.file.worker.is_none() && project.file.runtime.is_none() {
             return Err(no_worker());
         }
-        let batches = project.batches(only_batch)?;
-        let candidates: Vec<_> = batches.iter().flat_map(|batch| &batch.scenarios).map(|each| each.id()).collect();
-        let selected_ids = selection.apply(&candidates, &project.catalog)?;
-
-        let mut scratchpad = project.scratchpad()?;
+        let (selected_ids, batches) = selection.of(project, only_batch)?;
+        let reader = Reader::open(project)?;
         let mut selected = Vec::new();
         for batch in &batches {
-            if !batch.scenarios.iter().any(|scenario| selected_ids.contains(scenario.id())) {
-                continue;
-            }
-            let stored = scratchpad.batches.remove(batch.name);
-            batch.require_approval(stored.as_ref())?;
-            let review = batch.status(stored.as_ref())?.review;
-            for readiness in review.scenarios {
-                if selected_ids.contains(readiness.test_id.as_str()) {
+            let states = batch.states(&reader)?;
+            batch.require_approval(&reader, &states, &selected_ids)?;
+            let review = batch.review(&states)?;
+            for (state, readiness) in states.into_iter().zip(review.scenarios) {
+                if let Some(record) = state.approval.filter(|_| selected_ids.contains(state.scenario.id())) {
                     selected.push(Selected {
                         batch: batch.name.into(),
                         review_id: review.review_id.clone(),
+                        approved_review_id: record.approval.review_id,
+                        inputs: state.inputs,
                         readiness,
                     });
                 }
@@ -99,23 +102,28 @@ impl PlannedRun {
         let run_id = new_id();
         let gate = match &project.file.evidence {
             Some(config) if self.has_ready_scenarios() => {
-                let review_ids = self.selected.iter().map(|each| each.review_id.to_string()).collect();
+                let review_ids = self.selected.iter().map(|each| each.approved_review_id.to_string()).collect();
                 Some(GatedRun::begin(project, config, &run_id, review_ids, context.waiting()).await?)
             }
             _ => None,
         };
         let results = Results::of_runs(&project.state);
         let started_at = Timestamp::now();
-        let report = self.execute(context, &run_id, gate.as_ref(), &results).await;
+        let needs = context.needs_host(context.imported.prober);
+        let host = needs.as_ref().map_or(context.host, |needs| needs as &dyn Host);
+        let report = self.execute(context, host, &run_id, gate.as_ref(), &results).await;
 
         let mut problems = problems_of(&report);
+        problems.extend(needs.iter().flat_map(|needs| needs.run.left_behind()));
+        let is_clean = problems.is_empty();
         let shared_problems = &problems[..problems.len().min(PROBLEMS_PER_SCENARIO)];
         let tests: HashMap<_, _> = report.tests.iter().map(|test| (&test.test_id, test)).collect();
         let result_of =
             |each: &Selected| each.result(tests.get(&each.readiness.test_id).copied(), shared_problems, started_at);
         let scenarios: Vec<_> = self.selected.iter().map(result_of).collect();
         problems.extend(report.tests.iter().filter_map(cleanup_problem));
-        let has_passed = report.ok && scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Passed);
+        let has_passed =
+            report.ok && is_clean && scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Passed);
         let record = gate.and_then(|gate| file_record(gate, &report, &scenarios, has_passed, &mut problems));
         for scenario in &scenarios {
             results.save(&scenario.test_id, scenario)?;
@@ -134,6 +142,7 @@ impl PlannedRun {
     async fn execute(
         &self,
         context: &JobContext<'_>,
+        host: &dyn Host,
         run_id: &str,
         gate: Option<&GatedRun>,
         results: &Results,
@@ -153,7 +162,7 @@ impl PlannedRun {
         }
         let setup = RunSetup {
             run_id,
-            host: context.host,
+            host,
             workers: context.workers,
             cancellation: &context.imported.cancellation,
             gate: gate.map(|gate| gate as &dyn Gate),
@@ -191,6 +200,7 @@ impl Selected {
             test_id: self.readiness.test_id.clone(),
             batch: self.batch.clone(),
             review_id: self.review_id.clone(),
+            inputs: Some(self.inputs.clone()),
             at,
             status: ScenarioStatus::NotReady,
             flaky: false,

@@ -47,6 +47,10 @@ impl ValidCatalog {
         &self.catalog
     }
 
+    pub fn into_written(self) -> Catalog {
+        self.catalog
+    }
+
     pub fn tests(&self) -> &[CatalogTest] {
         &self.catalog.tests
     }

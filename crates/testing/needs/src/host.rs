@@ -26,7 +26,7 @@ pub struct NeedsHost<'a> {
     pub worker: Option<Arc<PreparedWorker>>,
 }
 
-pub fn is_need_binding(binding: &Binding) -> bool {
+fn is_need_binding(binding: &Binding) -> bool {
     binding.mechanism == MECHANISM
 }
 

@@ -14,6 +14,6 @@ mod watch;
 mod worker;
 
 pub use declare::{Compiled, Fault, MECHANISM, Need, Needs, Surroundings};
-pub use host::{NeedsHost, is_need_binding};
+pub use host::NeedsHost;
 pub use run::NeedsRun;
 pub use supply::{Debt, FunctionCall, Functions, Setting, SweepResult, count_owed, sweep};

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use readyproof_http::is_outage;
 use readyproof_runner::{TaskPacket, new_id};
-use readyproof_worker::{Control, HttpCheck};
+use readyproof_worker::{HttpCheck, Rigour};
 use tokio::{sync::OnceCell, time};
 use tokio_util::sync::CancellationToken;
 
@@ -136,7 +136,7 @@ impl NeedsRun {
             BindingPart::Exists => scope.see(need, stop).await,
             BindingPart::Gone => scope.require_gone(need),
             BindingPart::SignedIn => {
-                self.noted(packet, need, Stage::Probing, scope.see_signed_in(need, Control::Made, stop).await, stop)
+                self.noted(packet, need, Stage::Probing, scope.see_signed_in(need, Rigour::Proof, stop).await, stop)
             }
             BindingPart::Tool => {
                 let probed = Arc::clone(attempt.probed.lock().entry(need.into()).or_default());

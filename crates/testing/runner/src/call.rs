@@ -25,6 +25,10 @@ impl Cancellation {
         self.0.set(interruption).ok();
     }
 
+    pub async fn interrupted(&self) {
+        self.0.wait().await;
+    }
+
     pub fn interruption(&self) -> Option<Interruption> {
         self.0.get().copied()
     }

@@ -12,7 +12,7 @@ mod worker;
 pub use bridge::{BridgeClient, Handover, ToolOutput, ToolReply, bridge_tools, take_step};
 pub use builtin::{BuiltInError, BuiltInHost, BuiltIns, OnError, Worker, capture_in_chromium};
 pub use probes::{
-    Aim, CommandCheck, Control, Finding, HttpCheck, Patience, Probe, ProbeTools, Recipient, SignedInCheck,
+    Aim, CommandCheck, Finding, HttpCheck, Patience, Probe, ProbeTools, Recipient, Rigour, SignedInCheck,
 };
 pub use settings::WorkerSettings;
 pub use worker::{PreparedWorker, StandaloneWorker, WorkerOutcome};

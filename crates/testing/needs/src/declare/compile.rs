@@ -63,7 +63,7 @@ impl BindingPart {
 
 impl Needs {
     /// `texts` are the scenario's instructions, prerequisites, steps and expectations.
-    pub fn compile<'t>(&self, listed: &[String], texts: impl Iterator<Item = &'t String>) -> Result<Compiled, Fault> {
+    pub fn compile(&self, listed: &[String], texts: &[&str]) -> Result<Compiled, Fault> {
         let mut compiled = Compiled::default();
         for name in listed {
             if self.find(name).is_none() {
@@ -127,13 +127,9 @@ impl Needs {
         Ok(())
     }
 
-    fn mentioned_in<'t>(
-        &self,
-        texts: impl Iterator<Item = &'t String>,
-        listed: &[String],
-    ) -> Result<BTreeSet<String>, Fault> {
+    fn mentioned_in(&self, texts: &[&str], listed: &[String]) -> Result<BTreeSet<String>, Fault> {
         let mut mentioned = BTreeSet::new();
-        for (name, _) in texts.flat_map(|text| placeholders_in(text)) {
+        for (name, _) in texts.iter().flat_map(|text| placeholders_in(text)) {
             let problem = match Name::parse(&name) {
                 Name::Value { need, .. } if !listed.iter().any(|each| each == need) => {
                     format!("is of `{need}`, which is not among the scenario's `needs`")

@@ -60,6 +60,16 @@ pub struct Api {
     pub url: String,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basic: Option<Basic>,
+}
+
+/// HTTP Basic credentials.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a `username` and a `password`")]
+pub struct Basic {
+    pub username: String,
+    pub password: String,
 }
 
 /// The programs that `command` steps by this need may run, and their variables.
@@ -156,6 +166,7 @@ impl Need {
         if let Some(api) = &self.api {
             texts.push(&api.url);
             texts.extend(api.headers.values());
+            texts.extend(api.basic.iter().flat_map(|basic| [&basic.username, &basic.password]));
         }
         texts.extend(self.cli.iter().flat_map(|cli| cli.env.values()));
         if let Some(check) = &self.signed_in {

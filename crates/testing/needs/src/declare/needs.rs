@@ -85,6 +85,13 @@ impl Needs {
         self.declared.keys().flat_map(|name| self.variables_of(name)).collect()
     }
 
+    /// Whether it runs a command that has no `cli` to limit it, and so gets the whole environment.
+    pub fn runs_own_commands(&self, name: &str) -> bool {
+        let need = self.get(name);
+        let mut steps = need.all_steps().filter(|(part, _)| *part != Part::Probe);
+        need.cli.is_none() && steps.any(|(_, step)| matches!(step.kind, Kind::Command(_)) && step.by.is_none())
+    }
+
     /// Whether it can have a value of that name. Only a function knows which values it gives.
     pub(crate) fn may_have(&self, name: &str, key: &str) -> bool {
         let need = self.get(name);

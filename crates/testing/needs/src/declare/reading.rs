@@ -12,7 +12,7 @@ use serde::{
         value::{MapAccessDeserializer, MapDeserializer, SeqAccessDeserializer},
     },
 };
-use serde_json::{json, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 
 use super::action::{Action, Actions, Function, Kind, Totp};
 
@@ -147,7 +147,7 @@ impl<'de> Visitor<'de> for Arguments<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Action, A::Error> {
-        self.with_first(SeqAccessDeserializer::new(list))
+        self.with_first(Vec::<String>::deserialize(SeqAccessDeserializer::new(list))?)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Action, A::Error> {
@@ -169,10 +169,10 @@ impl<'de> Visitor<'de> for Arguments<'_> {
 }
 
 impl Arguments<'_> {
-    fn with_first<'de, E: Error>(self, value: impl IntoDeserializer<'de, E>) -> Result<Action, E> {
+    fn with_first<E: Error>(self, value: impl Into<Value>) -> Result<Action, E> {
         match first_argument(self.0) {
             Some("") => Err(E::custom(format_args!("`{}` takes no argument", self.0))),
-            Some(key) => self.visit_map(MapDeserializer::new(once((key, value)))),
+            Some(key) => self.deserialize(json!({ key: value.into() })).map_err(E::custom),
             None => Err(E::custom(format_args!("there is no step `{}`", self.0))),
         }
     }

@@ -1,5 +1,6 @@
 //! `http` steps: where they go, and with whose credentials.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use readyproof_browser::{Page, PageAddress, TabChoice};
 use readyproof_files::server_of;
 use readyproof_worker::{Finding, HttpCheck};
@@ -67,6 +68,10 @@ impl Work<'_> {
         if let Some(api) = &needs.get(by).api {
             for (name, template) in &api.headers {
                 credentials.push((name.as_str(), scope.fill(by, template, Place::Text)?.text));
+            }
+            if let Some(basic) = &api.basic {
+                let pair = scope.fill(by, &format!("{}:{}", basic.username, basic.password), Place::Text)?;
+                credentials.push(("authorization", format!("Basic {}", BASE64_STANDARD.encode(pair.text))));
             }
         } else {
             let page = Page::at(PageAddress::new(&scope.context_of(by, self.stop).await?, TabChoice::Main));

@@ -60,7 +60,7 @@ impl Scope {
         if gone.is_ok() {
             gone = self.settle(need).await;
         }
-        let gone = gone.map_err(|problem| self.redact(&format!("{problem}; `readyproof sweep` tries again")));
+        let gone = gone.map_err(|problem| self.redact(&problem));
         self.change_progress(need, |progress| progress.gone = Some(gone.clone()));
         gone
     }

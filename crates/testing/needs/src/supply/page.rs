@@ -13,8 +13,18 @@ const ABSENCE_TIME: Duration = Duration::from_secs(1);
 
 impl Work<'_> {
     /// `None` is nobody: a context that has not signed in.
-    pub(super) fn role_of<'a>(&'a self, by: Option<&'a str>) -> Option<&'a str> {
+    fn role_of<'a>(&'a self, by: Option<&'a str>) -> Option<&'a str> {
         by.or(self.scope.setting.needs.default_role(self.need, self.part))
+    }
+
+    /// The context that a step by `by` has used.
+    pub(super) fn known_context(&self, by: Option<&str>) -> Option<String> {
+        let own_context = self.scope.packet.as_ref().and_then(|packet| packet.context_id()).map(String::from);
+        let is_workers = |part| matches!(part, Part::Probe | Part::Tool(_));
+        match self.role_of(by) {
+            None if is_workers(self.part) => own_context,
+            role => self.scope.known_context(role.unwrap_or_default()),
+        }
     }
 
     pub(super) async fn take_page_step(&self, step: &Step, by: Option<&str>) -> Result<Reading, Miss> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use readyproof_browser::{Output, Page, PageAddress, TabChoice, close_context, watch_context};
 use readyproof_files::{Readers, write_whole};
 use readyproof_steps::Step;
-use readyproof_worker::{Control, Patience, SignedInCheck};
+use readyproof_worker::{Patience, Rigour, SignedInCheck};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -38,21 +38,21 @@ impl Scope {
             }
             _ => _ = Work::new(self, role, Part::SignIn, stop).perform_all().await?,
         }
-        self.see_signed_in(role, Control::Skipped, stop).await?;
+        self.see_signed_in(role, Rigour::Glance, stop).await?;
         if is_for_run && self.run.is_none() {
             return Ok(Some(Arc::new(page.capture_state().await.map_err(|error| error.message)?)));
         }
         Ok(None)
     }
 
-    pub async fn see_signed_in(&self, role: &str, control: Control, stop: &CancellationToken) -> Result<(), String> {
+    pub async fn see_signed_in(&self, role: &str, rigour: Rigour, stop: &CancellationToken) -> Result<(), String> {
         let label = format!("{} need {role}", self.id);
         let patience =
             Patience { log: &self.setting.log, label, stop, timeout: self.setting.needs.get(role).timeout() };
         let context_id = self.open_context_for(role).await?;
-        match self.signed_in_check(role)?.observe_in(&context_id, control, &patience).await {
+        match self.signed_in_check(role)?.observe_in(&context_id, rigour, &patience).await {
             Ok(()) => Ok(()),
-            Err(problem) => Err(format!("`signedIn`: {problem}{}", self.screenshot_note(role, Some(role)).await)),
+            Err(problem) => Err(format!("`signedIn`: {problem}{}", self.screenshot_note(role, Some(context_id)).await)),
         }
     }
 
@@ -105,10 +105,10 @@ impl Scope {
         Page::at(PageAddress::new(context_id, TabChoice::Front)).map_err(|error| error.message)
     }
 
-    /// Keeps a picture of the role's page, and gives the words that say where. They are empty if there is none.
-    pub async fn screenshot_note(&self, need: &str, role: Option<&str>) -> String {
+    /// Keeps a picture of the context's page, and gives the words that say where. They are empty if there is none.
+    pub async fn screenshot_note(&self, need: &str, context_id: Option<String>) -> String {
         let capture = async {
-            let page = self.page_of(&self.known_context(role.unwrap_or_default())?).ok()?;
+            let page = self.page_of(&context_id?).ok()?;
             let Output::Png(png) = page.perform(&Step::Screenshot { target: None }).await.ok()? else { return None };
             let name = format!("results/needs/{need}.png");
             write_whole(&self.setting.state.writable(&name).ok()?, &png, Readers::Owner).ok()?;

@@ -198,7 +198,9 @@ impl<'w> Work<'w> {
     }
 
     async fn keep(&self, saved: BTreeMap<String, Text>) -> Result<(), Miss> {
-        if saved.is_empty() || self.seeks_absence {
+        let known = self.scope.instance(self.need).saved;
+        let is_known = |(key, value): (&String, &Text)| known.get(key).is_some_and(|known| known.text == value.text);
+        if self.seeks_absence || saved.iter().all(is_known) {
             return Ok(());
         }
         self.scope.change_instance(self.need, |instance| instance.saved.extend(saved));
@@ -245,8 +247,9 @@ impl<'w> Work<'w> {
         let action = &self.steps()[index];
         let mut message = format!("`{}`, step {} ({action}): {}", self.part, index + 1, miss.reason);
         self.scope.log(self.need, &format!("{message}\n{}", miss.reading.text.chars().take(2000).collect::<String>()));
-        if matches!(action.kind, Kind::Page(_)) {
-            message += &self.scope.screenshot_note(self.need, self.role_of(self.by(action))).await;
+        // A role that could not sign in has a picture of its own.
+        if matches!(action.kind, Kind::Page(_)) && !message.ends_with(".png") {
+            message += &self.scope.screenshot_note(self.need, self.known_context(self.by(action))).await;
         }
         message
     }

@@ -14,5 +14,5 @@ pub use self::{
     http::HttpCheck,
     probe::Probe,
     probing::{Aim, Finding, Patience, ProbeTools},
-    signed_in::{Control, SignedInCheck},
+    signed_in::{Rigour, SignedInCheck},
 };

@@ -1,6 +1,7 @@
 // Finds the elements that a target's parts lead to.
 
 const MAX_LISTED_MATCHES = 5;
+const MAX_OTHERS = 8;
 const MAX_LISTED_CHARACTERS = 60;
 
 // Ends a query early, with the answer that Rust gets.
@@ -60,7 +61,16 @@ function findOne(parts, { isForAction = false, mayBeHidden = false } = {}) {
   if (elements.length > 0) return elements[0];
   if (frames.length > 0) throw new Answer({ inFrames: frames });
   const isThereButHidden = !isByName(parts.at(-1)) && findAll(parts, { accepts: () => true }).elements.length > 0;
-  throw waiting(isThereButHidden ? 'be visible' : 'appear');
+  throw waiting(isThereButHidden ? 'be visible' : `appear${othersOfItsRole(parts)}`);
+}
+
+// Most often a name was guessed, and one of these was meant.
+function othersOfItsRole(parts) {
+  const { role } = parts.at(-1);
+  if (!role?.name) return '';
+  const { elements } = findAll([...parts.slice(0, -1), { role: { role: role.role, name: null } }]);
+  if (elements.length === 0 || elements.length > MAX_OTHERS) return '';
+  return ` (the page has ${elements.map(described).join(', ')})`;
 }
 
 function isRendered(element) {

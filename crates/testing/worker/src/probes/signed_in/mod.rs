@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 use self::search::AccountSearch;
 use super::probing::{Patience, Probing, require_not_blank};
 
-/// Whether an anonymous visit is made too, which shows that the check can fail.
-#[derive(Clone, Copy)]
-pub enum Control {
-    Made,
-    Skipped,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rigour {
+    /// The page must settle with the account, and an anonymous visit must not show it.
+    Proof,
+    /// It is enough that the loaded page shows the account. This is for a sign-in that verification proves.
+    Glance,
 }
 
 /// The page at `url` shows the account, and does not for a visitor who has not signed in.
@@ -34,17 +35,17 @@ impl SignedInCheck {
         let context_id = probing.packet.context_id().ok_or("it needs the `browser` executor")?;
         let url = probing.access.expand_url(&self.url)?;
         let filled = Self { url, selector: self.selector.clone(), r#as: probing.access.expand_text(&self.r#as)? };
-        filled.observe_in(context_id, Control::Made, &probing.patience).await
+        filled.observe_in(context_id, Rigour::Proof, &probing.patience).await
     }
 
     /// Its texts must have been filled in.
-    pub async fn observe_in(&self, context_id: &str, control: Control, patience: &Patience<'_>) -> Result<(), String> {
+    pub async fn observe_in(&self, context_id: &str, rigour: Rigour, patience: &Patience<'_>) -> Result<(), String> {
         require_not_blank(&self.r#as)?;
-        let search = AccountSearch { patience, selector: self.selector.as_deref(), account: self.r#as.clone() };
+        let search = AccountSearch { patience, rigour, selector: self.selector.as_deref(), account: self.r#as.clone() };
         let signed_in = patience.unless_stopped(search.see_account(context_id, &self.url)).await?;
-        match control {
-            Control::Made => search.require_absent_when_anonymous(context_id, &signed_in).await,
-            Control::Skipped => Ok(()),
+        match rigour {
+            Rigour::Proof => search.require_absent_when_anonymous(context_id, &signed_in).await,
+            Rigour::Glance => Ok(()),
         }
     }
 }

@@ -8,6 +8,7 @@ use tokio::time::{self, Instant};
 use url::Url;
 
 use super::{
+    Rigour,
     page::require_account,
     settling::{Limits, Settling},
 };
@@ -22,6 +23,7 @@ const LONGEST_WATCH: Duration = Duration::from_secs(10);
 /// The check, with its variables filled in.
 pub(super) struct AccountSearch<'a> {
     pub patience: &'a Patience<'a>,
+    pub rigour: Rigour,
     pub selector: Option<&'a str>,
     pub account: String,
 }
@@ -74,7 +76,8 @@ impl AccountSearch<'_> {
                 Ok(()) => {
                     was_shown_when_loaded |= !look.is_loading;
                     let time_to_show = *first_shown.get_or_insert(now) - opened;
-                    if settling.get_or_insert(Settling::new(now)).has_settled(&look, limits, now) {
+                    let is_enough = self.rigour == Rigour::Glance && !look.is_loading;
+                    if is_enough || settling.get_or_insert(Settling::new(now)).has_settled(&look, limits, now) {
                         return Ok(SignedInVisit { url, time_to_show, settled: look });
                     }
                 }

@@ -1,0 +1,94 @@
+//! Checks the project's needs, and adds each scenario's to its test as hooks.
+
+use std::{collections::HashMap, mem, path::Path, sync::Arc};
+
+use readyproof_catalog::{HookPhase, ValidCatalog};
+use readyproof_files::read_text;
+use readyproof_needs::{Compiled, Fault, Needs, Surroundings};
+
+use crate::{
+    error::{Error, Result},
+    file::{MAX_MEBIBYTES, ProjectFile},
+};
+
+#[derive(Default)]
+pub struct ProjectNeeds {
+    pub declared: Arc<Needs>,
+    /// By test id.
+    pub of_tests: Arc<HashMap<String, Arc<Compiled>>>,
+}
+
+impl ProjectNeeds {
+    /// `path` is the project file's. It gives the catalog with the hooks in it.
+    pub fn compile(
+        file: &mut ProjectFile,
+        path: &Path,
+        catalog: ValidCatalog,
+        surroundings: &Surroundings,
+    ) -> Result<(Self, ValidCatalog)> {
+        let declared = Needs::new(mem::take(&mut file.needs), surroundings).map_err(|fault| locate(fault, &[path]))?;
+        file.variables_of_needs = declared.variables();
+        let folder = path.with_file_name(&file.catalog);
+
+        let mut of_tests = HashMap::new();
+        // Most scenarios of a large project have the same needs and mention no value.
+        let mut plain = HashMap::<Vec<String>, Arc<Compiled>>::new();
+        for test in catalog.plan(|_| true).root.all_tests() {
+            let listed: Vec<_> = test.needs.iter().map(|name| (*name).to_owned()).collect();
+            let lists = [test.prerequisites, test.steps, test.expectations];
+            let texts = lists.into_iter().flatten().map(String::as_str).chain(test.instructions.iter().copied());
+            let texts: Vec<_> = texts.filter(|text| text.contains("${")).collect();
+            let compiled = match plain.get(&listed) {
+                Some(compiled) if texts.is_empty() => Arc::clone(compiled),
+                _ => Arc::new(
+                    declared.compile(&listed, &texts).map_err(|fault| in_test(fault, test.id, &catalog, &folder))?,
+                ),
+            };
+            if texts.is_empty() {
+                plain.insert(listed, Arc::clone(&compiled));
+            }
+            of_tests.insert(test.id.to_owned(), compiled);
+        }
+
+        let mut catalog = catalog.into_written();
+        for test in &mut catalog.tests {
+            let Compiled { before_each, after_each, .. } = &*of_tests[&test.id];
+            let hooks = &mut test.settings.hooks;
+            hooks.entry(HookPhase::BeforeEach).or_default().splice(..0, before_each.iter().cloned());
+            hooks.entry(HookPhase::AfterEach).or_default().extend_from_slice(after_each);
+        }
+        let needs = Self { declared: declared.into(), of_tests: of_tests.into() };
+        Ok((needs, ValidCatalog::new(catalog, "catalog")?))
+    }
+}
+
+/// The fault may be in the test's own file, or in the `_index.md` of a section above it.
+fn in_test(fault: Fault, test_id: &str, catalog: &ValidCatalog, folder: &Path) -> Error {
+    let test = catalog.test(test_id).expect("the plan is of this catalog");
+    let mut descriptions = vec![&test.description];
+    descriptions.extend(catalog.sections_of(test).into_iter().map(|section| &section.description));
+    descriptions.push(&catalog.as_written().description);
+    let paths: Vec<_> =
+        descriptions.iter().filter_map(|each| each.file.as_ref()).map(|file| folder.join(file)).collect();
+    locate(fault, &paths)
+}
+
+/// An anchor can put a text in several needs, so the line is found by looking for the text: from the need's own
+/// first line, or else from the top.
+fn locate(fault: Fault, paths: &[impl AsRef<Path>]) -> Error {
+    for path in paths.iter().map(AsRef::as_ref) {
+        let text = read_text(path, MAX_MEBIBYTES).unwrap_or_default();
+        let lines: Vec<_> = text.lines().collect();
+        let declarations = lines.iter().position(|line| line.starts_with("needs:")).unwrap_or_default();
+        let is_start =
+            |line: &&str| fault.need.as_ref().is_some_and(|need| line.trim_start().starts_with(&format!("{need}:")));
+        let start = declarations + lines[declarations..].iter().position(is_start).unwrap_or_default();
+        let mut order = (start..lines.len()).chain(declarations..start).chain(0..declarations);
+        let has_it =
+            |index: &usize| lines[*index].contains(&fault.near) && !lines[*index].trim_start().starts_with("# ");
+        if let Some(index) = order.find(has_it) {
+            return Error::at(path, index + 1, &fault.problem);
+        }
+    }
+    Error::at(paths.first().map_or(Path::new(""), AsRef::as_ref), 1, fault.problem)
+}
