@@ -112,6 +112,13 @@ impl Attempt<'_> {
         }
         let performed = self.run.body.perform(self.test, &self.record.packet, caller).await;
         self.record.worker = performed.worker;
+        for (record, bytes) in self.record.worker.iter_mut().flat_map(|worker| worker.pictures.drain(..)) {
+            self.run.events.emit(Event::EvidenceCaptured {
+                packet: &self.record.packet,
+                record: &record,
+                bytes: &bytes,
+            });
+        }
         self.record.is_outcome_known = !performed.is_outcome_unknown;
         // Evidence of a failure is the evidence that people most want.
         let captured = self.capture_evidence(caller).await;

@@ -4,11 +4,7 @@ use futures::future::BoxFuture;
 use readyproof_catalog::PlannedTest;
 
 use crate::{
-    call::Caller,
-    cause::Cause,
-    host::Host,
-    outcome::{EvidenceRecord, WorkerReport},
-    packet::TaskPacket,
+    call::Caller, cause::Cause, host::Host, outcome::EvidenceRecord, packet::TaskPacket, worker_report::WorkerReport,
 };
 
 pub trait Body: Sync {

@@ -59,6 +59,10 @@ pub enum Event<'e> {
     AttemptEnded {
         attempt: &'e AttemptRecord,
     },
+    /// The test's last attempt did not pass, and it has a retry left.
+    Retrying {
+        test: &'e PlannedTest<'e>,
+    },
     /// Once for every test of the plan, after its last attempt. `cause` is that attempt's, or why there was none.
     TestEnded {
         test: &'e PlannedTest<'e>,

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     cause::{CallFailure, ContextFault},
-    outcome::Outcome,
+    outcome::{AttemptRecord, Outcome},
     packet::TaskPacket,
     support::Method,
 };
@@ -34,6 +34,11 @@ pub trait Host: Sync {
     /// The watch on an attempt's contexts, where its runtime keeps one.
     fn watch(&self, _packet: &TaskPacket) -> Option<Arc<dyn ContextWatch>> {
         None
+    }
+
+    /// Whether the test goes on with another attempt, which is no retry. The last attempt decides the test.
+    fn follows_up(&self, _ended: &AttemptRecord) -> bool {
+        false
     }
 
     /// Called before the run's after-hooks, for the host to give back what its attempts shared. It sets its own deadlines.

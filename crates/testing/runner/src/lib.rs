@@ -23,6 +23,7 @@ mod schedule;
 mod support;
 #[cfg(test)]
 mod tests;
+mod worker_report;
 
 pub use body::{Body, Performed};
 pub use call::{Caller, Cancellation};
@@ -30,10 +31,11 @@ pub use cause::{CallFailure, Cause, CauseCode, ContextFault, Interruption};
 pub use event::{Event, Listener};
 pub use execute::{ExecuteOptions, execute};
 pub use host::{ContextWatch, Evidence, Gate, HookCall, Host, OpenedContext, PendingCall};
-pub use outcome::{AttemptRecord, EvidenceRecord, Outcome, Status, Verdict, WorkerReport};
+pub use outcome::{AttemptRecord, EvidenceRecord, Outcome, Status};
 pub use packet::{Session, TaskPacket};
 pub use record::{RunRecord, TestRecord};
 pub use report::{AttemptReport, OutcomeSource, Problem, RunReport, TestReport, TestStatus};
 pub use run::{RunSetup, Workers, new_id};
 pub use schedule::run;
 pub use support::{Capabilities, Method, RuntimeDeclaration, Support};
+pub use worker_report::{CheckRecord, Purpose, StepRecord, Verdict, WorkerReport};

@@ -6,7 +6,7 @@ use readyproof_json::Digest;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{cause::Cause, packet::TaskPacket};
+use crate::{cause::Cause, packet::TaskPacket, worker_report::WorkerReport};
 
 /// `failed` blames the application; `blocked` blames set-up, support or cleanup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, TS)]
@@ -25,24 +25,6 @@ pub struct Outcome {
     pub is_unknown: bool,
     /// Only a project's worker has one, since only its words can be redacted.
     pub worker: Option<WorkerReport>,
-}
-
-/// What a command worker said about an attempt.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, TS)]
-#[ts(optional_fields)]
-pub struct WorkerReport {
-    pub verdicts: Vec<Verdict>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub summary: Option<String>,
-    /// Why what it said does not count.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub problem: Option<String>,
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize, TS)]
-pub struct Verdict {
-    pub expectation: String,
-    pub passed: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, TS)]

@@ -26,6 +26,8 @@ pub struct TestRecord<'p> {
     /// Why it did not pass: its last attempt's cause, or why it had no attempt.
     pub cause: Option<Cause>,
     pub attempts: Vec<AttemptRecord>,
+    /// How many of them were made because one had not passed.
+    pub retries: u32,
     /// What was found wrong after the last hook of the run.
     pub late_failures: Vec<Cause>,
 }
@@ -48,8 +50,13 @@ impl<'p> Recorder<'p> {
         let planned = plan.root.all_tests();
         let positions = planned.iter().map(|test| test.id).zip(0..).collect();
         // A test passes only once an event has said so.
-        let unfinished =
-            |test| TestRecord { test, cause: Some(Cause::Stopped), attempts: Vec::new(), late_failures: Vec::new() };
+        let unfinished = |test| TestRecord {
+            test,
+            cause: Some(Cause::Stopped),
+            attempts: Vec::new(),
+            retries: 0,
+            late_failures: Vec::new(),
+        };
         let tests = planned.into_iter().map(unfinished).collect();
         let record = RunRecord { run_id: String::new(), interruption: None, hook_failures: Vec::new(), tests };
         Self { record: Mutex::new(record), positions }
@@ -85,6 +92,7 @@ impl Listener for Recorder<'_> {
             Event::AttemptEnded { attempt } => {
                 record.tests[self.positions[attempt.packet.test_id.as_str()]].attempts.push(attempt.clone());
             }
+            Event::Retrying { test } => record.tests[self.positions[test.id]].retries += 1,
             Event::TestEnded { test, cause } => record.tests[self.positions[test.id]].cause = cause.cloned(),
             Event::CleanupChecked { packet, failures } => {
                 record.tests[self.positions[packet.test_id.as_str()]].late_failures.extend_from_slice(failures);

@@ -6,8 +6,9 @@ use ts_rs::TS;
 
 use crate::{
     cause::{Cause, CauseCode},
-    outcome::{AttemptRecord, EvidenceRecord, Status, WorkerReport},
+    outcome::{AttemptRecord, EvidenceRecord, Status},
     record::{FailedHook, RunRecord, TestRecord},
+    worker_report::WorkerReport,
 };
 
 #[derive(Serialize, TS)]
@@ -171,7 +172,7 @@ impl From<&TestRecord<'_>> for TestReport {
         Self {
             test_id: record.test.id.into(),
             status,
-            flaky: status == TestStatus::Passed && record.attempts.len() > 1,
+            flaky: status == TestStatus::Passed && record.retries > 0,
             code: never_began.map(Cause::code),
             message: never_began.map(Cause::to_string),
             attempts: record.attempts.iter().map(AttemptReport::from).collect(),

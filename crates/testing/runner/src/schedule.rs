@@ -220,16 +220,23 @@ impl<'s> Scheduler<'s> {
     /// Gives the last attempt's cause.
     async fn attempt_with_retries(&self, test: &PlannedTest<'_>) -> Option<Cause> {
         let RunSetup { gate, cancellation, .. } = self.run.setup;
-        let mut number = 1;
-        loop {
+        let mut retries = 0;
+        for number in 1.. {
             let ended = attempt(self.run, test, number).await;
-            let could_repeat_an_effect = gate.is_some() && !ended.is_outcome_known;
-            let may_retry = number <= test.retries && !could_repeat_an_effect && cancellation.interruption().is_none();
-            if ended.cause.is_none() || !may_retry {
+            if gate.is_some() && !ended.is_outcome_known {
+                // Another attempt could repeat an effect.
                 return ended.cause;
             }
-            number += 1;
+            if self.run.setup.host.follows_up(&ended) {
+                continue;
+            }
+            if ended.cause.is_none() || retries == test.retries || cancellation.interruption().is_some() {
+                return ended.cause;
+            }
+            retries += 1;
+            self.run.events.emit(Event::Retrying { test });
         }
+        Some(Cause::Stopped)
     }
 
     fn first_gap(&self, test: &PlannedTest) -> Option<Cause> {

@@ -61,7 +61,7 @@ impl Claim {
         let verdict_on = |(number, expectation): (usize, &String)| {
             let given = self.verdicts.iter().find(|verdict| verdict.expectation == number);
             let given = given.ok_or_else(|| format!("the worker gave no verdict on expectation {number}"))?;
-            Ok(Verdict { expectation: expectation.clone(), passed: given.passed })
+            Ok(Verdict { expectation: expectation.clone(), passed: given.passed, checks: Vec::new() })
         };
         let verdicts: Vec<_> = (1..).zip(expectations).map(verdict_on).collect::<Result<_, String>>()?;
         if verdicts.len() != self.verdicts.len() {

@@ -92,6 +92,7 @@ impl Listener for Transcript {
             (kind, test_id, Some(test_id))
         }
         let (kind, subject, test_id) = match event {
+            Event::Retrying { .. } => return,
             Event::RunStarted { .. } => ("run(", "", None),
             Event::RunEnded { .. } => (")run", "", None),
             Event::SectionStarted { section_id } => ("section(", section_id, None),
