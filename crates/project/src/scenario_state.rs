@@ -141,3 +141,50 @@ impl<'p> Batch<'p> {
         Ok(changes.lines())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, path::Path};
+
+    use readyproof_exec::{EnvironmentSources, Variables};
+    use readyproof_json::Digest;
+    use readyproof_readiness::Approval;
+
+    use crate::Project;
+
+    /// Of its two scenarios, only `a` has a need.
+    fn open(root: &Path, definition: &str) -> Project {
+        let parse = &|_| Ok(Variables::new());
+        let sources = EnvironmentSources { inherited: Variables::new(), files: Vec::new(), parse };
+        let mut project = Project::open(root, sources).unwrap();
+        project.file.scenarios[0].needs.insert("admin".into(), Digest::of_bytes(definition.as_bytes()));
+        project
+    }
+
+    #[test]
+    fn a_changed_need_ends_the_approvals_of_the_scenarios_that_have_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        fs::write(root.join("readyproof.yaml"), "{ target: app, environment: test, baseUrl: 'http://app.test' }")
+            .unwrap();
+        fs::create_dir(root.join("scenarios")).unwrap();
+        for name in ["scenarios/a.md", "scenarios/b.md"] {
+            fs::write(root.join(name), "## Steps\n1. Go.\n## Expectations\n- One.\n").unwrap();
+        }
+        let approved = |project: &Project| ["a", "b", "gone"].map(|test_id| project.is_approved(test_id).unwrap());
+
+        let project = open(root, "old");
+        assert_eq!(approved(&project), [false, false, false]);
+        let review_id = project.inspect(None).unwrap().batches[0].review.review_id.clone();
+        let approval =
+            Approval { review_id: review_id.clone(), disposable: true, evidence: "QA-7".into(), ..Approval::default() };
+        project.approve(vec![approval], None, None).unwrap();
+        assert_eq!(approved(&project), [true, true, false]);
+
+        let project = open(root, "new");
+        assert_eq!(approved(&project), [false, true, false]);
+        let status = project.inspect(None).unwrap().batches.remove(0);
+        assert_eq!(status.changes, ["needs: admin"]);
+        assert_ne!(status.review.review_id, review_id);
+    }
+}

@@ -1,6 +1,6 @@
 //! Each batch's status: its review, given what the scratchpad remembers.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, panic::resume_unwind, thread};
 
 use jiff::Timestamp;
 use readyproof_readiness::{Approval, Observation, Reason, ReasonCode, Review, ReviewCode, ScenarioReview, Status};
@@ -79,11 +79,7 @@ impl Project {
 
     /// The exit code is about the selected scenarios alone.
     pub(crate) fn status(&self, batch: Option<&str>, is_selected: impl Fn(&str) -> bool) -> Result<ProjectStatus> {
-        let reader = Reader::open(self)?;
-        let mut batches = Vec::new();
-        for batch in self.each_batch(batch)? {
-            batches.push(batch.status(&reader, &batch.states(&reader)?)?);
-        }
+        let batches = statuses(&self.batches(batch)?, &Reader::open(self)?)?;
         let scenarios = batches.iter().flat_map(|batch| &batch.review.scenarios);
         let is_ready =
             scenarios.filter(|each| is_selected(&each.test_id)).all(|each| each.status == Status::ObservedReady);
@@ -94,6 +90,22 @@ impl Project {
             exit_code: if is_ready { ExitCode::Fine } else { ExitCode::NotReady },
         })
     }
+}
+
+/// Shared among the cores, since a large project has thousands of files to read and scenarios to hash.
+fn statuses(batches: &[Batch], reader: &Reader) -> Result<Vec<BatchStatus>> {
+    let status_of = |batch: &Batch| batch.status(reader, &batch.states(reader)?);
+    if let [only] = batches {
+        return Ok(vec![status_of(only)?]);
+    }
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for share in batches.chunks(batches.len().div_ceil(cores)) {
+            threads.push(scope.spawn(|| share.iter().map(status_of).collect::<Vec<_>>()));
+        }
+        threads.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+    })
 }
 
 impl Batch<'_> {

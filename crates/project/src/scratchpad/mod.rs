@@ -9,7 +9,7 @@ mod migration;
 mod records;
 mod writer;
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use readyproof_readiness::ReviewId;
 
@@ -34,7 +34,7 @@ pub struct Reader<'p> {
     project: &'p Project,
     head: Option<Head>,
     migration: Migration,
-    fingerprints: OnceCell<Vec<FingerprintRecord>>,
+    fingerprints: OnceLock<Vec<FingerprintRecord>>,
 }
 
 /// What is stored about one scenario, each list from the oldest.
@@ -59,7 +59,7 @@ impl<'p> Reader<'p> {
             Some(head) => Migration::of(&head.batches, project)?,
             None => Migration::default(),
         };
-        Ok(Self { project, head, migration, fingerprints: OnceCell::new() })
+        Ok(Self { project, head, migration, fingerprints: OnceLock::new() })
     }
 
     pub fn records(&self, test_id: &str) -> Result<Records> {
