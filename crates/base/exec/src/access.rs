@@ -1,11 +1,14 @@
-//! What a command is given: some environment variables and a working folder.
+//! What a command is given: some environment variables, a working folder, and the files kept from it.
 
 use std::path::PathBuf;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use readyproof_files::{Placeholder, expand};
 
-use crate::environment::{Environment, Variables};
+use crate::{
+    confine::Protected,
+    environment::{Environment, Variables},
+};
 
 /// Enough for a program to start, and none of it a credential.
 const BASICS: [&str; 10] = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TERM", "TMPDIR"];
@@ -16,6 +19,7 @@ const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').rem
 pub struct Access {
     pub(crate) variables: Variables,
     pub(crate) folder: PathBuf,
+    pub(crate) protected: Option<Protected>,
     /// All that there is. What `variables` lacks of it is withheld.
     environment: Environment,
     /// Ends the message about a variable that it lacks.
@@ -30,6 +34,7 @@ impl Access {
         Self {
             variables,
             folder,
+            protected: None,
             environment: environment.clone(),
             where_to_add: "the worker's environment; set it, and name it in `worker.env`",
         }
@@ -45,9 +50,19 @@ impl Access {
         Self {
             variables: environment.variables().clone(),
             folder,
+            protected: None,
             environment: environment.clone(),
             where_to_add: "the environment; set it",
         }
+    }
+
+    /// Where the files cannot be kept from a command, it does not run.
+    pub fn protecting(self, protected: Option<Protected>) -> Self {
+        Self { protected, ..self }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
     }
 
     pub fn set(&mut self, name: &str, value: &str) {

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     access::Access,
-    confine::{Confinement, Traffic},
+    confine::{Confinement, Traffic, protect},
     log::PrivateLog,
     supervised::{Supervised, TempDir},
 };
@@ -27,6 +27,8 @@ pub const MAX_OUTPUT_BYTES: u64 = 8 << 20;
 /// A process that left the group can hold the pipes open for ever.
 const OUTPUT_GRACE: Duration = Duration::from_millis(300);
 
+const CONFINEMENT_NEEDS: &str = "Linux 5.12 or later with user namespaces allowed";
+
 pub struct Invocation<'a> {
     pub argv: &'a [String],
     pub access: &'a Access,
@@ -35,8 +37,8 @@ pub struct Invocation<'a> {
     pub folder: TempDir,
     pub log: &'a PrivateLog,
     pub label: String,
-    /// Without it, the command has this process's network.
-    pub confinement: Option<&'a Confinement>,
+    /// Without it, the command has this process's network, and every file that `access` does not protect.
+    pub confinement: Option<&'a Confinement<'a>>,
 }
 
 pub struct Finished<T> {
@@ -58,10 +60,18 @@ impl Invocation<'_> {
         command.env_clear().envs(&access.variables).current_dir(&access.folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let failed = |error: io::Error| format!("`{}` could not be run: {error}", argv[0]);
-        let unconfined = |error| format!("`{}` could not be run in a network namespace of its own: {error}", argv[0]);
-        let connect = confinement.map(|confinement| confinement.apply(&mut command)).transpose().map_err(unconfined)?;
+        let unconfined =
+            |error| format!("`{}` could not be run confined, which needs {CONFINEMENT_NEEDS}: {error}", argv[0]);
+        if let Some(protected) = &access.protected {
+            protect(&mut command, protected, folder.path()).map_err(unconfined)?;
+        }
+        let connect = confinement
+            .map(|confinement| confinement.apply(&mut command, folder.path()))
+            .transpose()
+            .map_err(unconfined)?;
+        let is_confined = connect.is_some() || access.protected.is_some();
         let mut process = Supervised::spawn(command, folder)
-            .map_err(|error| if connect.is_some() { unconfined(error) } else { failed(error) })?;
+            .map_err(|error| if is_confined { unconfined(error) } else { failed(error) })?;
         let network = connect.map(|connect| connect()).transpose().map_err(unconfined)?;
 
         if let Some(mut input) = process.child.stdin.take() {

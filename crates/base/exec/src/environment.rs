@@ -45,6 +45,7 @@ pub struct Environment {
     variables: Arc<Variables>,
     /// For each variable that a file names, where its value came from.
     sources: Arc<BTreeMap<String, Source>>,
+    files: Arc<[PathBuf]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +84,8 @@ impl EnvironmentSources<'_> {
             }
             variables.insert(name, value);
         }
-        Ok(Environment { variables: variables.into(), sources: sources.into() })
+        let files = self.files.into_iter().chain(default_file.is_file().then_some(default_file)).collect();
+        Ok(Environment { variables: variables.into(), sources: sources.into(), files })
     }
 
     fn read_file(&self, path: &Path) -> Result<Variables, String> {
@@ -109,6 +111,11 @@ impl Environment {
 
     pub fn variables(&self) -> &Variables {
         &self.variables
+    }
+
+    /// The files that it was read from.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

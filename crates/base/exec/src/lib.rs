@@ -12,7 +12,7 @@ mod watchdog;
 
 pub use access::Access;
 pub use command::{Finished, Invocation, MAX_OUTPUT_BYTES, find_program};
-pub use confine::{Confinement, Traffic};
+pub use confine::{Confinement, Protected, Traffic, View};
 pub use environment::{Environment, EnvironmentSources, Variables};
 pub use launcher::Launcher;
 pub use log::PrivateLog;

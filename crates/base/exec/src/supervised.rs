@@ -14,7 +14,7 @@ use tokio::process::{Child, Command};
 
 /// Waits for its input to end, which happens however our process does, then kills the group and
 /// removes the folder. No handler of ours could do that after a SIGKILL.
-const REAPER: &str = r#"trap '' HUP INT TERM; read -r _; test -z "$1" || kill -s KILL -- "-$1"; rm -rf -- "$2" || { sleep 1; rm -rf -- "$2"; }"#;
+const REAPER: &str = r#"trap '' HUP INT TERM; read -r _; test -z "$1" || kill -s KILL -- "-$1"; rm -rf -- "$2" || { sleep 1; chmod -R u+rwX "$2"; rm -rf -- "$2"; }"#;
 
 /// A socket's whole path holds about 100 bytes, of which our folder and Chromium's names in it take 64.
 const MAX_SOCKET_PARENT_BYTES: usize = 40;

@@ -3,14 +3,21 @@
 use std::{
     io,
     net::{SocketAddr, TcpListener},
+    path::Path,
 };
 
 use tokio::process::Command;
 
+use super::mounts::{Protected, View};
+
 pub enum Handover {}
 
-pub fn isolate(_: &mut Command, _: Vec<SocketAddr>) -> io::Result<Handover> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "only Linux has network namespaces"))
+pub fn isolate(_: &mut Command, _: Vec<SocketAddr>, _: &View, _: &Path) -> io::Result<Handover> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn protect(_: &mut Command, _: &Protected, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 impl Handover {

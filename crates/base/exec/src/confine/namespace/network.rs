@@ -1,11 +1,6 @@
-//! Starts a command in a network namespace of its own, and gets us listeners inside it.
-//!
-//! Most of this runs in the child between fork and exec. Other threads' locks may be held there for
-//! ever, so that code makes only system calls, and allocates nothing.
-#![expect(unsafe_code, reason = "there is no safe way to run code before exec")]
+//! Gets us listeners inside the command's network namespace.
 
 use std::{
-    ffi::CStr,
     io::{self, IoSlice, IoSliceMut},
     mem::MaybeUninit,
     net::{SocketAddr, TcpListener},
@@ -15,16 +10,10 @@ use std::{
     },
 };
 
-use rustix::{
-    fs::{Mode, OFlags},
-    net::{
-        self, AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
-        SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
-    },
-    process::{getegid, geteuid},
-    thread::{UnshareFlags, unshare_unsafe},
+use rustix::net::{
+    self, AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
 };
-use tokio::process::Command;
 
 const BACKLOG: i32 = 128;
 
@@ -35,40 +24,24 @@ pub struct Handover {
 }
 
 impl Handover {
+    /// Also gives the child's end of the channel.
+    pub(super) fn new(count: usize) -> io::Result<(Self, UnixDatagram)> {
+        let (ours, theirs) = UnixDatagram::pair()?;
+        Ok((Self { channel: ours, count }, theirs))
+    }
+
     /// Call this once the command has been spawned.
     pub fn receive_listeners(self) -> io::Result<Vec<TcpListener>> {
         (0..self.count).map(|_| receive(&self.channel).map(TcpListener::from)).collect()
     }
 }
 
-pub fn isolate(command: &mut Command, addresses: Vec<SocketAddr>) -> io::Result<Handover> {
-    let (ours, theirs) = UnixDatagram::pair()?;
-    let handover = Handover { channel: ours, count: addresses.len() };
-    // The command keeps our user and group.
-    let user_map = format!("{0} {0} 1", geteuid().as_raw());
-    let group_map = format!("{0} {0} 1", getegid().as_raw());
-    let enter = move || {
-        // A user namespace is what lets any user make a network namespace. It also stops the command
-        // from reading our environment through /proc.
-        // SAFETY: these flags do not unshare the table of file descriptors.
-        unsafe { unshare_unsafe(UnshareFlags::NEWUSER | UnshareFlags::NEWNET) }?;
-        write(c"/proc/self/setgroups", "deny")?;
-        write(c"/proc/self/uid_map", &user_map)?;
-        write(c"/proc/self/gid_map", &group_map)?;
-        raise_loopback()?;
-        for address in &addresses {
-            send(&theirs, &listen(address)?)?;
-        }
-        Ok(())
-    };
-    // SAFETY: `enter` makes only system calls.
-    unsafe { command.pre_exec(enter) };
-    Ok(handover)
-}
-
-fn write(path: &CStr, text: &str) -> io::Result<()> {
-    let file = rustix::fs::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?;
-    rustix::io::write(file, text.as_bytes())?;
+/// Runs in the child.
+pub fn open(addresses: &[SocketAddr], channel: &UnixDatagram) -> io::Result<()> {
+    raise_loopback()?;
+    for address in addresses {
+        send(channel, &listen(address)?)?;
+    }
     Ok(())
 }
 
