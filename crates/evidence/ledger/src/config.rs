@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
-const OWN_FILE: &str = "evidence.yaml";
-const PROJECT_FILE: &str = "readyproof.yaml";
+pub(crate) const OWN_FILE: &str = "evidence.yaml";
+pub(crate) const PROJECT_FILE: &str = "readyproof.yaml";
 const MAX_MEBIBYTES: u64 = 16;
 
 /// Paths start from the file's folder, and may use `~/` and `${NAME}`.

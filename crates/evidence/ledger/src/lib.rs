@@ -25,6 +25,7 @@ mod offline;
 mod outcome;
 mod perform;
 mod policy;
+mod protected;
 mod queue;
 mod reads;
 mod reconcile;

@@ -33,6 +33,9 @@ pub struct Grant {
     /// The origins that an evaluation may reach.
     #[serde(default)]
     pub origins: Vec<String>,
+    /// The files and folders that an evaluation may read, beside its inputs and the installed tools.
+    #[serde(default)]
+    pub paths: Vec<String>,
 }
 
 impl Policy {
