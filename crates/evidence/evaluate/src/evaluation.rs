@@ -17,6 +17,7 @@ use crate::{
     outcome::{EvaluationOutcome, EvaluationResult},
     steps::Plan,
     task_file::{Configuration, TaskFile},
+    workspace::Workspace,
 };
 
 #[derive(Deserialize, TS)]
@@ -46,9 +47,10 @@ pub async fn evaluate(ledger: &Ledger, options: EvaluateOptions) -> Result<Evalu
         Err(InputError::Failed(error)) => return Err(error),
     };
     let configuration = Configuration::parse(&inputs.configuration.bytes)?;
+    let workspace = Workspace::new(ledger, &inputs, &configuration)?;
     let log_path = StateFolder::new(ledger.root()).private_log("evaluate")?;
     let kind = if options.replay { Kind::Replay } else { Kind::Evaluation };
-    let plan = Plan { ledger, kind, inputs, configuration, log: PrivateLog::open(&log_path)? };
+    let plan = Plan { ledger, kind, inputs, configuration, workspace, log: PrivateLog::open(&log_path)? };
 
     let admitted = match ledger.admit(&action_of(&plan), Some(&record_id_of(&plan))).await? {
         Outcome::Admitted(admitted) => *admitted,

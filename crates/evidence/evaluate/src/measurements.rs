@@ -13,7 +13,7 @@ pub struct Measurements {
 /// One run of the candidate's command.
 #[derive(Clone, Copy)]
 pub struct TestRun {
-    /// `None` if it printed no finished TAP stream.
+    /// `None` if it gave no finished report, or one with errors.
     pub reported: Option<TestCounts>,
     pub has_exited_zero: bool,
     pub traffic: Traffic,

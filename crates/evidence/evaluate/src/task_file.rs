@@ -35,7 +35,7 @@ pub struct TaskFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an evaluation's configuration")]
 pub struct Configuration {
-    /// Runs the candidate, and prints TAP.
+    /// Runs the candidate, and reports in TAP or JUnit XML.
     pub command: Vec<String>,
     /// The variables that differ when it is run against the mutant.
     pub mutant_env: BTreeMap<String, String>,
