@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { promisify } from 'node:util';
-import { aScenario, CLI, projectFile, scenarioFile } from '../support/cli.mts';
+import { aScenario, projectFile, scenarioFile } from '../support/cli.mts';
 import { aChain, policyFile } from '../support/evidence.mts';
 import { folder } from '../support/files.mts';
 import { browser, openPage, site } from '../support/site.mts';
@@ -56,6 +56,41 @@ test('a gated run has a key for each attempt, and a held record of only what it 
     assert.ok(shown.includes(link), link);
 });
 
+test('a gated worker reaches its bridge, but not the keys, the ledger or `.env`', async (t) => {
+  const project = await gatedProject(t, '"$1" worker.mjs', process.execPath);
+  project.edit('readyproof.yaml', '"evidence":{', '"evidence":{"store":"../store",');
+  project.write('.env', 'STORE_URL=canary');
+  project.write(
+    'worker.mjs',
+    `import { execFileSync } from 'node:child_process';
+    import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+    import { connect } from 'node:net';
+    import { json } from 'node:stream/consumers';
+    const works = (attempt) => { try { return attempt() !== ''; } catch { return false; } };
+    works(() => execFileSync('umount', ['.env'], { stdio: 'ignore' }));
+    const keys = ['agent', 'authority', 'owner', 'reviewer'].map((name) => '../keys/' + name + '.pem');
+    const databases = ['.readyproof/gate/journal.db', '../store/ledger.db'];
+    const files = [...keys, ...databases, '.env', '/proc/' + process.argv[2] + '/cwd/.env', 'policy.json', 'host.mjs'];
+    const bridge = connect(process.env.READYPROOF_BRIDGE);
+    bridge.write(JSON.stringify({ token: 'another', verb: 'report', arguments: {} }) + '\\n');
+    writeFileSync('seen.json', JSON.stringify({
+      read: files.filter((path) => works(() => readFileSync(path, 'utf8'))),
+      written: files.filter((path) => works(() => appendFileSync(path, ''))),
+      moved: ['../keys', '../store', '.readyproof'].filter((path) => works(() => renameSync(path, path + '2'))),
+      bridge: await json(bridge),
+    }));`,
+  );
+  project.edit('readyproof.yaml', 'worker.mjs', 'worker.mjs $PPID');
+  await project.approveAndVerify();
+  assert.equal((await project.json('run')).code, 0);
+  assert.deepEqual(JSON.parse(project.read('seen.json')), {
+    read: ['policy.json', 'host.mjs'],
+    written: ['host.mjs'],
+    moved: [],
+    bridge: { error: 'this credential does not open this bridge' },
+  });
+});
+
 test('a run that the gate denies starts no worker', async (t) => {
   const project = await gatedProject(t, 'touch ran');
   project.write('policy.json', policyFile(2));
@@ -64,8 +99,8 @@ test('a run that the gate denies starts no worker', async (t) => {
 });
 
 test('a breach during a run stops its next attempt, and the run does not pass', async (t) => {
-  const breach = '"$1" "$2" evidence breach app --pointer SEC-9; echo >> ran';
-  const project = await gatedProject(t, breach, process.execPath, CLI);
+  const { url } = await site(t, { '/': () => project.cli('evidence', 'breach', 'app', '--pointer', 'SEC-9') });
+  const project = await gatedProject(t, '"$1" -e "$2"; echo >> ran', process.execPath, `fetch('${url}')`);
   assert.notEqual((await project.json('run')).code, 0);
   assert.equal(project.read('ran'), '\n');
   const [{ review_ready, outcomes }] = await project.open().records(project.trust);

@@ -11,6 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use readyproof_evidence_ledger::{Action, Conclusion, Config, Draft, Filed, Ledger, Outcome, State, Waiting};
 use readyproof_evidence_model::{self as model, Denial, Kind, Label, Outcomes, RUN_SCENARIO, Reporter, Task};
+use readyproof_exec::Protected;
 use readyproof_json::Digest;
 use readyproof_runner::{AttemptRecord, Event, Gate, Listener, RunReport, TaskPacket};
 use serde_json::{Value, json};
@@ -152,6 +153,12 @@ impl Listener for GatedRun {
             _ => {}
         }
     }
+}
+
+/// `None` for a project that has no gate.
+pub fn kept_from_worker(project: &Project) -> Result<Option<Protected>> {
+    let Some(config) = &project.file.evidence else { return Ok(None) };
+    Ok(Some(project.open_ledger(config, Waiting::briefly())?.protected_files()?))
 }
 
 /// `keys` are by attempt id.

@@ -143,7 +143,7 @@ impl Job {
             Some(worker) => worker.access(&project.environment, &project.root),
             None => Access::of_coordinator(&project.environment, project.root.clone()),
         };
-        let built_ins = BuiltIns { chromium: self.chromium.clone(), worker: self.worker(&access) };
+        let built_ins = BuiltIns { chromium: self.chromium.clone(), worker: self.worker(&access)? };
         let host = BuiltInHost::new(built_ins, imported.host, self.error_logger());
         let probe_tools = ProbeTools { access, network: self.network.clone(), log: self.log.clone() };
         let context = JobContext { project, imported, host: &host, probe_tools, workers: self.workers };
@@ -181,13 +181,14 @@ impl Job {
         }
     }
 
-    fn worker(&self, access: &Access) -> Option<Worker> {
-        Some(Worker::OfProject(Arc::new(PreparedWorker {
-            settings: self.project.file.worker.clone()?,
-            access: access.clone(),
+    fn worker(&self, access: &Access) -> Result<Option<Worker>> {
+        let Some(settings) = self.project.file.worker.clone() else { return Ok(None) };
+        Ok(Some(Worker::OfProject(Arc::new(PreparedWorker {
+            settings,
+            access: access.clone().protecting(gate::kept_from_worker(&self.project)?),
             redactor: self.project.redactor().clone(),
             log: self.log.clone(),
-        })))
+        }))))
     }
 
     fn error_logger(&self) -> OnError {
