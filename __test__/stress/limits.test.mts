@@ -11,6 +11,8 @@ import { HELD, hookServer } from '../support/hooks.mts';
 const MEMORY_KIB = 1 << 20;
 const HUGE_BYTES = 2 ** 32;
 const DEEP = '['.repeat(100_000) + ']'.repeat(100_000);
+// The first three exhaust the parser's stack, and the last that of whatever walks its tree.
+const CHAINS = { negations: '!', arrows: 'a=>', 'brackets that seem closed': '(")"+', sums: 'a+' };
 const ALIASES = Array.from({ length: 30 }, (_, n) => `&a${n} [${n ? Array(9).fill(`*a${n - 1}`) : 'x'}]`).join(', ');
 
 const capped = (project, args, input = 'true') =>
@@ -60,6 +62,13 @@ describe('a clear refusal', () => {
     ],
     ['a huge host', 'host.mjs', ['inspect'], HUGE_BYTES, /host\.mjs.*MiB/],
     ['a deep host', 'host.mjs', ['inspect'], `export const probe = ${DEEP};`, /host\.mjs:1.*brackets/],
+    ...Object.entries(CHAINS).map(([name, chain]) => [
+      `a host with a long chain of ${name}`,
+      'host.mjs',
+      ['inspect'],
+      `export const probe = () => { ${chain.repeat(3_000_000)}a };`,
+      /host\.mjs:1.*too deeply/,
+    ]),
     [
       'a broken host of the greatest depth',
       'host.mjs',
@@ -80,6 +89,12 @@ describe('a clear refusal', () => {
       assert.match(stderr, message);
     });
   }
+
+  test('a deep package.json', async (t) => {
+    const files = { 'host.mjs': "import 'shop';", 'package.json': `{"a":${'['.repeat(3e6)}${']'.repeat(3e6)}}` };
+    const { code, stderr } = await capped(aProject(t, {}, files), ['inspect']);
+    assert.deepEqual([code, /host\.mjs:1.*package\.json.*too deeply/.test(stderr)], [2, true]);
+  });
 
   test('a JSON-RPC line that never ends', async (t) => {
     const config = { transport: 'stdio', scenarioFile: 'held.json', readinessFile: 'ready.json' };

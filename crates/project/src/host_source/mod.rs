@@ -2,6 +2,7 @@
 //! file of the project's own that it imports.
 
 mod dynamic;
+mod guarded;
 mod module;
 mod resolve;
 
@@ -11,16 +12,18 @@ use std::{
     path::Path,
 };
 
+use readyproof_exec::Lines;
 use readyproof_files::read_at_most;
 use readyproof_json::Digest;
+use serde::{Deserialize, Serialize};
 
-use self::{module::Module, resolve::Resolvers};
+use self::{guarded::Progress, module::Module, resolve::Resolvers};
 use crate::error::{Error, Result};
 
 const MAX_FILES: usize = 2000;
 const MAX_MEBIBYTES: u64 = 16;
 
-#[derive(Default, PartialEq)]
+#[derive(Default, PartialEq, Deserialize, Serialize)]
 pub struct HostSource {
     /// Every export that is not plainly a constant.
     pub functions: BTreeSet<String>,
@@ -35,7 +38,7 @@ pub struct HostSource {
 }
 
 impl HostSource {
-    pub fn read(root: &Path, host: &Path) -> Result<Self> {
+    fn read_here(root: &Path, host: &Path, lines: &mut Lines) -> Result<Self> {
         let mut source = Self::default();
         let resolvers = Resolvers::new(root);
         let mut queue = vec![(host.to_owned(), true)];
@@ -63,9 +66,11 @@ impl HostSource {
             source.files.insert(name.clone(), digest_of(&bytes));
 
             let text = String::from_utf8_lossy(&bytes);
+            Progress::Parsing { file: path.display().to_string() }.send(lines);
             let module = Module::parse(&real_path, &text, is_host);
             let module = module.map_err(|error| Error::at(&path, error.line, error.problem))?;
             source.loads_env_files |= text.contains("loadEnvFile");
+            Progress::Resolving { file: path.display().to_string() }.send(lines);
             for import in &module.imports {
                 source.loads_env_files |= import.specifier.contains("dotenv");
                 let found = resolvers.own_files(&real_path, import);

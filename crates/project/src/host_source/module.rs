@@ -1,6 +1,6 @@
 //! One source file's exports and imports.
 
-use std::{collections::BTreeSet, path::Path, thread};
+use std::{collections::BTreeSet, path::Path};
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{Declaration, Expression, Statement, VariableDeclarationKind};
@@ -14,9 +14,8 @@ use super::dynamic::DynamicUse;
 const COMMONJS: &str =
     "the host must be an ES module, whose exports can be read without running it; use `export function`";
 
-/// The parser recurses without a limit of its own, so brackets are counted first, and it gets a large stack.
+/// The commonest way to exhaust the parser's stack is counted first, so that its refusal has a line.
 const MAX_OPEN_BRACKETS: usize = 2000;
-const STACK_BYTES: usize = 128 << 20;
 
 #[derive(Default)]
 pub struct Module {
@@ -43,15 +42,6 @@ impl Import {
 impl Module {
     /// Only the host's own exports have to be knowable. A helper may be CommonJS, or data.
     pub fn parse(path: &Path, text: &str, is_host: bool) -> Result<Self, LineError> {
-        thread::scope(|scope| {
-            let parse = || Self::parse_here(path, text, is_host);
-            let parsing = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, parse);
-            let parsing = parsing.map_err(|error| LineError::new(1, error.to_string()))?;
-            parsing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
-    }
-
-    fn parse_here(path: &Path, text: &str, is_host: bool) -> Result<Self, LineError> {
         let source_type = match SourceType::from_path(path) {
             Ok(source_type) if is_host && !source_type.is_module() && !source_type.is_unambiguous() => {
                 return Err(LineError::new(1, COMMONJS));
