@@ -3,6 +3,7 @@ import { type Command, Option } from 'commander';
 import { command, count, envFile, trustRoot } from './grammar.mts';
 
 export function declareEvidence(evidence: Command): void {
+  declareInit(evidence);
   declareOffline(evidence);
   declareLive(evidence);
   declareReview(evidence);
@@ -16,6 +17,17 @@ function withConfig(declared: Command): Command {
 
 function withTrustRoot(declared: Command): Command {
   return declared.addOption(trustRoot().makeOptionMandatory());
+}
+
+function declareInit(evidence: Command): void {
+  const description = 'Make the keys, policy, settings and enrolments of a new chain. It never overwrites.';
+  command(evidence, 'init', description, async () => (await import('./evidence-init.mts')).init)
+    .option('--resource <resource>', 'what the actor may evaluate on', 'sandbox')
+    .option('--origin <origin...>', 'what a candidate may reach (default: nothing)')
+    .option('--env <name...>', 'the variables that a candidate gets (default: only the basic ones)')
+    .option('--actor <name>', 'the acting identity', 'qe-agent')
+    .option('--reviewer <name>', 'the first reviewer', 'reviewer')
+    .option('--folder <folder>', "for the keys (default: ~/.readyproof/keys/ and this folder's name)");
 }
 
 function declareOffline(evidence: Command): void {

@@ -236,6 +236,31 @@ export type EvidenceErrorCode =
  */
 export type EvidenceEvent = { at: string; kind: string } & Record<string, unknown>;
 
+export type EvidenceInitOptions = {
+  actor: string;
+  reviewer: string;
+  /**
+   * What the actor may evaluate on, with these variables and origins.
+   */
+  resource: string;
+  env: Array<string>;
+  origins: Array<string>;
+  /**
+   * For the keys. By default a folder in `~/.readyproof/keys` with the project's name.
+   */
+  folder?: string;
+};
+
+export type EvidenceInitResult = {
+  written: Array<string>;
+  keys: string;
+  trust_root: string;
+  /**
+   * The folder has a project file, whose runs now pass the gate.
+   */
+  gates_runs: boolean;
+};
+
 export type EvidenceReportOptions = {
   /**
    * The path of the owner's public key.
@@ -364,6 +389,7 @@ export type Label = string | number | object;
 export type OfflineOperation =
   | { check: BundleFiles }
   | { schema: Record<symbol, never> }
+  | { init: EvidenceInitOptions }
   | { keygen: KeyOptions }
   | { decide: DecisionOptions }
   | { verify: ExportFiles }

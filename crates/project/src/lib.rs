@@ -7,6 +7,7 @@ mod approve;
 mod batch;
 mod batch_parts;
 mod error;
+mod evidence_init;
 mod file;
 mod fingerprint;
 mod gate_backend;
@@ -24,6 +25,7 @@ mod state;
 mod status;
 
 pub use error::{Error, ProjectErrorCode};
+pub use evidence_init::{EvidenceInitOptions, EvidenceInitResult, init_evidence};
 pub use gate_backend::GateServer;
 pub use job::{
     Command, HostPlan, Imported, Job, JobFiles, JobOptions, JobResult, Print, ProgressSink, ProjectRun, Selection,

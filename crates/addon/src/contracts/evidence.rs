@@ -6,6 +6,7 @@ use readyproof_evidence_ledger::{
     StoredRecord, VerifiedRecord,
 };
 use readyproof_evidence_model::Checked;
+use readyproof_project::EvidenceInitResult;
 use ts_rs::TypeVisitor;
 
 use crate::evidence::operations::{GateOptions, OfflineOperation, Operation};
@@ -21,6 +22,7 @@ pub fn types(declarations: &mut impl TypeVisitor) {
     declarations.visit::<ErrorCode>();
     declarations.visit::<EvaluationOutcome>();
     declarations.visit::<Event>();
+    declarations.visit::<EvidenceInitResult>();
     declarations.visit::<Filed>();
     declarations.visit::<Incident>();
     declarations.visit::<KeyPair>();

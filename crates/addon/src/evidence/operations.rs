@@ -9,6 +9,7 @@ use readyproof_evidence_ledger::{
     ResumeOptions, ReviewOptions, check_bundle, generate_key, sign_decision, verify_export,
 };
 use readyproof_evidence_model::{Task, bundle_schema, parse_signable};
+use readyproof_project::{EvidenceInitOptions, init_evidence};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -25,6 +26,7 @@ pub struct EvidenceAnswer {
 pub enum OfflineOperation {
     Check(BundleFiles),
     Schema {},
+    Init(EvidenceInitOptions),
     Keygen(KeyOptions),
     Decide(DecisionOptions),
     Verify(ExportFiles),
@@ -120,6 +122,7 @@ impl OfflineOperation {
         match self {
             Self::Check(files) => judged(check_bundle(&files)?, ExitCode::of_check),
             Self::Schema {} => fine(bundle_schema()),
+            Self::Init(options) => fine(init_evidence(&options)?),
             Self::Keygen(options) => fine(generate_key(&options)?),
             Self::Decide(DecisionOptions { request, policy, key }) => {
                 fine(sign_decision(parse_signable("request", &request)?, &policy, &key)?)
