@@ -13,6 +13,11 @@ export type ApprovalDecision = {
   testIds: Array<string>;
 };
 
+/**
+ * Why an attempt was made.
+ */
+export type AttemptPurpose = 'performance' | 'replay' | 'confirmation' | 'control';
+
 export type AttemptReport = {
   attemptId: string;
   status: OutcomeStatus;
@@ -216,6 +221,20 @@ export type CatalogTest = {
    * The names of needs that a project file declares. Only a project can run a test that has any.
    */
   needs?: Array<string>;
+};
+
+export type CheckRecord = {
+  /**
+   * The step, as a recording has it.
+   */
+  check: string;
+  held: boolean;
+  seen: string;
+  /**
+   * It is from a `check` block of the scenario.
+   */
+  isAuthors: boolean;
+  screenshot?: EvidenceRecord;
 };
 
 export type ChromiumOptions = {
@@ -751,6 +770,16 @@ export type Settings = {
   needs?: Array<string>;
 };
 
+export type StepRecord = {
+  step: string;
+  /**
+   * Milliseconds since the epoch.
+   */
+  startedAt: number;
+  durationMs: number;
+  problem?: string;
+};
+
 /**
  * A person's decision about one review.
  */
@@ -910,7 +939,14 @@ export type ToApprove = {
   baseUrlPattern: string | null;
 };
 
-export type Verdict = { expectation: string; passed: boolean };
+export type Verdict = {
+  expectation: string;
+  passed: boolean;
+  /**
+   * What readyproof itself looked at for it.
+   */
+  checks?: Array<CheckRecord>;
+};
 
 /**
  * In CSS pixels.
@@ -919,16 +955,30 @@ export type Viewport = { width: number; height: number };
 
 export type WorkerInput = 'json' | 'prompt';
 
-/**
- * What a command worker said about an attempt.
- */
 export type WorkerReport = {
+  purpose: AttemptPurpose;
+  /**
+   * Its verdicts are its own word, which nothing checked.
+   */
+  isTrusted?: boolean;
   verdicts: Array<Verdict>;
   summary?: string;
   /**
    * Why what it said does not count.
    */
   problem?: string;
+  /**
+   * Every call that it made, in order.
+   */
+  steps?: Array<StepRecord>;
+  /**
+   * What became of the scenario's recording.
+   */
+  recording?: string;
+  /**
+   * The lines of the recording that were removed (`- `) and added (`+ `).
+   */
+  change?: Array<string>;
 };
 
 export type WorkerSettings = {

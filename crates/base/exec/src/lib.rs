@@ -5,6 +5,7 @@ mod access;
 mod command;
 mod confine;
 mod environment;
+mod forked;
 mod launcher;
 mod log;
 mod supervised;
@@ -12,8 +13,9 @@ mod watchdog;
 
 pub use access::Access;
 pub use command::{Finished, Invocation, MAX_OUTPUT_BYTES, find_program};
-pub use confine::{Confinement, Traffic};
+pub use confine::{Confinement, Protected, Traffic, View};
 pub use environment::{Environment, EnvironmentSources, Variables};
+pub use forked::{Allowance, Lines, last_line_of_fork};
 pub use launcher::Launcher;
 pub use log::PrivateLog;
 pub use supervised::{Reaped, Supervised, TempDir, private_folder, private_folder_in, socket_folder};

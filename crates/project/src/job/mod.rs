@@ -178,8 +178,8 @@ impl Job {
             Some(worker) => worker.access(&project.environment, &project.root),
             None => Access::of_coordinator(&project.environment, project.root.clone()),
         };
-        let worker = self.worker(&access);
-        let needs = self.setting_for_needs(Arc::clone(&imported.functions));
+        let worker = self.worker(&access)?;
+        let needs = self.setting_for_needs(Arc::clone(&imported.functions))?;
         let built_ins = BuiltIns { chromium: self.chromium.clone(), worker: worker.clone().map(Worker::OfProject) };
         let host = BuiltInHost::new(built_ins, imported.host, self.error_logger());
         let probe_tools = ProbeTools { access, network: self.network.clone(), log: self.log.clone() };
@@ -223,21 +223,24 @@ impl Job {
         }
     }
 
-    fn worker(&self, access: &Access) -> Option<Arc<PreparedWorker>> {
-        Some(Arc::new(PreparedWorker {
-            settings: self.project.file.worker.clone()?,
-            access: access.clone(),
+    fn worker(&self, access: &Access) -> Result<Option<Arc<PreparedWorker>>> {
+        let Some(settings) = self.project.file.worker.clone() else { return Ok(None) };
+        Ok(Some(Arc::new(PreparedWorker {
+            settings,
+            access: access.clone().protecting(gate::kept_from_worker(&self.project)?),
             redactor: self.project.redactor().clone(),
             log: self.log.clone(),
-        }))
+        })))
     }
 
-    fn setting_for_needs(&self, functions: Arc<dyn Functions>) -> Option<Arc<Setting>> {
+    fn setting_for_needs(&self, functions: Arc<dyn Functions>) -> Result<Option<Arc<Setting>>> {
         let project = &self.project;
         let public = project.bound_variables.keys().filter(|name| !is_secret_name(name)).cloned().collect();
-        Some(Arc::new(Setting {
+        let Some(base_url) = project.base_url.clone() else { return Ok(None) };
+        Ok(Some(Arc::new(Setting {
             needs: Arc::clone(&project.needs.declared),
-            base_url: project.base_url.clone()?,
+            base_url,
+            kept_from_worker: gate::kept_from_worker(project)?,
             environment: project.environment.clone(),
             public,
             redactor: project.redactor().clone(),
@@ -247,7 +250,7 @@ impl Job {
             root: project.root.clone(),
             state: StateFolder::new(&project.root),
             log: self.log.clone(),
-        }))
+        })))
     }
 
     fn error_logger(&self) -> OnError {

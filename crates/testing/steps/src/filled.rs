@@ -29,7 +29,9 @@ pub fn holds_text(kind: FieldKind, held: &str, asked: &str) -> bool {
 }
 
 fn is_formatted(held: &str, asked: &str) -> bool {
-    let is_negative = |text: &str| text.trim_start_matches(|each| each != '-' && is_mask(each)).starts_with('-');
+    let is_negative = |text: &str| {
+        text.contains(char::is_numeric) && text.trim_start_matches(|each| each != '-' && is_mask(each)).starts_with('-')
+    };
     if is_negative(held) != is_negative(asked) {
         return false;
     }

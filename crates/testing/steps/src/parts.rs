@@ -139,7 +139,7 @@ mod tests {
 
     #[test]
     fn a_search_keeps_what_holds_a_match_and_what_it_holds() {
-        let page = "banner\n link\ntable\n row Bob\n  link 1\n row Cy\n  link 2\n row Ann\n  link 3\n  link 4\n row Di\n  link 5";
+        let page = "main\n link\ntable\n row Bob\n  link 1\n row Cy\n  link 2\n row Ann\n  link 3\n  link 4\n row Di\n  link 5";
         assert_eq!(matching_lines(page, "ANN"), "…\ntable\n…\n  link 2\n row Ann\n  link 3\n  link 4\n…");
         assert_eq!(matching_lines(r#"text "a \"b\"""#, "a\u{a0}\"b\""), r#"text "a \"b\"""#);
         assert_eq!(matching_lines(page, "Eve"), "(Nothing that is shown has that text.)");

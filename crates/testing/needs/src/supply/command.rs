@@ -39,7 +39,8 @@ impl Work<'_> {
         }
         // The user's own home would lend it their credentials and settings.
         let folder = scope.work_folder()?;
-        let mut access = Access::of_worker(&scope.setting.environment, &[], folder.clone());
+        let mut access = Access::of_worker(&scope.setting.environment, &[], folder.clone())
+            .protecting(scope.setting.kept_from_worker.clone());
         access.set("HOME", &folder.to_string_lossy());
         for (name, template) in &cli.env {
             access.set(name, &scope.fill(by, template, Place::Text)?.text);

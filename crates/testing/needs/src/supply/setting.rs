@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use readyproof_browser::ChromiumRuntime;
-use readyproof_exec::{Environment, PrivateLog};
+use readyproof_exec::{Environment, PrivateLog, Protected};
 use readyproof_files::StateFolder;
 use readyproof_http::Network;
 use readyproof_redact::Redactor;
@@ -26,6 +26,8 @@ pub struct Setting {
     /// `None` if the host has its own runtime. There are then no needs but the base URL.
     pub chromium: Option<Arc<ChromiumRuntime>>,
     pub functions: Arc<dyn Functions>,
+    /// What a gated run's worker may not read, and so neither may the programs that it is handed.
+    pub kept_from_worker: Option<Protected>,
     pub root: PathBuf,
     pub state: StateFolder,
     pub log: PrivateLog,
