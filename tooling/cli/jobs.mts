@@ -39,7 +39,7 @@ export async function verify({ changed, ...flags }: Flags & { changed?: true }):
   return { ...output, lines: [...output.lines, ...fileLines({ log, junit, owed })] };
 }
 
-export async function run(flags: Flags): Promise<Output> {
+export async function run(flags: Flags & { replayOnly?: true; record?: true }): Promise<Output> {
   const { project, options } = jobOf(flags);
   const result = await project.run(options);
   const lines = result.scenarios.length === 0 ? [`Shard ${flags.shard} is empty, so nothing ran.`] : runLines(result);
@@ -89,23 +89,22 @@ function supervision(project: Project): OwnJobOptions {
   };
 }
 
-function runLines({ scenarios, problems, record }: ProjectRun): Line[] {
+function runLines({ scenarios, problems, record, outcomes }: ProjectRun): Line[] {
   const rows = scenarios.flatMap(({ testId, status, flaky, message, attempts }) => {
-    const worker = status === 'passed' ? undefined : attempts.at(-1)?.worker;
-    const unmet =
-      worker?.verdicts.filter(({ passed }) => !passed).map(({ expectation }) => `not met: ${expectation}`) ?? [];
-    const notes = [...unmet, ...(worker?.summary ? [`worker: ${worker.summary}`] : [])];
-    return [
-      [testId, status, message ?? (flaky ? 'flaky: it passed on a retry' : '')],
-      ...notes.map((note) => ['', '', note]),
-    ];
+    const reports = attempts.flatMap(({ worker }) => worker ?? []);
+    const judged = reports.findLast(({ purpose }) => purpose === 'performance' || purpose === 'replay');
+    const unmet = judged?.verdicts.filter(({ passed }) => !passed).map(({ expectation }) => `not met: ${expectation}`);
+    const said = judged?.summary ? [`worker: ${judged.summary}`] : [];
+    const notes = status === 'passed' ? (reports.at(-1)?.change ?? []) : [...(unmet ?? []), ...said];
+    const how = judged?.purpose === 'replay' ? 'replayed' : (reports.at(-1)?.recording ?? '');
+    return [[testId, status, message ?? (flaky ? 'flaky: it passed on a retry' : how)], ...notes.map((note) => ['', '', note])];
   });
   const count = (...statuses: string[]): number => scenarios.filter(({ status }) => statuses.includes(status)).length;
   return [
     [['SCENARIO', 'OUTCOME', 'DETAIL'], ...rows],
     '',
     ...problems.map((problem) => `Problem: ${problem}`),
-    `Worker-reported: ${count('passed')} passed and ${count('failed')} failed in the application.`,
+    `${outcomes === 'checked' ? 'Checked' : 'Worker-reported'}: ${count('passed')} passed and ${count('failed')} failed in the application.`,
     `Support: ${count('blocked', 'skipped')} blocked or skipped, and ${count('not-ready')} not ready.`,
     ...(record?.receipt ? [`${record.record_id} is held for human review.`] : []),
   ];

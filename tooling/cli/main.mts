@@ -78,10 +78,12 @@ jobOptions(
   command(
     program,
     'run',
-    'Under a current approval, have the worker perform the ready scenarios.',
+    'Under a current approval, replay the ready scenarios, or have the worker perform them.',
     async () => (await import('./jobs.mts')).run,
   ),
-);
+)
+  .option('--replay-only', 'start no worker; a scenario with no recording that fits is blocked')
+  .option('--record', 'have the worker perform each scenario anew');
 
 command(
   program,

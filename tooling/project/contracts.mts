@@ -24,8 +24,8 @@ export interface Project {
   approve(approvals: SupportApproval[], options?: ApproveOptions): BatchStatus[];
   /** Withdraws the selected scenarios' observations, imports the host, verifies, and stores the new ones. */
   verify(options?: VerifyOptions): Promise<ProjectStatus & JobFiles>;
-  /** Executes the selected scenarios that are ready. */
-  run(options?: JobOptions): Promise<ProjectRun & JobFiles>;
+  /** Replays the selected scenarios that are ready, or has the worker perform them. */
+  run(options?: JobOptions & { replayOnly?: boolean; record?: boolean }): Promise<ProjectRun & JobFiles>;
   /** Removes what runs that have ended may have left. With `forget`, what cannot be removed is struck from the record. */
   sweep(options?: Pick<JobOptions, 'signal' | 'onProgress'> & { forget?: boolean }): Promise<ProjectSweep>;
   /** Writes the HTML report, and returns its path. */

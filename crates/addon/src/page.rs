@@ -107,6 +107,7 @@ impl From<Address> for PageAddress {
         Self {
             redactor: None,
             origins_for_text: None,
+            is_replay: false,
             context_id: address.context_id,
             tab: address.tab.map_or(TabChoice::Main, TabChoice::Id),
             frames: address.frames,

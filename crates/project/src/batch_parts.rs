@@ -81,6 +81,7 @@ fn scenario_parts(scenario: &Scenario, test: Option<&PlannedTest>, plan: &Plan) 
         after_each: _,
         // They show among its hooks.
         needs: _,
+        read_only,
         section_id,
         prerequisites,
         steps,
@@ -93,6 +94,7 @@ fn scenario_parts(scenario: &Scenario, test: Option<&PlannedTest>, plan: &Plan) 
         execution_timeout_ms,
         destinations,
     } = test;
+    let parts = if *read_only { parts.with("readOnly", read_only) } else { parts };
     parts
         .with("sectionId", section_id)
         .with("prerequisites", prerequisites)

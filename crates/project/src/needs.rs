@@ -5,6 +5,7 @@ use std::{collections::HashMap, mem, path::Path, sync::Arc};
 use readyproof_catalog::{HookPhase, ValidCatalog};
 use readyproof_files::read_text;
 use readyproof_needs::{Compiled, Fault, Needs, Surroundings};
+use readyproof_steps::split_check_blocks;
 
 use crate::{
     error::{Error, Result},
@@ -35,16 +36,21 @@ impl ProjectNeeds {
         let mut plain = HashMap::<Vec<String>, Arc<Compiled>>::new();
         for test in catalog.plan(|_| true).root.all_tests() {
             let listed: Vec<_> = test.needs.iter().map(|name| (*name).to_owned()).collect();
-            let lists = [test.prerequisites, test.steps, test.expectations];
-            let texts = lists.into_iter().flatten().map(String::as_str).chain(test.instructions.iter().copied());
-            let texts: Vec<_> = texts.filter(|text| text.contains("${")).collect();
-            let compiled = match plain.get(&listed) {
-                Some(compiled) if texts.is_empty() => Arc::clone(compiled),
-                _ => Arc::new(
-                    declared.compile(&listed, &texts).map_err(|fault| in_test(fault, test.id, &catalog, &folder))?,
-                ),
+            let expectations: Vec<_> = test.expectations.iter().map(|text| split_check_blocks(text)).collect();
+            let prose = expectations.iter().map(|(prose, _)| prose);
+            let texts = test.prerequisites.iter().chain(test.steps).chain(prose).map(String::as_str);
+            let texts: Vec<_> =
+                texts.chain(test.instructions.iter().copied()).filter(|text| text.contains("${")).collect();
+            let is_plain = texts.is_empty() && expectations.iter().all(|(_, blocks)| blocks.is_empty());
+            let compile = || {
+                let compiled = declared.compile(&listed, &texts)?;
+                Ok(Compiled { checks: declared.authors_checks(&listed, test.expectations, surroundings)?, ..compiled })
             };
-            if texts.is_empty() {
+            let compiled = match plain.get(&listed) {
+                Some(compiled) if is_plain => Arc::clone(compiled),
+                _ => Arc::new(compile().map_err(|fault| in_test(fault, test.id, &catalog, &folder))?),
+            };
+            if is_plain {
                 plain.insert(listed, Arc::clone(&compiled));
             }
             of_tests.insert(test.id.to_owned(), compiled);

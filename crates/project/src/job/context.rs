@@ -39,7 +39,7 @@ impl JobContext<'_> {
     /// What answers the hooks and bindings of the needs in one run.
     pub fn needs_host<'h>(&'h self, prober: &'h dyn Prober) -> Option<NeedsHost<'h>> {
         let run = NeedsRun::new(self.needs.clone()?, Arc::clone(&self.project.needs.of_tests));
-        Some(NeedsHost { run, host: self.host, prober, worker: self.worker.clone() })
+        Some(NeedsHost { run, host: self.host, prober })
     }
 
     /// A wait for the ledger shows as progress, and ends with the job.

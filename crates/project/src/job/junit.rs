@@ -59,7 +59,14 @@ pub(super) fn problem_case(problem: &str) -> Case {
 
 /// A line for each, by the last attempt's verdicts.
 fn unmet_expectations(run: &ScenarioRun) -> Vec<String> {
-    let Some(worker) = run.attempts.last().and_then(|attempt| attempt.worker.as_ref()) else { return Vec::new() };
+    let Some(worker) = run
+        .attempts
+        .iter()
+        .filter_map(|attempt| attempt.worker.as_ref())
+        .rfind(|worker| !worker.purpose.is_follow_up())
+    else {
+        return Vec::new();
+    };
     let mut lines = Vec::new();
     for (number, verdict) in (1..).zip(&worker.verdicts) {
         if !verdict.passed {

@@ -9,6 +9,7 @@ mod import;
 mod junit;
 mod probes;
 mod progress;
+mod recordings;
 mod run;
 mod selection;
 mod sweep;
@@ -23,6 +24,7 @@ use readyproof_files::StateFolder;
 use readyproof_http::Network;
 use readyproof_needs::{Functions, Setting, count_owed};
 use readyproof_redact::is_secret_name;
+use readyproof_replay::Mode;
 use readyproof_runner::Workers;
 use readyproof_worker::{BuiltInError, BuiltInHost, BuiltIns, OnError, PreparedWorker, ProbeTools, Worker};
 use serde::{Deserialize, Serialize};
@@ -80,6 +82,12 @@ pub struct JobOptions {
     /// Only for `sweep`: strikes what cannot be removed from the record.
     #[serde(default)]
     forget: bool,
+    /// Only for `run`: no worker is started.
+    #[serde(default)]
+    replay_only: bool,
+    /// Only for `run`: the worker performs each scenario anew.
+    #[serde(default)]
+    record: bool,
 }
 
 /// Exists only under a current approval.
@@ -134,17 +142,23 @@ enum JobOutcome {
 
 impl Job {
     pub fn prepare(project: Arc<Project>, command: Command, options: JobOptions) -> Result<Self> {
-        let JobOptions { batch, workers, junit, select, headed, changed, forget } = options;
+        let JobOptions { batch, workers, junit, select, headed, changed, forget, replay_only, record } = options;
         let junit = junit.unwrap_or_else(|| project.state.path(format!("{command}{}.xml", select.shard_suffix())));
         // Whatever happens from here on, a CI service must not pick up the last one.
         remove(&junit, |path| fs::remove_file(path))?;
         let network = project.job_network()?;
         let chromium = project.new_chromium(&network, headed)?;
+        let mode = match (replay_only, record) {
+            (true, true) => return Err(Error::usage("`--record` needs the worker, which `--replay-only` rules out")),
+            (true, false) => Mode::ReplayOnly,
+            (false, true) => Mode::Record,
+            (false, false) => Mode::Usual,
+        };
         let work = match command {
             Command::Verify => Work::Verify(PlannedVerification::new(&project, batch, &select, changed)?),
             Command::Sweep => Work::Sweep(PlannedSweep::new(&project, forget)?),
             Command::Run if changed => return Err(Error::usage("`changed` is an option of `verify`")),
-            Command::Run => Work::Run(PlannedRun::new(&project, batch.as_deref(), &select)?),
+            Command::Run => Work::Run(PlannedRun::new(&project, batch.as_deref(), &select, mode)?),
         };
         import::claim(&project)?;
         let log_path = project.state.private_log(&command.to_string());
@@ -205,7 +219,7 @@ impl Job {
             }
             Work::Run(planned) => {
                 let run = planned.perform(context).await?;
-                let junit = readyproof_report::junit("readyproof run (worker-reported)", run.junit_cases());
+                let junit = readyproof_report::junit(run.junit_title(), run.junit_cases());
                 (JobOutcome::Ran(run), junit)
             }
         };

@@ -1,14 +1,19 @@
 //! `run`: execute the selected scenarios that are ready, and account for those that are not.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
 use readyproof_evidence_ledger::Filed;
 use readyproof_readiness::{ReviewId, ScenarioReview, Status};
+use readyproof_replay::{Mode, RecordingHost};
 use readyproof_report::Case;
 use readyproof_runner::{
     Gate, Host, Listener, Method, OutcomeSource, RunReport, RunSetup, TestReport, execute, new_id,
 };
+use readyproof_worker::{Handovers, OwnContexts};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -17,6 +22,7 @@ use super::{
     gate::GatedRun,
     junit::{problem_case, run_case},
     progress::Progress,
+    recordings::{recorder, recordings_of},
     selection::Selection,
 };
 use crate::{
@@ -47,6 +53,7 @@ pub struct ProjectRun {
 
 pub(super) struct PlannedRun {
     selected: Vec<Selected>,
+    mode: Mode,
 }
 
 struct Selected {
@@ -59,8 +66,13 @@ struct Selected {
 }
 
 impl PlannedRun {
-    pub fn new(project: &Project, only_batch: Option<&str>, selection: &Selection) -> Result<Self> {
-        if project.file.worker.is_none() && project.file.runtime.is_none() {
+    pub fn new(project: &Project, only_batch: Option<&str>, selection: &Selection, mode: Mode) -> Result<Self> {
+        let can_replay = || match mode {
+            Mode::Usual => recordings_of(project).values().any(|scenario| scenario.path.exists()),
+            Mode::ReplayOnly => true,
+            Mode::Record => false,
+        };
+        if project.file.worker.is_none() && project.file.runtime.is_none() && !can_replay() {
             return Err(no_worker());
         }
         let (selected_ids, batches) = selection.of(project, only_batch)?;
@@ -86,7 +98,7 @@ impl PlannedRun {
         for test_id in selected_ids {
             results.forget(test_id)?;
         }
-        Ok(Self { selected })
+        Ok(Self { selected, mode })
     }
 
     pub fn has_ready_scenarios(&self) -> bool {
@@ -96,7 +108,14 @@ impl PlannedRun {
     /// One run over all the batches, so that run hooks and the failure policy span them.
     pub async fn perform(&self, context: &JobContext<'_>) -> Result<ProjectRun> {
         let project = context.project;
-        if self.has_ready_scenarios() && !context.host.has_method(Method::Execute) {
+        let needs = context.needs_host(context.imported.prober);
+        let (host, handovers): (&dyn Host, Arc<dyn Handovers>) = match &needs {
+            Some(needs) => (needs, Arc::clone(&needs.run) as _),
+            None => (context.host, Arc::new(OwnContexts)),
+        };
+        let recording = recorder(context, self.mode, handovers).map(|recorder| RecordingHost { recorder, host });
+        let host = recording.as_ref().map_or(host, |recording| recording as _);
+        if self.has_ready_scenarios() && !host.has_method(Method::Execute) {
             return Err(no_worker());
         }
         let run_id = new_id();
@@ -109,8 +128,6 @@ impl PlannedRun {
         };
         let results = Results::of_runs(&project.state);
         let started_at = Timestamp::now();
-        let needs = context.needs_host(context.imported.prober);
-        let host = needs.as_ref().map_or(context.host, |needs| needs as &dyn Host);
         let report = self.execute(context, host, &run_id, gate.as_ref(), &results).await;
 
         let mut problems = problems_of(&report);
@@ -175,6 +192,13 @@ impl PlannedRun {
 }
 
 impl ProjectRun {
+    pub(super) fn junit_title(&self) -> &'static str {
+        match self.outcomes {
+            OutcomeSource::Checked => "readyproof run (checked)",
+            OutcomeSource::WorkerReported => "readyproof run (worker-reported)",
+        }
+    }
+
     pub(super) fn junit_cases(&self) -> impl Iterator<Item = Case> {
         self.scenarios.iter().map(run_case).chain(self.problems.iter().map(|problem| problem_case(problem)))
     }

@@ -1,6 +1,10 @@
 //! One isolated browser context, from its attestation to its disposal.
 
-use std::{collections::HashMap, path::Path, sync::Arc};
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use chromiumoxide::cdp::browser_protocol::{
     browser::{BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams},
@@ -31,6 +35,8 @@ pub struct Context {
     pub refused: RefusedOrigins,
     pub downloads: Downloads,
     pub happenings: Happenings,
+    /// Requests that could change anything are dropped.
+    pub drops_changes: AtomicBool,
     /// Held while a snapshot is taken, since it gives out numbers.
     pub reading: tokio::sync::Mutex<Reading>,
     pub connection: Arc<Connection>,
@@ -104,6 +110,7 @@ impl Context {
             refused,
             downloads,
             happenings: Happenings::default(),
+            drops_changes: AtomicBool::new(false),
             reading: Default::default(),
             connection,
             changed: Notify::new(),

@@ -6,6 +6,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use chromiumoxide::cdp::browser_protocol::fetch::{self, AuthChallengeResponse, AuthChallengeResponseResponse};
+use chromiumoxide::cdp::browser_protocol::{network, page};
 use parking_lot::Mutex;
 use readyproof_http::{BasicAuth, Credentials};
 use serde::Deserialize;
@@ -18,6 +19,9 @@ use crate::{
 
 /// Answered inside the browser; the server never sees it.
 pub const BLANK_PATH: &str = "/.readyproof/blank";
+
+/// Chromium cannot pause a socket's messages.
+pub const SILENT_SOCKETS: &str = "void (WebSocket.prototype.send = () => {})";
 
 #[derive(Clone)]
 pub struct Interception {
@@ -40,6 +44,7 @@ struct Paused {
 #[derive(Deserialize)]
 struct Request {
     url: String,
+    method: String,
 }
 
 #[derive(Deserialize)]
@@ -49,13 +54,30 @@ struct Challenge {
     scheme: String,
 }
 
-/// Takes every event of the `Fetch` domain.
-pub fn answer(connection: &Connection, event: &Event, settings: &ContextSettings) {
+/// Has Chromium pause every request of the session, for `answer` to judge.
+pub fn drop_changes_in(connection: &Connection, session: &str) {
+    let session = Some(session);
+    connection.notify(session, fetch::EnableParams { patterns: None, handle_auth_requests: Some(true) });
+    // What a service worker sends on is not paused.
+    connection.notify(session, network::EnableParams::default());
+    connection.notify(session, network::SetBypassServiceWorkerParams { bypass: true });
+    connection.notify(session, page::AddScriptToEvaluateOnNewDocumentParams::new(SILENT_SOCKETS));
+}
+
+pub fn can_change_state(method: &str) -> bool {
+    !["GET", "HEAD", "OPTIONS"].contains(&method)
+}
+
+/// Takes every event of the `Fetch` domain. `drops_changes` is the context's.
+pub fn answer(connection: &Connection, event: &Event, settings: &ContextSettings, drops_changes: bool) {
     let Some(Paused { request_id, request, auth_challenge }) = event.params() else { return };
     if let Some(challenge) = auth_challenge {
         let in_session = (event.session.map(String::from), request_id.clone());
         let response = settings.interception.respond_to(&challenge, in_session);
         connection.notify(event.session, fetch::ContinueWithAuthParams::new(request_id, response));
+    } else if drops_changes && can_change_state(&request.method) {
+        // An aborted navigation leaves the page as it was, with no error page.
+        connection.notify(event.session, fetch::FailRequestParams::new(request_id, network::ErrorReason::Aborted));
     } else if Url::parse(&request.url).is_ok_and(|url| url.path() == BLANK_PATH) {
         let blank = fetch::FulfillRequestParams {
             response_headers: Some(vec![fetch::HeaderEntry::new("Content-Type", "text/html")]),

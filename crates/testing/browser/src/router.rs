@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Weak},
+    sync::{Arc, Weak, atomic::Ordering},
 };
 
 use chromiumoxide::cdp::{
@@ -108,6 +108,9 @@ impl Router {
             connection.notify(session, page::SetInterceptFileChooserDialogParams::new(true));
             connection.notify(session, auto_attach());
             context.settings.prepare_target(connection, &session_id, kind);
+            if context.drops_changes.load(Ordering::SeqCst) {
+                interception::drop_changes_in(connection, &session_id);
+            }
         }
         connection.notify(session, RunIfWaitingForDebuggerParams {});
     }
@@ -136,7 +139,9 @@ impl Router {
                 context.happenings.add_request_for_input(event);
                 context.changed.notify_waiters();
             }
-            method if method.starts_with("Fetch.") => interception::answer(connection, event, &context.settings),
+            method if method.starts_with("Fetch.") => {
+                interception::answer(connection, event, &context.settings, context.drops_changes.load(Ordering::SeqCst))
+            }
             "Inspector.targetCrashed" => {
                 context.record_fault(ContextFault::PageCrashed);
                 context.update_tabs(|tabs| tabs.has_crashed = true);

@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::{
     connection::Event,
+    interception::can_change_state,
     origins::{Origins, is_web},
     traffic::Traffic,
 };
@@ -31,6 +32,8 @@ pub struct Tabs {
     pub traffic: HashMap<String, Traffic>,
     /// The ids of the scripts' requests that have begun since an agent's last step did, and not ended.
     pub data_requests: HashSet<String>,
+    /// How many requests that could change anything those sessions have reported.
+    pub changing_requests: usize,
     /// The sessions that report such requests.
     pub watched_sessions: HashSet<String>,
     /// How many documents its frames have had, all told.
@@ -103,6 +106,12 @@ struct RequestEvent {
     request_id: String,
     loader_id: Option<String>,
     r#type: Option<String>,
+    request: Option<Request>,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    method: String,
 }
 
 #[derive(Deserialize)]
@@ -150,6 +159,10 @@ impl Tabs {
 
     pub fn has_session(&self, session: &str) -> bool {
         self.frames.values().any(|frame| frame.session.as_deref() == Some(session))
+    }
+
+    pub fn sessions(&self) -> Vec<String> {
+        self.frames.values().filter_map(|frame| frame.session.clone()).collect()
     }
 
     pub fn session_of(&self, id: &str) -> Option<String> {
@@ -266,7 +279,10 @@ impl Tabs {
         if !["Network.requestWillBeSent", "Network.loadingFinished", "Network.loadingFailed"].contains(&event.method) {
             return;
         }
-        let Some(RequestEvent { request_id, loader_id, r#type }) = event.params() else { return };
+        let Some(RequestEvent { request_id, loader_id, r#type, request }) = event.params() else { return };
+        if request.is_some_and(|request| can_change_state(&request.method)) {
+            self.changing_requests += 1;
+        }
         // The end of a worker's own script is reported to the worker, and not to us.
         let is_of_document = loader_id.is_some_and(|id| !id.is_empty());
         if event.method != "Network.requestWillBeSent" {

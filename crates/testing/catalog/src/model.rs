@@ -43,6 +43,7 @@ macro_rules! catalog_entry {
                     destinations: Option<Vec<String>>,
                     hooks: Option<Hooks>,
                     needs: Option<Vec<String>>,
+                    read_only: Option<bool>,
                     title: Option<String>,
                     file: Option<String>,
                     tags: Option<Vec<String>>,
@@ -70,6 +71,7 @@ macro_rules! catalog_entry {
                         destinations: flat.destinations,
                         hooks: flat.hooks.unwrap_or_default(),
                         needs: flat.needs.unwrap_or_default(),
+                        read_only: flat.read_only,
                     },
                 })
             }
@@ -154,6 +156,9 @@ pub struct Settings {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[ts(as = "Option<_>")]
     pub needs: Vec<String>,
+    /// Its steps change nothing, so its checks are not expected to fail without them. @default false
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read_only: Option<bool>,
 }
 
 /// For people only. Changing these never changes a revision or a review ID.

@@ -56,6 +56,8 @@ pub struct PlannedTest<'c> {
     /// Outermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<&'c str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -191,6 +193,7 @@ impl<'c> Ancestry<'c> {
             before_each: self.hooks(HookPhase::BeforeEach, self.levels()),
             after_each: self.hooks(HookPhase::AfterEach, self.levels().rev()),
             needs: self.0.iter().flat_map(|settings| &settings.needs).map(String::as_str).collect(),
+            read_only: self.nearest(|settings| settings.read_only).unwrap_or_default(),
         }
     }
 

@@ -8,12 +8,10 @@ use readyproof_readiness::{Binding, Prober};
 use readyproof_runner::{
     CallFailure, ContextWatch, Evidence, HookCall, Host, Method, OpenedContext, Outcome, PendingCall, TaskPacket,
 };
-use readyproof_worker::PreparedWorker;
 
 use crate::{
     declare::{BindingPart, MECHANISM},
     run::NeedsRun,
-    worker::Handed,
 };
 
 /// Each step of a probe has a deadline of its own, and one may wait for the next one-time code.
@@ -23,7 +21,6 @@ pub struct NeedsHost<'a> {
     pub run: Arc<NeedsRun>,
     pub host: &'a dyn Host,
     pub prober: &'a dyn Prober,
-    pub worker: Option<Arc<PreparedWorker>>,
 }
 
 fn is_need_binding(binding: &Binding) -> bool {
@@ -64,13 +61,7 @@ impl Host for NeedsHost<'_> {
     }
 
     fn execute(&self, packet: &TaskPacket) -> PendingCall<Outcome> {
-        let Some(worker) = self.worker.clone() else { return self.host.execute(packet) };
-        let handed = Arc::new(Handed::new(self.run.attempt(packet)));
-        let packet = packet.clone();
-        PendingCall::spawn(|stop| async move {
-            let packet = handed.begin(&packet).await.map_err(CallFailure::OfNeed)?;
-            Ok(worker.execute_with(&packet, Some(handed), &stop).await.into())
-        })
+        self.host.execute(packet)
     }
 
     fn watch(&self, packet: &TaskPacket) -> Option<Arc<dyn ContextWatch>> {

@@ -13,7 +13,7 @@ mod supply;
 mod watch;
 mod worker;
 
-pub use declare::{Compiled, Fault, MECHANISM, Need, Needs, Surroundings};
+pub use declare::{Action, Actions, Compiled, Fault, MECHANISM, Need, Needs, Surroundings};
 pub use host::NeedsHost;
 pub use run::NeedsRun;
 pub use supply::{Debt, FunctionCall, Functions, Setting, SweepResult, count_owed, sweep};

@@ -2,10 +2,11 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use futures::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
 use readyproof_http::is_outage;
 use readyproof_runner::{TaskPacket, new_id};
-use readyproof_worker::{HttpCheck, Rigour};
+use readyproof_worker::{Handover, Handovers, HttpCheck, Manner, Rigour};
 use tokio::{sync::OnceCell, time};
 use tokio_util::sync::CancellationToken;
 
@@ -127,7 +128,7 @@ impl NeedsRun {
         let scope = &attempt.scope;
         if need == BASE_URL {
             self.require_application(false, stop).await?;
-            return Handed::new(Arc::clone(&attempt))
+            return Handed::new(Arc::clone(&attempt), Manner::default())
                 .require_brief(packet)
                 .await
                 .map_err(|problem| scope.redact(&problem));
@@ -140,7 +141,7 @@ impl NeedsRun {
             }
             BindingPart::Tool => {
                 let probed = Arc::clone(attempt.probed.lock().entry(need.into()).or_default());
-                let handed = Handed::new(Arc::clone(&attempt));
+                let handed = Handed::new(Arc::clone(&attempt), Manner::default());
                 let result = probed.get_or_init(|| handed.probe(need, packet, stop)).await.clone();
                 self.noted(packet, &format!("{need} tools"), Stage::Probing, result, stop)
             }
@@ -199,6 +200,21 @@ impl NeedsRun {
         };
         let message = format!("the application is down (GET {}): {problem}", setting.base_url);
         seen.insert(Err(self.shared.redact(&message))).clone()
+    }
+}
+
+impl Handovers for NeedsRun {
+    fn hand_over<'a>(
+        &'a self,
+        packet: &'a TaskPacket,
+        manner: Manner,
+    ) -> BoxFuture<'a, Result<Arc<dyn Handover>, String>> {
+        async move {
+            let handed = Handed::new(self.attempt(packet), manner);
+            handed.begin(packet).await?;
+            Ok(Arc::new(handed) as _)
+        }
+        .boxed()
     }
 }
 

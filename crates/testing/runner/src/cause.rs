@@ -52,6 +52,9 @@ pub enum Cause {
     Execute(CallFailure),
     #[error("the worker reported that the application failed the scenario")]
     ReportedFailed,
+    /// A recording's check, or the author's, did not hold.
+    #[error("{0}")]
+    CheckFailed(String),
     #[error("{}", .0.as_deref().unwrap_or("the worker reported that it could not perform the steps"))]
     ReportedBlocked(Option<String>),
     #[error("the probe of binding `{binding_id}` {failure}")]
@@ -132,6 +135,7 @@ pub enum CauseCode {
     ExecuteTimeout,
     ExecuteFailed,
     ReportedFailed,
+    CheckFailed,
     WorkerFailed,
     ReportedBlocked,
     ProbeTimeout,
@@ -168,6 +172,7 @@ impl Cause {
             Self::Execute(CallFailure::TimedOut(_)) => CauseCode::ExecuteTimeout,
             Self::Execute(_) => CauseCode::ExecuteFailed,
             Self::ReportedFailed => CauseCode::ReportedFailed,
+            Self::CheckFailed(_) => CauseCode::CheckFailed,
             Self::ReportedBlocked(Some(_)) => CauseCode::WorkerFailed,
             Self::ReportedBlocked(None) => CauseCode::ReportedBlocked,
             Self::Probe { failure: CallFailure::TimedOut(_), .. } => CauseCode::ProbeTimeout,

@@ -19,6 +19,7 @@ use crate::{
     run::{RunSetup, Workers},
     schedule::run,
     support::{Method, Support},
+    worker_report::WorkerReport,
 };
 
 /// Relative destinations start from `base`.
@@ -84,7 +85,9 @@ impl Body for Steps {
 fn as_reported(Outcome { status, is_unknown, worker }: Outcome) -> Performed {
     let cause = match status {
         Status::Passed => None,
-        Status::Failed => Some(Cause::ReportedFailed),
+        Status::Failed => {
+            Some(worker.as_ref().and_then(WorkerReport::failed_check).map_or(Cause::ReportedFailed, Cause::CheckFailed))
+        }
         Status::Blocked => Some(Cause::ReportedBlocked(worker.as_ref().and_then(|worker| worker.problem.clone()))),
     };
     Performed { cause, is_outcome_unknown: is_unknown, worker }

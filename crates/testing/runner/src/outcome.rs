@@ -66,11 +66,11 @@ impl AttemptRecord {
 }
 
 impl Status {
-    /// Only the worker can blame the application. Everything else is support.
+    /// Only the worker and a check can blame the application. Everything else is support.
     pub fn of(cause: Option<&Cause>) -> Self {
         match cause {
             None => Self::Passed,
-            Some(Cause::ReportedFailed) => Self::Failed,
+            Some(Cause::ReportedFailed | Cause::CheckFailed(_)) => Self::Failed,
             Some(_) => Self::Blocked,
         }
     }

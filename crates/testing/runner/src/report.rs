@@ -39,6 +39,8 @@ pub struct RunReport {
 #[serde(rename_all = "kebab-case")]
 pub enum OutcomeSource {
     WorkerReported,
+    /// readyproof saw a check of every expectation hold, for each pass.
+    Checked,
 }
 
 /// Something that went wrong. The message never quotes a callback's error.
@@ -121,7 +123,7 @@ impl RunReport {
     pub(crate) fn new(record: &RunRecord, undelivered: Vec<String>) -> Self {
         Self {
             run_id: record.run_id.clone(),
-            outcomes: OutcomeSource::WorkerReported,
+            outcomes: if is_checked(record) { OutcomeSource::Checked } else { OutcomeSource::WorkerReported },
             ok: record.interruption.is_none()
                 && record.hook_failures.is_empty()
                 && undelivered.is_empty()
@@ -133,6 +135,16 @@ impl RunReport {
             tests: record.tests.iter().map(TestReport::from).collect(),
         }
     }
+}
+
+/// An attempt has a worker's report only in a project, whose worker says whether it was trusted.
+fn is_checked(record: &RunRecord) -> bool {
+    let attempts = || record.tests.iter().flat_map(|test| &test.attempts);
+    let is_on_trust = |attempt: &AttemptRecord| match &attempt.worker {
+        Some(worker) => worker.is_trusted,
+        None => attempt.cause.is_none(),
+    };
+    attempts().any(|attempt| attempt.worker.is_some()) && !attempts().any(is_on_trust)
 }
 
 /// A retry that passes makes up for a failure, but not for data that an attempt left behind.

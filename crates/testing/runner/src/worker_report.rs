@@ -38,6 +38,20 @@ pub struct WorkerReport {
     pub pictures: Vec<(EvidenceRecord, Arc<[u8]>)>,
 }
 
+impl WorkerReport {
+    /// What readyproof itself saw fail. `None` if the failure is the worker's word.
+    pub(crate) fn failed_check(&self) -> Option<String> {
+        let is_replay = self.purpose == Purpose::Replay;
+        for (number, verdict) in (1..).zip(&self.verdicts) {
+            if let Some(check) = verdict.checks.iter().find(|check| !check.held && (is_replay || check.is_authors)) {
+                let seen = check.seen.lines().next().unwrap_or_default();
+                return Some(format!("the check of expectation {number} did not hold ({}): {seen}", check.check));
+            }
+        }
+        self.problem.clone().filter(|_| is_replay)
+    }
+}
+
 /// Why an attempt was made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, TS)]
 #[serde(rename_all = "lowercase")]

@@ -3,6 +3,8 @@
 //!
 //! Nothing here does I/O. The browser crate performs them, for the page API and the bridge alike.
 
+mod call;
+mod expectation_text;
 mod filled;
 mod parts;
 mod step;
@@ -10,6 +12,8 @@ mod target;
 mod tool;
 pub mod words;
 
+pub use call::{Call, STEPS, Sought, first_argument};
+pub use expectation_text::{is_sought, literals_in, split_check_blocks};
 pub use filled::{FieldKind, holds_text};
 pub use parts::{Paging, matching_lines};
 pub use step::{Absent, Expectation, ScrollTo, Step};

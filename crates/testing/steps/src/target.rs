@@ -46,6 +46,10 @@ impl Target {
         &self.parts
     }
 
+    pub fn has_reference(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Reference(_)))
+    }
+
     /// Whether it names its element by role, text or label. Such a target must match only once.
     pub fn is_by_name(&self) -> bool {
         matches!(self.parts.last(), Some(Part::Role { .. } | Part::Text(_) | Part::Label(_)))

@@ -5,7 +5,6 @@
 //! a script or calls the host.
 
 mod client;
-mod handover;
 mod tools;
 
 use std::{
@@ -15,7 +14,7 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use readyproof_exec::Access;
-use readyproof_runner::{TaskPacket, new_id};
+use readyproof_runner::new_id;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use subtle::ConstantTimeEq;
@@ -26,13 +25,9 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use self::tools::{AttemptTools, with_report};
-pub use self::{
-    client::BridgeClient,
-    handover::{Handover, ToolOutput, ToolReply, take_step},
-    tools::bridge_tools,
-};
-use crate::outcome::Claim;
+use self::tools::{AttemptTools, offered};
+pub use self::{client::BridgeClient, tools::bridge_tools};
+use crate::{handover::ToolOutput, outcome::Claim, performance::Performance};
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
 /// Beside the socket. `readyproof mcp` offers the tools in it, or without it those of every attempt.
@@ -69,36 +64,29 @@ enum Reply {
 
 impl Bridge {
     /// Puts the socket in `folder`, and its address and credential in `access`.
-    pub fn open(
-        folder: &Path,
-        packet: &TaskPacket,
-        handover: Option<Arc<dyn Handover>>,
-        access: &mut Access,
-    ) -> Result<Self, String> {
-        if let Some(handover) = &handover {
-            let tools = serde_json::json!(with_report(handover.tools())).to_string();
-            std::fs::write(folder.join(TOOLS_FILE), tools)
-                .map_err(|error| format!("cannot list the worker's tools: {error}"))?;
-        }
-        let bridge = Self::listen(folder, packet, handover)?;
+    pub fn open(folder: &Path, performance: Arc<Performance>, access: &mut Access) -> Result<Self, String> {
+        let tools = serde_json::json!(offered(performance.handover.tools())).to_string();
+        std::fs::write(folder.join(TOOLS_FILE), tools)
+            .map_err(|error| format!("cannot list the worker's tools: {error}"))?;
+        let bridge = Self::listen(folder, performance)?;
         access.set("READYPROOF_BRIDGE", &bridge.socket.to_string_lossy());
         access.set("READYPROOF_BRIDGE_TOKEN", &bridge.token);
         Ok(bridge)
     }
 
-    fn listen(folder: &Path, packet: &TaskPacket, handover: Option<Arc<dyn Handover>>) -> Result<Self, String> {
+    fn listen(folder: &Path, performance: Arc<Performance>) -> Result<Self, String> {
         let socket = folder.join("bridge");
         let listener =
             UnixListener::bind(&socket).map_err(|error| format!("cannot open the worker's bridge: {error}"))?;
         let token = new_id();
-        let tools = Arc::new(AttemptTools::new(packet, handover));
+        let tools = Arc::new(AttemptTools::new(performance));
         let accepting = tokio::spawn(accept(listener, token.clone(), Arc::clone(&tools)));
         Ok(Self { token, socket, tools, _listener: AbortOnDropHandle::new(accepting) })
     }
 
-    /// What the worker reported, and whether it read a page.
-    pub fn close(self) -> (Option<Claim>, bool) {
-        (self.tools.take_claim(), self.tools.has_read_page())
+    /// What the worker reported.
+    pub fn close(self) -> Option<Claim> {
+        self.tools.take_claim()
     }
 }
 

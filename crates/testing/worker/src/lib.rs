@@ -4,13 +4,17 @@
 mod bridge;
 mod briefing;
 mod builtin;
+mod handover;
 mod outcome;
+mod performance;
 mod probes;
 mod settings;
 mod worker;
 
-pub use bridge::{BridgeClient, Handover, ToolOutput, ToolReply, bridge_tools, take_step};
+pub use bridge::{BridgeClient, bridge_tools};
 pub use builtin::{BuiltInError, BuiltInHost, BuiltIns, OnError, Worker, capture_in_chromium};
+pub use handover::{Handover, Handovers, Manner, OwnContexts, ToolOutput, take_step};
+pub use performance::{Entry, Performance, Terms};
 pub use probes::{
     Aim, CommandCheck, Finding, HttpCheck, Patience, Probe, ProbeTools, Recipient, Rigour, SignedInCheck,
 };

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use readyproof_runner::{Status, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Visitor};
 
@@ -53,20 +52,19 @@ struct NumberedVerdict {
 }
 
 impl Claim {
-    /// Errs unless there is exactly one verdict for each expectation.
-    pub fn judge(&self, expectations: &[String]) -> Result<(Status, Vec<Verdict>), String> {
+    /// Whether each expectation passed, or `None` if the worker was blocked. Errs unless each has exactly one verdict.
+    pub fn passes(&self, expectations: usize) -> Result<Option<Vec<bool>>, String> {
         if self.blocked {
-            return Ok((Status::Blocked, Vec::new()));
+            return Ok(None);
         }
-        let verdict_on = |(number, expectation): (usize, &String)| {
+        let mut passes = Vec::new();
+        for number in 1..=expectations {
             let given = self.verdicts.iter().find(|verdict| verdict.expectation == number);
-            let given = given.ok_or_else(|| format!("the worker gave no verdict on expectation {number}"))?;
-            Ok(Verdict { expectation: expectation.clone(), passed: given.passed, checks: Vec::new() })
-        };
-        let verdicts: Vec<_> = (1..).zip(expectations).map(verdict_on).collect::<Result<_, String>>()?;
-        if verdicts.len() != self.verdicts.len() {
+            passes.push(given.ok_or_else(|| format!("the worker gave no verdict on expectation {number}"))?.passed);
+        }
+        if passes.len() != self.verdicts.len() {
             return Err("the worker gave more verdicts than there are expectations".into());
         }
-        Ok((if verdicts.iter().all(|verdict| verdict.passed) { Status::Passed } else { Status::Failed }, verdicts))
+        Ok(Some(passes))
     }
 }

@@ -26,6 +26,9 @@ pub struct WorkerSettings {
     cwd: Option<PathBuf>,
     /// A deadline shorter than the test's `executionTimeoutMs`.
     pub(crate) timeout_ms: Option<NonZeroU32>,
+    /// `trusted` takes a pass on its word, for a script that makes its own assertions. @default 'checked'
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) verdicts: Option<Verdicts>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize, TS)]
@@ -36,7 +39,18 @@ pub(crate) enum WorkerInput {
     Prompt,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, TS, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdicts {
+    Checked,
+    Trusted,
+}
+
 impl WorkerSettings {
+    pub fn is_trusted(&self) -> bool {
+        self.verdicts == Some(Verdicts::Trusted)
+    }
+
     /// A relative `cwd` starts from `base`.
     pub fn access(&self, environment: &Environment, base: &Path) -> Access {
         Access::of_worker(environment, &self.env, base.join(self.cwd.as_deref().unwrap_or(Path::new("."))))

@@ -16,9 +16,11 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    bridge::{Bridge, Handover},
+    bridge::Bridge,
     briefing::{prompt, with_attempt_ids},
+    handover::{Manner, OwnContext},
     outcome::Claim,
+    performance::{Performance, Terms},
     settings::{WorkerInput, WorkerSettings},
 };
 
@@ -74,33 +76,41 @@ impl StandaloneWorker {
 }
 
 impl PreparedWorker {
-    /// Whatever goes wrong is `blocked`.
+    /// In the attempt's own context, and with nothing recorded. Whatever goes wrong is `blocked`.
     pub async fn execute(&self, packet: &TaskPacket, stop: &CancellationToken) -> WorkerOutcome {
-        self.execute_with(packet, None, stop).await
+        let handover = Arc::new(OwnContext::new(packet, Manner::default()));
+        match Performance::new(packet, handover, self.terms()) {
+            Ok(performance) => self.perform(&performance.into(), stop).await,
+            Err(problem) => {
+                let report = WorkerReport { problem: Some(problem), ..WorkerReport::default() };
+                WorkerOutcome { status: Status::Blocked, is_unknown: false, report }
+            }
+        }
     }
 
-    pub async fn execute_with(
-        &self,
-        packet: &TaskPacket,
-        handover: Option<Arc<dyn Handover>>,
-        stop: &CancellationToken,
-    ) -> WorkerOutcome {
+    pub fn terms(&self) -> Terms {
+        Terms { is_trusted: self.settings.is_trusted(), redactor: self.redactor.clone(), ..Terms::default() }
+    }
+
+    pub async fn perform(&self, performance: &Arc<Performance>, stop: &CancellationToken) -> WorkerOutcome {
         let mut outcome = WorkerOutcome { status: Status::Blocked, is_unknown: false, report: WorkerReport::default() };
-        if let Err(problem) = self.attempt(packet, handover, stop, &mut outcome).await {
-            self.log.write(&label_of(packet), &problem);
-            outcome.report.problem = Some(problem);
+        let problem = self.attempt(performance, stop, &mut outcome).await.err();
+        if let Some(problem) = &problem {
+            self.log.write(&label_of(&performance.packet), problem);
         }
+        let WorkerReport { verdicts, summary, .. } = outcome.report;
+        outcome.report = WorkerReport { verdicts, summary, problem, ..performance.report() };
         outcome
     }
 
     /// Fills in `outcome` as far as it gets. The status is set last.
     async fn attempt(
         &self,
-        packet: &TaskPacket,
-        handover: Option<Arc<dyn Handover>>,
+        performance: &Arc<Performance>,
         stop: &CancellationToken,
         outcome: &mut WorkerOutcome,
     ) -> Result<(), String> {
+        let packet = &performance.packet;
         if packet.expectations.is_empty() {
             return Err(
                 "the test has no expectations, so there is nothing for a worker to judge; list at least one".into()
@@ -110,14 +120,13 @@ impl PreparedWorker {
         let result_file = folder.path().join("result.json");
         let mut access = with_attempt_ids(&self.access, packet);
         access.set("READYPROOF_RESULT_FILE", &result_file.to_string_lossy());
-        let bridge = Bridge::open(folder.path(), packet, handover.clone(), &mut access)?;
-        let brief = handover.as_ref().map(|handover| handover.brief());
+        let bridge = Bridge::open(folder.path(), Arc::clone(performance), &mut access)?;
         let invocation = Invocation {
             argv: &self.settings.command,
             access: &access,
             stdin: match self.settings.input {
                 WorkerInput::Json => format!("{}\n", serde_json::json!(packet)),
-                WorkerInput::Prompt => prompt(packet, brief.as_deref(), &result_file.to_string_lossy()),
+                WorkerInput::Prompt => prompt(performance, &result_file.to_string_lossy()),
             },
             folder,
             log: &self.log,
@@ -129,25 +138,26 @@ impl PreparedWorker {
         let finished =
             finished.ok_or("the worker was ended at its deadline; raise `worker.timeoutMs` if it needs longer")?;
 
-        let secrets = handover.iter().flat_map(|handover| handover.secrets());
-        let redactor = self.redactor.with_secrets(secrets.chain([bridge.token.clone()]));
-        let (bridged, has_read_page) = bridge.close();
-        let claim = only_claim(bridged, finished.collected?);
+        let redactor = performance.redactor().with_secrets([bridge.token.clone()]);
+        let claim = only_claim(bridge.close(), finished.collected?);
         if let Ok(Claim { summary: Some(summary), .. }) = &claim {
             // Redacted before it is cut, so that no secret is cut in half and missed.
             outcome.report.summary = Some(redactor.redact(&summary.0).chars().take(MAX_SUMMARY_CHARACTERS).collect());
         }
-        let judged = claim.and_then(|claim| claim.judge(&packet.expectations));
-        outcome.is_unknown = judged.is_err();
+        let passes = claim.and_then(|claim| claim.passes(packet.expectations.len()));
+        outcome.is_unknown = passes.is_err();
         if !finished.status.success() {
             return Err(format!("the worker ended with {}; its output is in the private log", finished.status));
         }
-        let (status, verdicts) = judged?;
-        if status != Status::Blocked && packet.session.is_some() && !has_read_page {
-            return Err("the worker gave verdicts without reading the page through its bridge".into());
-        }
-        outcome.report.verdicts = verdicts;
-        outcome.status = status;
+        let Some(passes) = passes? else { return Ok(()) };
+        let advice = "a script that makes its own assertions needs `verdicts: trusted`";
+        performance.require_support(&passes).map_err(|lack| match performance.terms.is_trusted {
+            true => "the worker gave verdicts without reading the page through its bridge".into(),
+            false => format!("the worker's verdicts are unchecked ({lack}); {advice}"),
+        })?;
+        outcome.report.verdicts = performance.verdicts(&passes).await;
+        let has_passed = outcome.report.verdicts.iter().all(|verdict| verdict.passed);
+        outcome.status = if has_passed { Status::Passed } else { Status::Failed };
         Ok(())
     }
 

@@ -17,6 +17,8 @@ pub struct PageAddress {
     pub redactor: Option<Redactor>,
     /// `fill` then refuses a field in a document of any other origin.
     pub origins_for_text: Option<Vec<String>>,
+    /// A target must then match exactly one element, by its whole name.
+    pub is_replay: bool,
 }
 
 #[derive(Clone)]
@@ -38,6 +40,7 @@ impl PageAddress {
             timeout: None,
             redactor: None,
             origins_for_text: None,
+            is_replay: false,
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use super::{
     call::{Call, Try, TryError},
     document::Document,
-    script::{Answer, FrameToSearch, Listeners},
+    script::{Answer, FrameToSearch},
 };
 use crate::error::{Error, Result};
 
@@ -18,6 +18,7 @@ pub(super) enum Query<'a> {
     Text,
     Snapshot { frame_path: &'a str, first_number: u64 },
     Locate,
+    Lasting { is_for_action: bool, may_be_hidden: bool },
     Frame,
     IsChecked,
     Corners,
@@ -152,9 +153,8 @@ impl Call<'_> {
         query: Query<'_>,
     ) -> Try<(Document, T)> {
         loop {
-            let is_snapshot = matches!(query, Query::Snapshot { .. });
-            let listeners = if is_snapshot { Listeners::Seen } else { listeners_for(sought) };
-            match self.answer_of(&document, "ask", (sought.parts, query), listeners).await? {
+            let function = if matches!(query, Query::Lasting { .. }) { "lastingTarget" } else { "ask" };
+            match self.answer_of(&document, function, (sought.parts, query)).await? {
                 Answer::Done(value) => return Ok((document, value)),
                 Answer::InFrames(frames) => (document, sought) = self.choose_frame(&document, sought, frames).await?,
                 other => return Err(as_error(other, sought.target)),
@@ -201,11 +201,10 @@ impl Call<'_> {
             frames: Vec<FrameToSearch>,
         }
         async move {
-            let found: Found =
-                match self.answer_of(document, "observe", (sought.parts, wants), listeners_for(sought)).await? {
-                    Answer::Done(found) => found,
-                    other => return Err(as_error(other, sought.target)),
-                };
+            let found: Found = match self.answer_of(document, "observe", (sought.parts, wants)).await? {
+                Answer::Done(found) => found,
+                other => return Err(as_error(other, sought.target)),
+            };
             let matches = found.matches.into_iter().map(|each| (document.clone(), each)).collect();
             let mut observed = Observed { matches, is_partial: false };
             for FrameToSearch { held, first_part } in found.frames {
@@ -228,12 +227,6 @@ pub(super) fn if_loaded<T>(read: Try<T>) -> Try<Option<T>> {
         Err(TryError::WaitingFor(_) | TryError::Interrupted) => Ok(None),
         Err(failed) => Err(failed),
     }
-}
-
-fn listeners_for(sought: Sought) -> Listeners {
-    let is_affordance =
-        |part: &Part| matches!(part, Part::Role { role, .. } if ["clickable", "dropzone"].contains(&role.as_str()));
-    if sought.parts.iter().any(is_affordance) { Listeners::Seen } else { Listeners::Unseen }
 }
 
 fn as_error<T>(answer: Answer<T>, target: &Target) -> TryError {

@@ -14,6 +14,7 @@ mod mouse;
 mod navigation;
 mod news;
 mod reading;
+mod replaying;
 mod request;
 mod script;
 mod state;

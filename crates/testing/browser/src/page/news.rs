@@ -9,7 +9,7 @@ use super::{
     address::describe_page,
     call::{Call, Try, TryError},
     document::Document,
-    status::{APPEARING_TIME, Status},
+    status::Status,
 };
 use crate::{downloads::State, error::Result};
 
@@ -67,7 +67,7 @@ impl Call<'_> {
 
     /// Lets what is fading in appear. It does not wait for requests, which a page may make without end.
     pub async fn settle_for_reading(&self) -> Result<Status> {
-        let deadline = Instant::now() + APPEARING_TIME;
+        let deadline = Instant::now() + self.appearing_time();
         self.retry(|| async {
             let status = self.status(deadline.saturating_duration_since(Instant::now())).await?;
             if !status.is_settled() {

@@ -10,7 +10,6 @@ use super::{
     call::{Call, Try, TryError},
     document::{Document, Embedding},
     elements::{MarkedText, Point, Query, if_loaded},
-    script::Listeners,
 };
 use crate::error::{Error, Result};
 
@@ -119,7 +118,7 @@ impl Call<'_> {
     ) -> BoxFuture<'a, Try<String>> {
         async move {
             let parameters = (frame_path, *last_reference + 1);
-            let marked = self.answer_of(document, "pageSnapshot", parameters, Listeners::Seen).await?.about_page()?;
+            let marked = self.answer_of(document, "pageSnapshot", parameters).await?.about_page()?;
             self.with_snapshots_of_frames(document, marked, last_reference).await
         }
         .boxed()

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::{
     call::{Call, Try, TryError},
     document::Document,
-    status::{APPEARING_TIME, Status},
+    status::Status,
 };
 use crate::{
     connection::CallError,
@@ -23,6 +23,7 @@ const SCRIPTS: &str = concat!(
     include_str!("scripts/roles.js"),
     include_str!("scripts/references.js"),
     include_str!("scripts/targets.js"),
+    include_str!("scripts/lasting.js"),
     include_str!("scripts/snapshot.js"),
     include_str!("scripts/guard.js"),
     include_str!("scripts/pointer.js"),
@@ -32,13 +33,6 @@ const SCRIPTS: &str = concat!(
     "return entry; })() });\n",
 );
 const ENTRY: &str = "window[Symbol.for('readyproof')]";
-
-/// Whether a call needs to see which events an element listens for, which costs a little.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Listeners {
-    Seen,
-    Unseen,
-}
 
 #[derive(Deserialize)]
 struct Reply<T> {
@@ -135,7 +129,7 @@ impl Call<'_> {
         function: &str,
         parameters: impl Serialize,
     ) -> Try<T> {
-        self.answer_of(document, function, parameters, Listeners::Unseen).await?.about_page()
+        self.answer_of(document, function, parameters).await?.about_page()
     }
 
     /// Parameters travel as JSON, so a target or a text never becomes code.
@@ -144,23 +138,21 @@ impl Call<'_> {
         document: &Document,
         function: &str,
         parameters: impl Serialize,
-        listeners: Listeners,
     ) -> Try<Answer<T>> {
         let parameters = serde_json::to_string(&parameters).expect("parameters have only string keys");
-        let lent = if listeners == Listeners::Seen { "getEventListeners" } else { "null" };
         let wants_status = document.embedding.is_none() && self.status_watch.lock().wants_status_after(function);
-        let patience = serde_json::json!(wants_status.then_some(APPEARING_TIME.as_millis()));
+        let patience = serde_json::json!(wants_status.then_some(self.appearing_time().as_millis()));
         let frame_id = &document.frame_id;
         let arrivals = self.arrivals_of(frame_id);
+        let is_exact = self.address.is_replay;
         let mut has_scripts =
             self.context.read_tabs(|tabs| tabs.frame(frame_id).is_some_and(|frame| frame.has_scripts));
         loop {
-            let scripts = if has_scripts { "" } else { SCRIPTS };
-            let expression = format!("{scripts}{ENTRY}?.call('{function}', {parameters}, {lent}, {patience}) ?? null");
-            let command = EvaluateParams {
-                include_command_line_api: Some(listeners == Listeners::Seen),
-                ..evaluation(document, &expression)
-            };
+            let (scripts, lent) = if has_scripts { ("", "null") } else { (SCRIPTS, "getEventListeners") };
+            let expression =
+                format!("{scripts}{ENTRY}?.call('{function}', {parameters}, {lent}, {patience}, {is_exact}) ?? null");
+            let command =
+                EvaluateParams { include_command_line_api: Some(!has_scripts), ..evaluation(document, &expression) };
             let completion: Completion = self.context.connection.call_as(Some(&document.session), command).await?;
             match completion.value()? {
                 Some(Reply { answer, status }) => {

@@ -4,11 +4,20 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::call::Call;
+
 /// How long a reply or a snapshot waits for what is fading or sliding in.
-pub(super) const APPEARING_TIME: Duration = Duration::from_millis(600);
+const APPEARING_TIME: Duration = Duration::from_millis(600);
 
 /// The script functions that a step can end with.
 const LAST_FUNCTIONS: [&str; 4] = ["finishFill", "hasClickLanded", "nextTask", "pageSnapshot"];
+
+impl Call<'_> {
+    /// Nobody reads the replies of a replay, and its next step waits for its own target.
+    pub fn appearing_time(&self) -> Duration {
+        if self.address.is_replay { Duration::ZERO } else { APPEARING_TIME }
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use readyproof_steps::{Paging, Step, Target, matching_lines};
 
-use super::{address::describe_page, call::Call, mouse::Clicks, status::APPEARING_TIME};
+use super::{address::describe_page, call::Call, mouse::Clicks};
 use crate::{
     context::KeptReading,
     error::{Error, Result},
@@ -150,7 +150,7 @@ impl Call<'_> {
     async fn settled_snapshot(&self, target: &Option<Target>, search: &Option<String>) -> Result<(String, String)> {
         self.status_watch.lock().is_on = true;
         let mut text = self.read(Reading::Snapshot, target, search, None).await?;
-        let mut status = self.retry(|| self.status(APPEARING_TIME)).await?;
+        let mut status = self.retry(|| self.status(self.appearing_time())).await?;
         if !status.is_settled() {
             status = self.settle_for_reading().await?;
             text = self.read(Reading::Snapshot, target, search, None).await?;

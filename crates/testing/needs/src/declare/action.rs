@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use readyproof_steps::Step;
+use readyproof_steps::{Call, Step};
 use readyproof_worker::{CommandCheck, HttpCheck};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
@@ -18,6 +18,8 @@ pub struct Action {
     /// For each name, a JSON pointer or a pattern with one group.
     pub save: BTreeMap<String, String>,
     pub save_secret: BTreeMap<String, String>,
+    /// In a recording, the number of the expectation that it checks.
+    pub expectation: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -79,6 +81,22 @@ impl Action {
         }
     }
 
+    /// As a worker would make it.
+    pub fn as_call(&self) -> Call {
+        let (name, mut arguments) = self.parts();
+        if let Some(by) = &self.by {
+            arguments.insert("by".into(), json!(by));
+        }
+        for (key, saves) in [("save", &self.save), ("saveSecret", &self.save_secret)] {
+            arguments.insert(key.into(), json!(saves));
+        }
+        Call::new(&name, arguments, self.expectation)
+    }
+
+    pub fn of_call(call: &Call) -> Result<Self, String> {
+        Self::deserialize(json!({ &call.tool: call.arguments })).map_err(|error| error.to_string())
+    }
+
     /// The same step with each of its texts filled in.
     pub fn filled(&self, fill: Filler) -> Result<Self, String> {
         let (name, mut arguments) = self.parts();
@@ -129,16 +147,8 @@ fn fill_value(value: &mut Value, place: Place, fill: Filler) -> Result<(), Strin
 
 impl Serialize for Action {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (name, mut arguments) = self.parts();
-        if let Some(by) = &self.by {
-            arguments.insert("by".into(), json!(by));
-        }
-        for (key, saves) in [("save", &self.save), ("saveSecret", &self.save_secret)] {
-            if !saves.is_empty() {
-                arguments.insert(key.into(), json!(saves));
-            }
-        }
-        json!({ name: arguments }).serialize(serializer)
+        let call = self.as_call();
+        json!({ &call.tool: call.arguments }).serialize(serializer)
     }
 }
 

@@ -3,24 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use readyproof_exec::Environment;
-use readyproof_files::server_of;
-use readyproof_steps::Step;
+use readyproof_files::{parse_yaml, server_of};
+use readyproof_steps::{STEPS, Step, split_check_blocks};
 
 use super::{
-    action::{Action, Kind},
+    action::{Action, Actions, Kind},
     compile::BASE_URL,
     need::{Need, Part},
     needs::Needs,
-    reading::STEPS,
     template::{Name, placeholders_in},
 };
 use crate::supply::Source;
 
 /// More would not fit among a scenario's bindings in any case.
 const MAX_DEPTH: usize = 32;
-const RESERVED_NAMES: [&str; 3] = ["self", "input", BASE_URL];
+const RESERVED_NAMES: [&str; 4] = ["self", "input", "saved", BASE_URL];
 const RESERVED_TOOLS: [&str; 2] = ["brief", "report"];
-const RESERVED_INPUTS: [&str; 4] = ["by", "save", "saveSecret", "contains"];
+const RESERVED_INPUTS: [&str; 6] = ["by", "save", "saveSecret", "contains", "expectation", "step"];
 
 /// What the rest of the project has.
 pub struct Surroundings<'p> {
@@ -62,6 +61,38 @@ pub(super) fn check(needs: &Needs, surroundings: &Surroundings) -> Checked {
         Checker { needs, surroundings, name, need, ancestors }.check().map_err(blame(name))?;
     }
     Ok(())
+}
+
+impl Needs {
+    /// The steps of a scenario's `check` blocks, which may use its needs and their parents.
+    pub fn authors_checks(
+        &self,
+        listed: &[String],
+        expectations: &[String],
+        surroundings: &Surroundings,
+    ) -> Result<Vec<Action>, Fault> {
+        let ancestors = self.in_order(listed.iter().map(String::as_str));
+        let checker = Checker { needs: self, surroundings, name: BASE_URL, need: self.get(BASE_URL), ancestors };
+        let mut checks = Vec::new();
+        for (number, expectation) in (1..).zip(expectations) {
+            for block in split_check_blocks(expectation).1 {
+                let line = |number: usize| block.lines().nth(number.saturating_sub(1)).unwrap_or("check").trim();
+                let read = parse_yaml::<Actions>(block).map_err(|error| {
+                    Fault::new(line(error.line), format!("in its `check` block: {}", error.problem))
+                })?;
+                let steps = read.map(|actions| actions.0).unwrap_or_default();
+                steps.iter().try_for_each(|step| checker.check_step(Part::Check, step))?;
+                if !steps.iter().any(|step| step.as_call().can_check()) {
+                    return Err(Fault::new(
+                        line(1),
+                        "this `check` block could not fail; add an `expect`, an `http` or a `command`",
+                    ));
+                }
+                checks.extend(steps.into_iter().map(|step| Action { expectation: Some(number), ..step }));
+            }
+        }
+        Ok(checks)
+    }
 }
 
 /// `path` leads from a need to one of its ancestors.

@@ -10,7 +10,7 @@ use readyproof_json::Digest;
 use readyproof_readiness::{Binding, BindingKind};
 
 use super::{
-    action::Kind,
+    action::{Action, Kind},
     check::Fault,
     need::{Need, Part},
     needs::Needs,
@@ -37,6 +37,8 @@ pub struct Compiled {
     pub digests: BTreeMap<String, Digest>,
     /// The values that its text mentions, as `need.key`.
     pub mentioned: BTreeSet<String>,
+    /// The steps of its `check` blocks.
+    pub checks: Vec<Action>,
 }
 
 /// What a binding is about. Its id is `NEED:PART`.

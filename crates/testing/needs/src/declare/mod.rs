@@ -11,7 +11,7 @@ mod template;
 mod tests;
 
 pub use self::{
-    action::{Action, Kind, Totp},
+    action::{Action, Actions, Kind, Totp},
     check::{Fault, Surroundings},
     compile::{BASE_URL, BindingPart, Compiled, MECHANISM},
     need::{Need, Part},

@@ -100,6 +100,8 @@ pub enum Part<'n> {
     SignIn,
     Probe,
     Tool(&'n str),
+    /// A scenario's `check` block, which is no need's.
+    Check,
 }
 
 impl fmt::Display for Part<'_> {
@@ -110,6 +112,7 @@ impl fmt::Display for Part<'_> {
             Self::Remove => "remove",
             Self::SignIn => "signIn",
             Self::Probe => "probe",
+            Self::Check => "check",
             Self::Tool(name) => name,
         })
     }
@@ -144,6 +147,7 @@ impl Need {
             Part::Remove => self.remove.as_ref(),
             Part::SignIn => self.sign_in.as_ref(),
             Part::Probe => self.probe.as_ref(),
+            Part::Check => None,
             Part::Tool(name) => self.tools.as_ref().and_then(|tools| tools.get(name)).map(|tool| &tool.steps),
         };
         actions.map_or(&[], |actions| &actions.0)

@@ -7,6 +7,7 @@ use readyproof_json::Digest;
 use super::{
     action::Kind,
     check::{Fault, Surroundings, check},
+    compile::BASE_URL,
     need::{Need, Part},
     template::{Name, placeholders_in},
 };
@@ -16,12 +17,14 @@ use super::{
 pub struct Needs {
     declared: BTreeMap<String, Need>,
     digests: BTreeMap<String, Digest>,
+    /// It declares nothing. Steps that are no need's count as its own.
+    base_url: Need,
 }
 
 impl Needs {
     pub fn new(declared: BTreeMap<String, Need>, surroundings: &Surroundings) -> Result<Self, Fault> {
         let digest = |(name, need): (&String, &Need)| (name.clone(), Digest::of_json("readyproof/need/v1", need));
-        let needs = Self { digests: declared.iter().map(digest).collect(), declared };
+        let needs = Self { digests: declared.iter().map(digest).collect(), declared, base_url: Need::default() };
         check(&needs, surroundings)?;
         Ok(needs)
     }
@@ -36,7 +39,7 @@ impl Needs {
 
     /// For a name that has been checked.
     pub(crate) fn get(&self, name: &str) -> &Need {
-        &self.declared[name]
+        if name == BASE_URL { &self.base_url } else { &self.declared[name] }
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&String, &Need)> {

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::BTreeMap, fmt, iter::once};
 
-use readyproof_steps::{Step, Tool};
+use readyproof_steps::{Step, Tool, first_argument};
 use readyproof_worker::{CommandCheck, HttpCheck};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{
@@ -12,45 +12,9 @@ use serde::{
         value::{MapAccessDeserializer, MapDeserializer, SeqAccessDeserializer},
     },
 };
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, json};
 
 use super::action::{Action, Actions, Function, Kind, Totp};
-
-/// Every step, with the argument that a scalar stands for.
-pub const STEPS: [(&str, &str); 21] = [
-    ("navigate", "url"),
-    ("back", ""),
-    ("reload", ""),
-    ("tab", "number"),
-    ("snapshot", "target"),
-    ("click", "target"),
-    ("hover", "target"),
-    ("drag", "target"),
-    ("scroll", "target"),
-    ("fill", "target"),
-    ("select", "target"),
-    ("check", "target"),
-    ("press", "key"),
-    ("upload", "target"),
-    ("read_text", "target"),
-    ("screenshot", "target"),
-    ("expect", "text"),
-    ("http", "url"),
-    ("command", "run"),
-    ("totp", "secret"),
-    ("function", "name"),
-];
-
-fn first_argument(step: &str) -> Option<&'static str> {
-    STEPS.iter().find(|(name, _)| *name == step).map(|(_, argument)| *argument)
-}
-
-impl Action {
-    /// A tool's call, as the bridge gets it.
-    pub fn named(name: &str, arguments: &RawValue) -> serde_json::Result<Self> {
-        Arguments(name).deserialize(arguments)
-    }
-}
 
 impl<'de> Deserialize<'de> for Action {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -151,7 +115,8 @@ impl<'de> Visitor<'de> for Arguments<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Action, A::Error> {
-        let mut own = OwnArguments { map, by: None, save: BTreeMap::new(), save_secret: BTreeMap::new() };
+        let mut own =
+            OwnArguments { map, by: None, save: BTreeMap::new(), save_secret: BTreeMap::new(), expectation: None };
         let arguments = MapAccessDeserializer::new(&mut own);
         let kind = match self.0 {
             "http" => Kind::Http(Deserialize::deserialize(arguments)?),
@@ -164,7 +129,7 @@ impl<'de> Visitor<'de> for Arguments<'_> {
             }
             name => Kind::Tool { name: name.into(), inputs: Deserialize::deserialize(arguments)? },
         };
-        Ok(Action { kind, by: own.by, save: own.save, save_secret: own.save_secret })
+        Ok(Action { kind, by: own.by, save: own.save, save_secret: own.save_secret, expectation: own.expectation })
     }
 }
 
@@ -184,6 +149,7 @@ struct OwnArguments<A> {
     by: Option<String>,
     save: BTreeMap<String, String>,
     save_secret: BTreeMap<String, String>,
+    expectation: Option<usize>,
 }
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for OwnArguments<A> {
@@ -193,6 +159,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for OwnArguments<A> {
         while let Some(key) = self.map.next_key::<String>()? {
             match key.as_str() {
                 "by" => self.by = Some(self.map.next_value()?),
+                "expectation" => self.expectation = Some(self.map.next_value()?),
                 "save" => self.save = self.map.next_value()?,
                 "saveSecret" => self.save_secret = self.map.next_value()?,
                 _ => return seed.deserialize(key.into_deserializer()).map(Some),

@@ -24,6 +24,9 @@ impl Scope {
 
 impl Work<'_> {
     pub(super) async fn send(&self, check: &HttpCheck, by: Option<&str>) -> Result<Reading, Miss> {
+        if self.control_timeout.is_some() && !["GET", "HEAD"].contains(&check.method().as_str()) {
+            return Err("it was dropped".to_owned().into());
+        }
         let check = self.addressed(check.clone(), by).await?;
         let exchanged = time::timeout(CALL_TIMEOUT, check.exchange(&self.scope.setting.network)).await;
         let late = |_| format!("no answer came within {} seconds", CALL_TIMEOUT.as_secs());

@@ -20,7 +20,7 @@ impl Work<'_> {
     /// The context that a step by `by` has used.
     pub(super) fn known_context(&self, by: Option<&str>) -> Option<String> {
         let own_context = self.scope.packet.as_ref().and_then(|packet| packet.context_id()).map(String::from);
-        let is_workers = |part| matches!(part, Part::Probe | Part::Tool(_));
+        let is_workers = |part| matches!(part, Part::Probe | Part::Tool(_) | Part::Check);
         match self.role_of(by) {
             None if is_workers(self.part) => own_context,
             role => self.scope.known_context(role.unwrap_or_default()),
@@ -33,10 +33,11 @@ impl Work<'_> {
         let context_id = match (self.role_of(by), own_context) {
             (Some(role), _) if role == self.need && self.part == Part::SignIn => scope.open_context_for(role).await?,
             (Some(role), _) => scope.context_of(role, self.stop).await?,
-            (None, Some(id)) if matches!(self.part, Part::Tool(_)) => id.into(),
+            (None, Some(id)) if matches!(self.part, Part::Tool(_) | Part::Check) => id.into(),
             (None, _) => scope.open_context_for("").await?,
         };
         let mut address = PageAddress::new(&context_id, TabChoice::Front);
+        address.timeout = self.control_timeout;
         let is_check = matches!(step, Step::Expect(_));
         if is_check && self.seeks_absence {
             address.timeout = Some(ABSENCE_TIME);

@@ -90,10 +90,14 @@ impl Scope {
         self.contexts.lock().get(role).cloned()
     }
 
+    pub fn context_ids(&self) -> Vec<String> {
+        self.contexts.lock().values().cloned().collect()
+    }
+
     /// Those that the scope opened. The runner closes its own.
     pub(super) async fn close_contexts(&self) -> Result<(), String> {
         let own = self.packet.as_ref().and_then(|packet| packet.context_id());
-        let ids: Vec<_> = self.contexts.lock().values().cloned().collect();
+        let ids = self.context_ids();
         let mut result = Ok(());
         for id in ids.iter().filter(|id| Some(id.as_str()) != own) {
             result = result.and(close_context(id).await.map_err(|error| error.message));

@@ -30,6 +30,8 @@ pub struct Work<'w> {
     pub inputs: Option<&'w BTreeMap<String, String>>,
     /// `exists` is being tried in order to see that it no longer holds.
     pub(super) seeks_absence: bool,
+    /// In a control: requests that could change anything are dropped, and a step is tried for only this long.
+    pub control_timeout: Option<Duration>,
     pub stop: &'w CancellationToken,
 }
 
@@ -72,7 +74,7 @@ impl From<String> for Miss {
 
 impl<'w> Work<'w> {
     pub fn new(scope: &'w Scope, need: &'w str, part: Part<'w>, stop: &'w CancellationToken) -> Self {
-        Self { scope, need, part, inputs: None, seeks_absence: false, stop }
+        Self { scope, need, part, inputs: None, seeks_absence: false, control_timeout: None, stop }
     }
 
     pub(super) fn steps(&self) -> &'w [Action] {
@@ -80,7 +82,7 @@ impl<'w> Work<'w> {
     }
 
     pub(super) fn timeout(&self) -> Duration {
-        self.scope.setting.needs.get(self.need).timeout()
+        self.control_timeout.unwrap_or(self.scope.setting.needs.get(self.need).timeout())
     }
 
     /// Gives what the last step read. The future is boxed because a step can have a role sign in.
@@ -123,7 +125,7 @@ impl<'w> Work<'w> {
         }
     }
 
-    async fn perform(&self, action: &Action) -> Result<Reading, Miss> {
+    pub async fn perform(&self, action: &Action) -> Result<Reading, Miss> {
         self.perform_filled(&self.filled(action)?).await
     }
 
@@ -131,7 +133,7 @@ impl<'w> Work<'w> {
     pub async fn perform_filled(&self, action: &Action) -> Result<Reading, Miss> {
         let only_reads = match &action.kind {
             Kind::Http(check) => ["GET", "HEAD"].contains(&check.method().as_str()),
-            Kind::Command(check) => self.part == Part::Exists && !check.once,
+            Kind::Command(check) => matches!(self.part, Part::Exists | Part::Check) && !check.once,
             Kind::Page(step) => step.reads_page() && action.saves().next().is_some(),
             _ => false,
         };

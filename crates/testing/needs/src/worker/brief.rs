@@ -24,7 +24,7 @@ impl Handed {
     pub(super) fn written_brief(&self) -> String {
         let scope = self.scope();
         let mut brief = Brief {
-            base_url: scope.setting.base_url.as_str().trim_end_matches('/').into(),
+            base_url: self.base_url().into(),
             roles: self.those_with(Need::is_role).into_iter().map(String::from).collect(),
             values: BTreeMap::new(),
             secrets: Vec::new(),

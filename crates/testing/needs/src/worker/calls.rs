@@ -2,43 +2,71 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
-use readyproof_browser::{Output, Page, PageAddress, TabChoice};
-use readyproof_steps::Step;
-use readyproof_worker::{ToolOutput, ToolReply, take_step};
-use serde_json::value::RawValue;
+use readyproof_browser::{Output, Page, PageAddress};
+use readyproof_steps::{Call, Step, words::has_whole};
+use readyproof_worker::{Handover, ToolOutput, take_step};
 use tokio_util::sync::CancellationToken;
 
 use super::{Handed, tools::BRIEF};
 use crate::{
-    declare::{Action, Kind, Need, Part, Place, fill},
-    supply::{Miss, Reading, Work},
+    declare::{Action, BASE_URL, Kind, Need, Part, Place, fill},
+    supply::{Miss, Reading, Source, Work},
 };
 
 const MAX_REPLY_CHARACTERS: usize = 20_000;
 
 impl Handed {
-    pub(super) async fn answer(&self, name: &str, arguments: &RawValue) -> Result<ToolReply, String> {
-        if name == BRIEF {
-            return Ok(ToolReply::text(self.written_brief()));
+    pub(super) async fn answer(&self, call: &Call) -> Result<ToolOutput, String> {
+        if call.tool == BRIEF {
+            return Ok(ToolOutput::Text(self.written_brief()));
         }
-        let answered = self.perform(name, arguments).await;
+        let answered = self.perform_and_save(call).await;
         // The call may have saved a new secret.
         let redactor = self.scope().redactor();
         match answered {
-            Ok(ToolReply { output: ToolOutput::Text(text), has_read_page }) => {
-                Ok(ToolReply { output: ToolOutput::Text(redactor.redact(&text)), has_read_page })
-            }
+            Ok(ToolOutput::Text(text)) => Ok(ToolOutput::Text(redactor.redact(&text))),
             Ok(picture) => Ok(picture),
             Err(problem) => Err(redactor.redact(&problem)),
         }
     }
 
-    async fn perform(&self, name: &str, arguments: &RawValue) -> Result<ToolReply, String> {
-        let written = Action::named(name, arguments).map_err(|error| error.to_string())?;
-        if written.saves().next().is_some() {
-            return Err("a worker cannot save; read the value from the reply".into());
+    /// It saves from the reply as the worker gets it, so no secret can be saved.
+    async fn perform_and_save(&self, call: &Call) -> Result<ToolOutput, String> {
+        let mut action = Action::of_call(call)?;
+        let mut saves = std::mem::take(&mut action.save);
+        saves.append(&mut action.save_secret);
+        if matches!(action.kind, Kind::Totp(_)) && saves.is_empty() {
+            saves.insert("code".into(), r"(\d+)".into());
         }
-        let (action, secret_owners) = self.filled(&written)?;
+        let output = self.perform(&action).await?;
+        for (key, source) in saves {
+            let ToolOutput::Text(reply) = &output else { return Err("a picture has nothing to save".into()) };
+            let reply = self.scope().redactor().redact(reply);
+            let found = Source::parse(&source)?.find(without_status(&action, &reply));
+            self.saved
+                .lock()
+                .insert(key.clone(), found.ok_or_else(|| format!("what it read has nothing to save as `{key}`"))?);
+        }
+        Ok(output)
+    }
+
+    /// A step of a `check` block, which may use the scenario's needs and their parents.
+    pub(super) async fn as_author(&self, action: &Action) -> Result<String, String> {
+        let stop = CancellationToken::new();
+        match self.work(BASE_URL, Part::Check, &stop).perform(action).await {
+            Ok(reading) => Ok(self.printed(&reading)),
+            Err(miss) => Err(self.printed_miss(miss)),
+        }
+    }
+
+    fn work<'w>(&'w self, need: &'w str, part: Part<'w>, stop: &'w CancellationToken) -> Work<'w> {
+        let mut work = Work::new(self.scope(), need, part, stop);
+        work.control_timeout = self.manner.control_timeout;
+        work
+    }
+
+    async fn perform(&self, written: &Action) -> Result<ToolOutput, String> {
+        let (action, secret_owners) = self.filled(written)?;
         let by = action.by.as_deref();
         match &action.kind {
             Kind::Page(step) => self.in_page(step, by, &secret_owners).await,
@@ -73,9 +101,6 @@ impl Handed {
 
     /// Also gives the needs whose secrets it now holds.
     fn filled(&self, action: &Action) -> Result<(Action, Vec<String>), String> {
-        if self.attempt.compiled.listed.is_empty() {
-            return Ok((action.clone(), Vec::new()));
-        }
         let owners = RefCell::new(Vec::new());
         let filled = action.filled(&|template, place| {
             fill(template, place, |placeholder| {
@@ -119,14 +144,19 @@ impl Handed {
         }
     }
 
-    async fn in_page(&self, step: &Step, by: Option<&str>, secret_owners: &[String]) -> Result<ToolReply, String> {
+    pub(super) fn address_of(&self, by: Option<&str>) -> Result<PageAddress, String> {
         let scope = self.scope();
         let context_id = if by.is_none() && self.those_with(Need::is_role).is_empty() {
             scope.packet.as_ref().and_then(|packet| packet.context_id()).map(String::from)
         } else {
             scope.known_context(self.choose(by, "a browser of its own", Need::is_role)?)
         };
-        let mut address = PageAddress::new(&context_id.ok_or("this attempt has no browser")?, TabChoice::Front);
+        Ok(self.manner.address(&context_id.ok_or("this attempt has no browser")?))
+    }
+
+    async fn in_page(&self, step: &Step, by: Option<&str>, secret_owners: &[String]) -> Result<ToolOutput, String> {
+        let scope = self.scope();
+        let mut address = self.address_of(by)?;
         let page = Page::at(address.clone()).map_err(|error| error.message)?;
         let redactor = scope.redactor();
         if matches!(step, Step::Screenshot { .. }) {
@@ -136,7 +166,7 @@ impl Handed {
             }
         }
         if let Step::Navigate { url } = step
-            && page.url().await.is_ok_and(|url| url == "about:blank")
+            && !page.is_on_the_web().await
         {
             return take_step(address, &Step::Navigate { url: scope.setting.url(url)?.into() }).await;
         }
@@ -146,26 +176,32 @@ impl Handed {
     }
 
     /// With `waits`, a request that only reads is repeated until it holds.
-    async fn as_need(&self, need: &str, action: &Action, waits: bool) -> Result<ToolReply, String> {
+    async fn as_need(&self, need: &str, action: &Action, waits: bool) -> Result<ToolOutput, String> {
         let stop = CancellationToken::new();
-        let work = Work::new(self.scope(), need, Part::Probe, &stop);
+        let work = self.work(need, Part::Probe, &stop);
         let action = Action { by: Some(need.into()), ..action.clone() };
         match if waits { work.perform_filled(&action).await } else { work.try_once(&action).await } {
-            Ok(reading) => Ok(ToolReply::text(self.printed(&reading))),
-            Err(Miss { reason, reading, .. }) => Err(format!("{reason}\n{}", self.printed(&reading)).trim_end().into()),
+            Ok(reading) => Ok(ToolOutput::Text(self.printed(&reading))),
+            Err(miss) => Err(self.printed_miss(miss)),
         }
     }
 
+    fn printed_miss(&self, Miss { reason, reading, .. }: Miss) -> String {
+        format!("{reason}\n{}", self.printed(&reading)).trim_end().into()
+    }
+
     /// It gives what its steps saved, or else what the last one read.
-    async fn call_named(&self, name: &str, inputs: &BTreeMap<String, String>) -> Result<ToolReply, String> {
+    async fn call_named(&self, name: &str, inputs: &BTreeMap<String, String>) -> Result<ToolOutput, String> {
         let tool_of = |(owner, need): (_, &'_ Need)| Some((owner, need.tools.as_ref()?.get(name)?.clone()));
         let (owner, tool) = self.listed().find_map(tool_of).ok_or_else(|| format!("there is no tool `{name}`"))?;
+        let mut inputs = inputs.clone();
+        let wanted = inputs.remove("contains");
         if !inputs.keys().eq(tool.inputs.keys()) {
             return Err(format!("`{name}` takes the inputs {:?}", Vec::from_iter(tool.inputs.keys())));
         }
         let stop = CancellationToken::new();
-        let mut work = Work::new(self.scope(), owner, Part::Tool(name), &stop);
-        work.inputs = Some(inputs);
+        let mut work = self.work(owner, Part::Tool(name), &stop);
+        work.inputs = Some(&inputs);
         let last = work.perform_all().await?;
         let mut saved = BTreeMap::new();
         for (key, ..) in tool.steps.0.iter().flat_map(Action::saves) {
@@ -176,7 +212,10 @@ impl Handed {
         } else {
             serde_json::json!(saved).to_string()
         };
-        Ok(ToolReply::text(if text.is_empty() { "Done.".into() } else { text }))
+        if wanted.is_some_and(|wanted| wanted.trim().is_empty() || !has_whole(&text, &wanted)) {
+            return Err(format!("its reply lacks the expected text\n{text}"));
+        }
+        Ok(ToolOutput::Text(if text.is_empty() { "Done.".into() } else { text }))
     }
 
     /// It is redacted before it is cut, so that no secret is cut in half and missed.
@@ -190,5 +229,14 @@ impl Handed {
             Some((end, _)) => format!("{}\n(The rest is left out.)", &whole[..end]),
             None => whole,
         }
+    }
+}
+
+/// A request's or a command's reply starts with how it ended.
+pub(super) fn without_status<'r>(action: &Action, reply: &'r str) -> &'r str {
+    if matches!(action.kind, Kind::Http(_) | Kind::Command(_)) {
+        reply.split_once("\n\n").map_or("", |(_, body)| body)
+    } else {
+        reply
     }
 }

@@ -6,71 +6,72 @@ mod calls;
 mod probe;
 mod tools;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use futures::{FutureExt, future::BoxFuture};
+use parking_lot::Mutex;
 use readyproof_browser::{Page, PageAddress, TabChoice};
 use readyproof_runner::TaskPacket;
-use readyproof_steps::{Step, Tool};
-use readyproof_worker::{Handover, ToolReply};
-use serde_json::value::RawValue;
+use readyproof_steps::{Call, Step, Tool};
+use readyproof_worker::{Handover, Manner, ToolOutput};
 
 use crate::{
-    declare::{Name, Need, Place, Text, fill},
+    declare::{Action, BASE_URL, Name, Need, Place, Text, fill},
     run::Attempt,
     supply::Scope,
 };
 
+/// What the worker itself has saved is written `${saved.NAME}`.
+const SAVED: &str = "saved";
+
 #[derive(Clone)]
 pub struct Handed {
     attempt: Arc<Attempt>,
+    manner: Manner,
+    saved: Arc<Mutex<BTreeMap<String, Text>>>,
 }
 
 impl Handed {
-    pub fn new(attempt: Arc<Attempt>) -> Self {
-        Self { attempt }
+    pub fn new(attempt: Arc<Attempt>, manner: Manner) -> Self {
+        Self { attempt, manner, saved: Arc::default() }
     }
 
-    /// Takes a blank tab to the base URL, and gives the packet with its values filled in.
-    pub async fn begin(&self, packet: &TaskPacket) -> Result<TaskPacket, String> {
+    /// Takes a blank tab to the base URL.
+    pub async fn begin(&self, packet: &TaskPacket) -> Result<(), String> {
+        let mut context_ids = self.scope().context_ids();
         if let Some(context_id) = packet.context_id() {
             let url = self.scope().setting.base_url.to_string();
             let going = async {
                 let page = Page::at(PageAddress::new(context_id, TabChoice::Front))?;
-                if page.url().await? == "about:blank" {
+                if !page.is_on_the_web().await {
                     page.perform(&Step::Navigate { url }).await?;
                 }
                 Ok(())
             };
-            going.await.map_err(|error: readyproof_browser::Error| {
-                self.scope().redact(&format!("opening the base URL: {error}"))
-            })?;
+            let failed =
+                |error: readyproof_browser::Error| self.scope().redact(&format!("opening the base URL: {error}"));
+            going.await.map_err(failed)?;
+            context_ids.push(context_id.into());
         }
-        let mut packet = packet.clone();
-        if !self.attempt.compiled.listed.is_empty() {
-            let TaskPacket { prerequisites, steps, expectations, instructions, .. } = &mut packet;
-            for text in prerequisites.iter_mut().chain(steps).chain(expectations).chain([instructions]) {
-                *text = self.with_values(text)?;
-            }
+        for context_id in context_ids {
+            self.manner.prepare(&context_id).await?;
         }
-        Ok(packet)
+        Ok(())
     }
 
-    /// A secret stays as its name.
-    fn with_values(&self, text: &str) -> Result<String, String> {
-        let filled = fill(text, Place::Text, |placeholder| {
-            Ok(self.handed_value(placeholder.name)?.filter(|(_, value)| !value.is_secret).map(|(_, value)| value))
-        });
-        Ok(filled?.text)
+    fn base_url(&self) -> &str {
+        self.scope().setting.base_url.as_str().trim_end_matches('/')
     }
 
-    /// With its need's name. `None` if the name is not that of a need's value, and so is only text.
+    /// With its need's name. `None` if the name is not that of a value, and so is only text.
     fn handed_value<'n>(&self, name: &'n str) -> Result<Option<(&'n str, Text)>, String> {
-        let Name::Value { need, key } = Name::parse(name) else { return Ok(None) };
-        if self.scope().setting.needs.find(need).is_none() {
-            return Ok(None);
-        }
-        let value = self.attempt.lists(need).then(|| self.scope().value(need, key).ok()).flatten();
+        let (need, value) = match Name::parse(name) {
+            Name::Variable(BASE_URL) => (BASE_URL, Some(Text::plain(self.base_url()))),
+            Name::Value { need: SAVED, key } => (SAVED, self.saved.lock().get(key).cloned()),
+            Name::Value { need, key } if self.attempt.lists(need) => (need, self.scope().value(need, key).ok()),
+            Name::Value { need, .. } if self.scope().setting.needs.find(need).is_some() => (need, None),
+            _ => return Ok(None),
+        };
         value.map(|value| Some((need, value))).ok_or_else(|| format!("this scenario has no `${{{name}}}`"))
     }
 
@@ -93,15 +94,57 @@ impl Handover for Handed {
         self.offered_tools()
     }
 
-    fn brief(&self) -> String {
-        self.written_brief()
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<ToolOutput, String>> {
+        self.answer(call).boxed()
+    }
+
+    fn page_of(&self, by: Option<&str>) -> Option<PageAddress> {
+        self.address_of(by).ok()
+    }
+
+    fn brief(&self) -> Option<String> {
+        Some(self.written_brief())
     }
 
     fn secrets(&self) -> Vec<String> {
         self.scope().secrets()
     }
 
-    fn call<'a>(&'a self, name: &'a str, arguments: &'a RawValue) -> BoxFuture<'a, Result<ToolReply, String>> {
-        self.answer(name, arguments).boxed()
+    fn values(&self) -> Vec<(String, String)> {
+        let mut values = vec![(format!("${{{BASE_URL}}}"), self.base_url().to_owned())];
+        let mut add = |need: &str, key: &str, value: Text| {
+            if !value.is_secret {
+                values.push((format!("${{{need}.{key}}}"), value.text));
+            }
+        };
+        for (need, _) in self.listed() {
+            self.scope()
+                .values_of(need)
+                .into_iter()
+                .for_each(|(key, value)| value.into_iter().for_each(|value| add(need, &key, value)));
+        }
+        self.saved.lock().iter().for_each(|(key, value)| add(SAVED, key, value.clone()));
+        values
+    }
+
+    /// A secret stays as its name.
+    fn with_values(&self, text: &str) -> Result<String, String> {
+        let filled = fill(text, Place::Text, |placeholder| {
+            Ok(self.handed_value(placeholder.name)?.map(|(_, value)| value).filter(|value| !value.is_secret))
+        });
+        Ok(filled?.text)
+    }
+
+    fn is_secret_name(&self, text: &str) -> bool {
+        let name = text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
+        matches!(self.handed_value(name), Ok(Some((_, value))) if value.is_secret)
+    }
+
+    fn authors_checks(&self) -> Vec<Call> {
+        self.attempt.compiled.checks.iter().map(Action::as_call).collect()
+    }
+
+    fn make_authors_check(&self, index: usize) -> BoxFuture<'_, Result<String, String>> {
+        self.as_author(&self.attempt.compiled.checks[index]).boxed()
     }
 }

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use readyproof_runner::TaskPacket;
-use readyproof_steps::words::has_whole;
-use readyproof_worker::BridgeClient;
+use readyproof_worker::{BridgeClient, Handover};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::{Handed, brief::Brief, tools::BRIEF};
+use super::{Handed, brief::Brief, calls::without_status, tools::BRIEF};
 use crate::{
     declare::{Action, Kind, Name, Part, Text, fill},
     supply::{Miss, Reading, Work},
@@ -68,9 +67,6 @@ impl Handed {
         if let Some(by) = work.by(action).or(is_own.then_some(work.need)) {
             arguments.insert("by".into(), by.into());
         }
-        let is_named = matches!(action.kind, Kind::Tool { .. });
-        let wanted = if is_named { arguments.remove("contains") } else { None };
-
         let reply = match bridge.call(&name, arguments.into()).await {
             Ok(reply) => reply,
             Err(problem) => {
@@ -82,11 +78,7 @@ impl Handed {
                 });
             }
         };
-        if wanted.is_some_and(|wanted| !has_whole(&reply, wanted.as_str().unwrap_or_default())) {
-            return Err("its reply lacks the expected text".to_owned().into());
-        }
-        let has_status = matches!(action.kind, Kind::Http(_) | Kind::Command(_));
-        let text = if has_status { reply.split_once("\n\n").map_or("", |(_, body)| body).into() } else { reply };
+        let text = without_status(action, &reply).into();
         work.save(action, &Reading { text, status: None }).await
     }
 

@@ -8,6 +8,8 @@ use super::Handed;
 use crate::declare::{Need, Totp};
 
 pub(super) const BRIEF: &str = "brief";
+const ON_SAVING: &str = "Names for values that a later call needs, each with a JSON pointer or a pattern with one group. \
+    Write one as `${saved.NAME}`.";
 
 impl Handed {
     pub(super) fn offered_tools(&self) -> Vec<Tool> {
@@ -36,7 +38,16 @@ impl Handed {
         for (name, tool) in self.listed().flat_map(|(_, need)| need.named_tools()) {
             let input =
                 |(key, about): (&String, &String)| (key.clone(), json!({ "type": "string", "description": about }));
-            tools.push(Tool::with_arguments(name, &tool.description, tool.inputs.iter().map(input).collect()));
+            let mut tool = Tool::with_arguments(name, &tool.description, tool.inputs.iter().map(input).collect());
+            tool.arguments()
+                .insert("contains".into(), json!({ "type": "string", "description": "Its reply must have this." }));
+            tools.push(tool);
+        }
+        for tool in tools.iter_mut().filter(|tool| ["read_text", "http", "command"].contains(&tool.name.as_str())) {
+            tool.arguments().insert(
+                "save".into(),
+                json!({ "type": "object", "additionalProperties": { "type": "string" }, "description": ON_SAVING }),
+            );
         }
         tools
     }

@@ -10,7 +10,11 @@ use tokio::{
     net::UnixStream,
 };
 
-use super::{Bridge, Handover, Reply};
+use super::{Bridge, Reply};
+use crate::{
+    handover::Handover,
+    performance::{Performance, Terms},
+};
 
 pub struct BridgeClient {
     bridge: Bridge,
@@ -20,7 +24,10 @@ pub struct BridgeClient {
 impl BridgeClient {
     pub fn open(packet: &TaskPacket, handover: Arc<dyn Handover>) -> Result<Self, String> {
         let folder = socket_folder().map_err(|error| format!("cannot make a folder for a bridge: {error}"))?;
-        Ok(Self { bridge: Bridge::listen(folder.path(), packet, Some(handover))?, _folder: folder })
+        Ok(Self {
+            bridge: Bridge::listen(folder.path(), Performance::new(packet, handover, Terms::default())?.into())?,
+            _folder: folder,
+        })
     }
 
     /// A picture gives no text.

@@ -1,6 +1,6 @@
 //! Runs a command as the worker would, and checks its exit code and output.
 
-use std::{collections::BTreeMap, future::pending};
+use std::{collections::BTreeMap, future::pending, sync::Arc};
 
 use readyproof_exec::{Access, Finished, Invocation, MAX_OUTPUT_BYTES, PrivateLog, TempDir, socket_folder};
 use readyproof_steps::words::{has_whole, why_not_found, without_last_word};
@@ -8,7 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::probing::{Finding, Patience, Probing, Repeat, TryError, require_not_blank};
-use crate::bridge::Bridge;
+use crate::{
+    bridge::Bridge,
+    handover::{Manner, OwnContext},
+    performance::{Performance, Terms},
+};
 
 /// A shell gives this exit code, or a higher one, for a program that it could not start, or that a signal ended.
 const FIRST_SHELL_FAILURE: i32 = 126;
@@ -45,7 +49,9 @@ impl CommandCheck {
     async fn run_as_worker(&self, probing: &Probing<'_>) -> Result<Finding, String> {
         let folder = socket_folder().map_err(|error| format!("cannot make a folder for it: {error}"))?;
         let mut access = probing.access.clone();
-        let _bridge = Bridge::open(folder.path(), probing.packet, None, &mut access)?;
+        let handover = Arc::new(OwnContext::new(probing.packet, Manner::default()));
+        let performance = Performance::new(probing.packet, handover, Terms::default())?;
+        let _bridge = Bridge::open(folder.path(), performance.into(), &mut access)?;
         let stdin = format!("{}\n", serde_json::json!(probing.packet));
         let Patience { log, label, .. } = &probing.patience;
         Ok(self.judge(&self.run(access, stdin, folder, log, label.clone()).await?))

@@ -75,6 +75,11 @@ const FUNCTIONS = {
     return { matches: elements.map((element) => observed(element, options)), frames };
   },
 
+  lastingTarget(parts, query) {
+    const element = findOne(parts, { isForAction: query.isForAction, mayBeHidden: query.mayBeHidden });
+    return lastingTarget(element, parts);
+  },
+
   pageText: () => (document.body ? withFrames(document.body) : { text: '', frames: [] }),
   parsedPageText: () => (requireParsed(), FUNCTIONS.pageText()),
   pageSnapshot(framePath, firstNumber) {
@@ -105,8 +110,10 @@ const FUNCTIONS = {
 };
 
 // With `patienceMs`, the status comes with the answer.
-async function call(name, parameters, getEventListeners, patienceMs) {
-  listenersOf = getEventListeners;
+async function call(name, parameters, getEventListeners, patienceMs, wantsExact) {
+  // Having DevTools lend it takes longer than a small page's whole snapshot, so it is kept.
+  listenersOf ??= getEventListeners;
+  isExact = wantsExact;
   try {
     const done = (await FUNCTIONS[name](...parameters)) ?? null;
     return { answer: { done }, status: patienceMs === null ? null : FUNCTIONS.status(patienceMs) };

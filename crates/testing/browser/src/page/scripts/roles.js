@@ -110,7 +110,7 @@ const overlayOf = memoised(() => {
   return stack[0].closest(marked) || overlay.querySelector(marked) ? null : overlay;
 });
 
-// DevTools lends this to a call that asks for it. A page itself cannot list an element's listeners.
+// DevTools lends this to the call that brings our scripts. A page itself cannot list an element's listeners.
 let listenersOf = null;
 
 const CLICK_EVENTS = ['click', 'dblclick', 'contextmenu', 'mousedown', 'mouseup', 'pointerdown', 'pointerup'];

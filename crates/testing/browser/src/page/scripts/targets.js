@@ -4,6 +4,9 @@ const MAX_LISTED_MATCHES = 5;
 const MAX_OTHERS = 8;
 const MAX_LISTED_CHARACTERS = 60;
 
+// In a replay, nobody is there to see that a loose match is another control.
+let isExact = false;
+
 // Ends a query early, with the answer that Rust gets.
 class Answer {
   constructor(answer) {
@@ -23,7 +26,7 @@ function findAll(parts, { isForAction = false, wantsAll = false, accepts = isOff
     const isLast = index === parts.length - 1;
     const documents = scopes.filter((scope) => !isFrame(scope));
     for (const frame of scopes.filter(isFrame)) frames.push({ held: hold(frame), firstPart: index });
-    const isFirstEnough = isLast && !wantsAll && 'css' in part;
+    const isFirstEnough = isLast && !wantsAll && !isExact && 'css' in part;
     const found = new Set();
     for (const scope of documents) {
       for (const element of matchesOfPart(scope, part, isLast ? accepts : isOffered, isForAction)) {
@@ -57,7 +60,7 @@ function findOne(parts, { isForAction = false, mayBeHidden = false } = {}) {
   // A control that appears only under the mouse can be used all the same.
   if (elements.length === 0 && isForAction) ({ elements } = findAll(parts, { isForAction, accepts: isRendered }));
   if (elements.length === 0 && mayBeHidden) ({ elements } = findAll(parts, { isForAction, accepts: () => true }));
-  if (elements.length > 1 && parts.some(isByName)) throw ambiguous(elements);
+  if (elements.length > 1 && (isExact || parts.some(isByName))) throw ambiguous(elements);
   if (elements.length > 0) return elements[0];
   if (frames.length > 0) throw new Answer({ inFrames: frames });
   const isThereButHidden = !isByName(parts.at(-1)) && findAll(parts, { accepts: () => true }).elements.length > 0;
@@ -109,7 +112,7 @@ function* matchesOfPart(scope, part, accepts, isForAction) {
     yield* byCss(scope, part.css, accepts);
   } else if ('role' in part) yield* byRole(scope, part.role, accepts);
   else if ('label' in part) yield* byLabel(scope, part.label, accepts);
-  else yield* byText(scope, part.text);
+  else yield* byText(scope, part.text, isForAction);
 }
 
 // A snapshot prints these roles as the tags that they are named after, so either is meant.
@@ -155,7 +158,7 @@ function byRole(scope, { role, name }, accepts) {
   };
   const named = withText(candidates, called, name);
   // A control's name must be whole, or `button "Delete"` would press "Delete all" on a page that is still loading.
-  if (named.length > 0 || isControl(role)) return named;
+  if (named.length > 0 || isControl(role) || (isExact && role === 'clickable')) return named;
   const titled = role === 'dropzone' ? candidates.filter((element) => hasWords(titleAbove(element), name)) : [];
   if (titled.length > 0) return innermost(titled);
   return innermost(candidates.filter((element) => hasWords(`${labelOf(element)} ${ownText(element)}`, name)));
@@ -169,7 +172,7 @@ function byLabel(scope, label, accepts) {
   return withText(candidates, (element) => (FIELDS.has(roleOf(element)) ? nameOf(element) : labelOf(element)), label);
 }
 
-function byText(scope, text) {
+function byText(scope, text, isForAction) {
   const start = text.endsWith('…') ? text.slice(0, -1) : text;
   const folded = start.toLowerCase();
   const holders = [];
@@ -182,7 +185,7 @@ function byText(scope, text) {
   const top = scope === document ? document.body : scope;
   if (top) search(top);
   const whole = withText(holders, ownText, text);
-  return innermost(whole.length > 0 ? whole : holders.filter((element) => hasWords(ownText(element), text)));
+  return innermost(whole.length > 0 || (isExact && isForAction) ? whole : holders.filter((element) => hasWords(ownText(element), text)));
 }
 
 // Those whose text is `wanted`: exactly if any is, or else but for case and a required field's mark.

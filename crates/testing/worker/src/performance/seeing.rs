@@ -1,0 +1,70 @@
+//! Keeps what a check saw, for the report.
+
+use readyproof_browser::{Output, Page};
+use readyproof_json::Digest;
+use readyproof_runner::{CheckRecord, EvidenceRecord};
+use readyproof_steps::{Call, Step, matching_lines};
+
+use super::{Performance, shortened};
+use crate::handover::ToolOutput;
+
+const MAX_SEEN_CHARACTERS: usize = 600;
+const MAX_PICTURES: usize = 30;
+
+impl Performance {
+    pub(super) async fn record_check(
+        &self,
+        call: &Call,
+        number: usize,
+        page: Option<&Page>,
+        result: &Result<ToolOutput, String>,
+    ) -> CheckRecord {
+        let redactor = self.redactor();
+        let mut seen = match result {
+            Ok(ToolOutput::Text(text)) | Err(text) => text.clone(),
+            Ok(ToolOutput::Png(_)) => String::new(),
+        };
+        let mut screenshot = None;
+        if let Some(page) = page.filter(|_| self.terms.keeps_evidence)
+            && let Ok(Output::Text(snapshot)) =
+                page.perform(&Step::Snapshot { target: None, search: None, part: None }).await
+        {
+            let hidden = redactor.redact(&snapshot);
+            let sought = self.filled(call).sought();
+            let wanted = sought.iter().rfind(|each| !each.is_unwanted && hidden.contains(&each.text));
+            if let Some(wanted) = wanted.filter(|_| result.is_ok()) {
+                seen = matching_lines(&hidden, &wanted.text);
+            }
+            // A picture cannot be redacted.
+            if hidden == snapshot {
+                screenshot = self.keep_picture(page, number).await;
+            }
+        }
+        CheckRecord {
+            check: shortened(
+                &redactor.redact(&Call { expectation: None, ..self.filled(call) }.to_string()),
+                MAX_SEEN_CHARACTERS,
+            ),
+            held: result.is_ok(),
+            seen: shortened(&redactor.redact(&seen), MAX_SEEN_CHARACTERS),
+            is_authors: false,
+            screenshot,
+        }
+    }
+
+    async fn keep_picture(&self, page: &Page, number: usize) -> Option<EvidenceRecord> {
+        if self.pictures.lock().len() >= MAX_PICTURES {
+            return None;
+        }
+        let bytes = page.picture().await.ok()?;
+        let mut pictures = self.pictures.lock();
+        let kind = format!("check {} of expectation {number}", pictures.len() + 1);
+        let record = EvidenceRecord { kind, media_type: "image/jpeg".into(), sha256: Digest::of_bytes(&bytes) };
+        pictures.push((record.clone(), bytes.into()));
+        Some(record)
+    }
+
+    pub(super) fn filled(&self, call: &Call) -> Call {
+        call.map_texts(&|text| self.handover.with_values(text).unwrap_or(text.into()))
+    }
+}
