@@ -21,6 +21,8 @@ export declare class Evidence {
   interrupt(): void
   /** Takes the JSON of an `Operation`. */
   perform(operation: string): Promise<EvidenceAnswer>
+  /** Takes the JSON of a `ReviewOperation`. */
+  review(operation: string): Promise<EvidenceAnswer>
   /**
    * Takes the JSON of what an action's effect returned, if it has any, and resolves with that of an
    * `ActionOutcome`. It is no `Operation`, since a result that cannot be read must not refuse the call.
@@ -28,6 +30,15 @@ export declare class Evidence {
   complete(idempotencyKey: string, result?: string | undefined | null): Promise<string>
   /** Takes the JSON of `GateOptions`. */
   serveGate(options: string): Promise<Gate>
+}
+
+/** A shared ledger, for a reviewer who has only its URL. */
+export declare class EvidenceStore {
+  constructor(url: string, onWait: (line: string) => void)
+  /** Ends every wait for the server, now and later. */
+  interrupt(): void
+  /** Takes the JSON of a `ReviewOperation`. */
+  review(operation: string): Promise<EvidenceAnswer>
 }
 
 export declare class Gate {

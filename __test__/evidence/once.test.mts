@@ -1,9 +1,10 @@
 // An action happens at most once, and a read is tried three times, whatever becomes of the process.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { aChain, anAction, aTask, denied, never } from '../support/evidence.mts';
+import { query } from '../../fixtures/postgres/server.mts';
+import { aChain, anAction, anotherCheckout, aTask, denied, never, testOnBoth } from '../support/evidence.mts';
+import { endLeases } from '../support/postgres.mts';
 import { runProgram, startProgram } from '../support/processes.mts';
 import { site } from '../support/site.mts';
 
@@ -22,11 +23,15 @@ for (const [moment, body, state, count] of [
   ['after the effect', 'await chain.perform(action, async () => { await pay(); die(); });', 'unknown', 1],
   ['before the result is given', 'await chain.perform(action, pay); die();', 'completed', 1],
 ]) {
-  test(`killed ${moment}, the application counts one payment`, async (t) => {
+  testOnBoth(`killed ${moment}, the application counts one payment`, async (t) => {
     const [chain, app] = [await aChain(t), await site(t)];
     const pay = `const pay = () => fetch('${app.url}/pay').then(({ status }) => status);`;
     assert.equal((await runProgram(program(chain, pay + body))).code, null);
     const evidence = chain.open();
+    if (chain.url && state === 'unknown') {
+      assert.equal((await evidence.status(KEY)).state, 'running', 'until its lease ends');
+      await endLeases(chain.url);
+    }
     assert.deepEqual([(await evidence.status(KEY)).state, app.hits.length], [state, count]);
 
     const action = anAction({ idempotent: true });
@@ -43,14 +48,17 @@ for (const [moment, body, state, count] of [
   });
 }
 
-test('an action that is not idempotent is not tried again, even when it is known not to have happened', async (t) => {
-  const evidence = (await aChain(t)).open();
-  assert.equal((await evidence.perform(anAction(), never)).status, 'unknown');
-  await evidence.resolve(KEY, () => false);
-  assert.deepEqual(await evidence.perform(anAction(), never), denied('not-idempotent'));
-});
+testOnBoth(
+  'an action that is not idempotent is not tried again, even when it is known not to have happened',
+  async (t) => {
+    const evidence = (await aChain(t)).open();
+    assert.equal((await evidence.perform(anAction(), never)).status, 'unknown');
+    await evidence.resolve(KEY, () => false);
+    assert.deepEqual(await evidence.perform(anAction(), never), denied('not-idempotent'));
+  },
+);
 
-test('a late answer about one attempt does not settle the next', async (t) => {
+testOnBoth('a late answer about one attempt does not settle the next', async (t) => {
   const [evidence, action] = [(await aChain(t)).open(), anAction({ idempotent: true })];
   await evidence.perform(action, never);
   async function overtaken() {
@@ -61,7 +69,7 @@ test('a late answer about one attempt does not settle the next', async (t) => {
   assert.equal((await evidence.resolve(KEY, overtaken)).state, 'unknown');
 });
 
-test('sixteen racing processes give one execution', async (t) => {
+testOnBoth('sixteen racing processes give one execution, and a breach from one denies all', async (t) => {
   const chain = await aChain(t);
   const waiting = [];
   const arrive = () =>
@@ -71,7 +79,10 @@ test('sixteen racing processes give one execution', async (t) => {
   const app = await site(t, { '/start': arrive });
   const body = `await fetch('${app.url}/start');
     console.log((await chain.perform(action, async () => (await fetch('${app.url}/pay')).status)).status);`;
-  const results = await Promise.all(Array.from({ length: 16 }, () => runProgram(program(chain, body))));
+  const checkouts = Array.from({ length: 16 }, () => (chain.url ? anotherCheckout(t, chain) : chain));
+  // The racers make the schema too.
+  if (chain.url) await query(chain.url, 'DROP SCHEMA readyproof CASCADE');
+  const results = await Promise.all(checkouts.map((checkout) => runProgram(program(checkout, body))));
   const statuses = results.map(({ stdout, stderr }) => stdout.trim() || stderr);
   assert.deepEqual(
     statuses.filter((status) => !['running', 'already-completed'].includes(status)),
@@ -79,9 +90,13 @@ test('sixteen racing processes give one execution', async (t) => {
   );
   assert.equal(app.hits.filter((hit) => hit === '/pay').length, 1);
   assert.equal((await chain.open().records(chain.trust)).length, 1);
+
+  await checkouts[7].open().breach({ task_id: 'T-1', pointer: 'SEC-1' });
+  for (const checkout of checkouts)
+    assert.equal((await checkout.open().perform(anAction({ sequence: 2 }), never)).reason, 'revoked');
 });
 
-test('the same key conflicts with other arguments, and not with reordered ones', async (t) => {
+testOnBoth('the same key conflicts with other arguments, and not with reordered ones', async (t) => {
   const evidence = (await aChain(t)).open();
   const { receipt } = await evidence.perform(anAction(), () => 'paid');
   const again = await evidence.perform(anAction({ arguments: { to: 'a', amount: 1 } }), never);
@@ -89,7 +104,7 @@ test('the same key conflicts with other arguments, and not with reordered ones',
   assert.deepEqual(await evidence.perform(anAction({ arguments: { to: 'a', amount: 2 } }), never), denied('conflict'));
 });
 
-test('a read is tried three times across restarts, and then waits in the manual queue', async (t) => {
+testOnBoth('a read is tried three times across restarts, and then waits in the manual queue', async (t) => {
   const [chain, app] = [await aChain(t), await site(t)];
   const body = `console.log((await chain.read({ task: action.task, name: 'rates' }, () => fetch('${app.url}').then(die))).status);`;
   for (let restart = 0; restart < 3; restart++) await once(startProgram(program(chain, body)), 'exit');
@@ -104,7 +119,7 @@ test('a read is tried three times across restarts, and then waits in the manual 
   assert.deepEqual(await chain.open().queue(), []);
 });
 
-test('reads stay inside the deadline and the budget, and a hung one counts as failed', async (t) => {
+testOnBoth('reads stay inside the deadline and the budget, and a hung one counts as failed', async (t) => {
   const evidence = (await aChain(t)).open();
   async function tried(options, attempt) {
     let attempts = 0;

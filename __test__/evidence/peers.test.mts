@@ -23,8 +23,7 @@ test('against other implementations', async (suite) => {
     const file = join(stranger.root, 'export.jsonl');
     const exportIt = () => chain.cli('evidence', 'export', record_id, '--output', file);
     const verify = async (root = chain) =>
-      (await stranger.cli('evidence', 'verify', file, '--require-approval', '--trust-root', root.trust.trust_root))
-        .code;
+      (await stranger.cli('evidence', 'verify', file, '--trust-root', root.trust.trust_root)).code;
     await exportIt();
     assert.equal(await verify(), 3);
     await chain.approveRecord(record_id);

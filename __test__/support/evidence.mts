@@ -1,8 +1,10 @@
 // Projects with an evidence chain: a small one whose action is a counted request, and the payment case.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { test } from 'node:test';
 import { generateKey, openEvidence } from 'readyproof/evidence';
 import { stage } from '../../fixtures/payment/stage.mts';
+import { startPostgres } from '../../fixtures/postgres/server.mts';
 import { projectIn } from './cli.mts';
 import { folder } from './files.mts';
 
@@ -41,6 +43,28 @@ function withChain(project, keys, configFile) {
   });
 }
 
+let server;
+/** One server serves all the tests of a file, and ends with its process. */
+export const aDatabase = async () => (await (server ??= startPostgres())).newDatabase();
+
+const onPostgres = new WeakSet();
+/** Runs a test twice: with `aChain` making local ledgers, and with it making shared ones. */
+export function testOnBoth(name, body) {
+  test(`${name} (SQLite)`, body);
+  test(`${name} (PostgreSQL)`, (t) => {
+    onPostgres.add(t);
+    return body(t);
+  });
+}
+
+/** What a fresh clone has. With a shared ledger, it has only the URL in common with `chain`. */
+export function anotherCheckout(t, chain) {
+  const root = folder(t);
+  for (const name of ['evidence.yaml', 'policy.json', 'principals.json'])
+    cpSync(join(chain.root, name), join(root, name));
+  return Object.assign(withChain(projectIn(root), chain.keys, 'evidence.yaml'), { url: chain.url });
+}
+
 /** `settings` go into the `evidence` block, and `rest` beside it. */
 export async function aChain(t, settings = {}, rest = undefined) {
   const home = folder(t);
@@ -54,8 +78,10 @@ export async function aChain(t, settings = {}, rest = undefined) {
     trustRoot: chain.trust.trust_root,
     key: chain.key('agent'),
     authority: { key: chain.key('authority') },
+    ...(onPostgres.has(t) && { store: await aDatabase() }),
     ...settings,
   };
+  if (evidence.store?.startsWith('postgres:')) chain.url = evidence.store;
   writeFileSync(chain.config, JSON.stringify({ ...rest, evidence }));
   chain.write('policy.json', policyFile(1, 'pay'));
   for (const [name, role] of Object.entries({ authority: 'authority', agent: 'actor', reviewer: 'reviewer' })) {

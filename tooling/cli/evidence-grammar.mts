@@ -1,5 +1,5 @@
 // The grammar of `readyproof evidence`. Each command's code is loaded only when it is used.
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { command, count, envFile, trustRoot } from './grammar.mts';
 
 export function declareEvidence(evidence: Command): void {
@@ -35,12 +35,12 @@ function declareOffline(evidence: Command): void {
   offline('decide', 'Act as the authority: read a request on stdin, and print a signed decision.')
     .requiredOption('--policy <file>', 'the policy')
     .requiredOption('--key <file>', "the authority's private key");
-  withTrustRoot(
-    offline('verify', 'Verify an export offline. Exits 1 if it is not authentic, or its run failed or was rejected.'),
-  )
+  withTrustRoot(offline('verify', 'Verify an export offline. Exits 0 only if it is authentic, passed and is approved.'))
     .argument('<export>')
     .option('--artifact <file>', "a file that must be the record's artifact")
-    .option('--require-approval', 'exit 3 if it is only held for review');
+    .option('--principals <file>', 'your own copy of the registry, whose withdrawals then count too')
+    .option('--allow-held', 'exit 0, and not 3, if it passed and is only held for review')
+    .addOption(new Option('--require-approval', 'the default').conflicts('allowHeld'));
 }
 
 function declareLive(evidence: Command): void {
@@ -53,6 +53,14 @@ function declareLive(evidence: Command): void {
     .addOption(new Option('--role <role>').choices(['authority', 'actor', 'reviewer']).makeOptionMandatory())
     .requiredOption('--public-key <file>', "the principal's public key")
     .requiredOption('--owner-key <file>', "the owner's private key");
+  live('withdraw', "Stop a key from signing anything new, with the owner's signature.")
+    .argument('<name>', "the principal's name, or the key's id")
+    .requiredOption('--owner-key <file>', "the owner's private key")
+    .option('--reason <text>', 'signed and shown; not a secret');
+  live('move', 'Move the local ledger into an empty PostgreSQL database, with its receipts.').requiredOption(
+    '--to <url>',
+    'a postgres:// URL, which may use ${NAME}',
+  );
   live('run', "Evaluate a task's candidate through the gate, and hold its record for review.")
     .argument('<task>', 'the task file')
     .option('--run-id <id>', "in place of the task file's")
@@ -80,24 +88,47 @@ function declareReview(evidence: Command): void {
   type Handler = keyof typeof import('./evidence-review.mts');
   function reviewing(parent: Command, name: string, handler: Handler, description: string): Command {
     const declared = command(parent, name, description, async () => (await import('./evidence-review.mts'))[handler]);
-    return withTrustRoot(withConfig(declared));
+    const store = new Option('--store <url>', 'a postgres:// URL, in place of a project').env('READYPROOF_STORE');
+    return withTrustRoot(withConfig(declared)).addOption(store);
   }
 
   reviewing(evidence, 'export', 'exportRecord', 'Write a record and its chain as DSSE envelopes.')
     .argument('<record>')
-    .requiredOption('--output <file>', 'where to write it');
+    .requiredOption('--output <file>', 'where to write it')
+    .option('--for-review', 'add the artifacts, so that it can be reviewed from this file alone');
+  reviewing(
+    evidence,
+    'audit',
+    'audit',
+    'Check every receipt, signature and artifact. Exits 1 if any is not authentic.',
+  );
   reviewing(evidence, 'report', 'report', 'Write an HTML page of every chain.').option(
     '--output <file>',
     'where to write it',
   );
-  const review = evidence.command('review').description('List, show, approve and reject records.');
-  reviewing(review, 'list', 'list', 'Verify the whole ledger, and list its records.');
-  reviewing(review, 'show', 'show', 'Verify one record, and show its chain.').argument('<record>');
+  const review = evidence.command('review').description('List, show, approve and reject records, and import reviews.');
+  reviewing(review, 'list', 'list', 'Verify and list the latest records. Exits 1 if any is not authentic.')
+    .option('--task <id>', 'only those of this task')
+    .addOption(new Option('--status <status>', 'only those with this status').choices(['held', 'approved', 'rejected']))
+    .option('--limit <count>', 'how many, at most 1000 (default: 50)', count)
+    .option('--before <position>', 'the older page, as the last one named it', position);
+  reviewing(review, 'show', 'show', 'Verify one record, and show its chain.')
+    .argument('[record]', 'not needed with --export')
+    .option('--export <file>', 'read it from an export, and not from a ledger')
+    .option('--files <folder>', "write the candidate and the record's other artifacts in this new folder");
+  reviewing(review, 'import', 'importReview', 'Add a review that was signed from an export.').argument('<file>');
   for (const verdict of ['approve', 'reject'] as const) {
     reviewing(review, verdict, verdict, `Sign that you ${verdict} a record.`)
       .argument('<record>')
       .requiredOption('--digest <sha256>', 'the digest that `show` gave for what you looked at')
       .requiredOption('--key <file>', 'your private key')
-      .option('--note <text>', 'signed with it');
+      .option('--note <text>', 'signed with it')
+      .option('--export <file>', 'sign for the record in an export, and not in a ledger')
+      .option('--output <file>', 'with --export, where to write the review (default: review.json)');
   }
+}
+
+function position(value: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(value)) throw new InvalidArgumentError('Give the number that the last page named.');
+  return Number(value);
 }

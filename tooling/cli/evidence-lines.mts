@@ -34,5 +34,8 @@ export function chainRows(record: VerifiedRecord): string[][] {
     ['Digest', record.record_sha256],
     ['Status', review ? `${record.status} by ${review.reviewer} at ${review.reviewed_at}` : record.status],
   );
+  for (const { name, withdrawn_at, reason } of record.withdrawn_keys ?? []) {
+    rows.push(['Withdrawn', `the key of ${name}, at ${withdrawn_at}${reason ? `: ${reason}` : ''}`]);
+  }
   return rows;
 }

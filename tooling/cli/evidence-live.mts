@@ -17,6 +17,23 @@ export async function enrol(
   return { json, lines: [`Enrolled ${name} as ${role}.`] };
 }
 
+export async function withdraw(
+  { reason, ownerKey, ...flags }: Flags<{ reason?: string; ownerKey: string }>,
+  name: string,
+): Promise<Output> {
+  const json = await openChain(flags).withdraw({ name, reason, owner_key: ownerKey });
+  return { json, lines: [`The key of ${json.name} can sign nothing new. Commit the registry.`] };
+}
+
+export async function move({ to, ...flags }: Flags<{ to: string }>): Promise<Output> {
+  const json = await openChain(flags).move({ to });
+  const lines = [
+    `Moved the ledger to ${json.address}. Records and reviews: ${json.entries}.`,
+    'The local one is closed. Name that database in `store`, in the `evidence` block.',
+  ];
+  return { json, lines };
+}
+
 export async function run(
   { runId, replay, ...flags }: Flags<{ runId?: string; replay?: true }>,
   taskFile: string,
@@ -33,6 +50,7 @@ function outcomeLines(outcome: EvaluationOutcome): Line[] {
     const lines = [`Denied: ${outcome.reason}. Nothing ran.`];
     if (outcome.runbook) lines.push(`See ${outcome.runbook}.`);
     if (outcome.reason === 'conflict') lines.push('This run id was used with other inputs. Give a new --run-id.');
+    if (outcome.reason === 'store-unavailable') lines.push('See `readyproof evidence events`.');
     return lines;
   }
   if ('message' in outcome) return [`${outcome.status}: ${outcome.message}`];

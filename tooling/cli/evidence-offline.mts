@@ -32,13 +32,19 @@ export function keygen({ folder = join(homedir(), '.readyproof/keys') }: { folde
 }
 
 export function verify(
-  { trustRoot, artifact, requireApproval }: { trustRoot: string; artifact?: string; requireApproval?: true },
+  {
+    trustRoot,
+    artifact,
+    principals,
+    allowHeld,
+  }: { trustRoot: string; artifact?: string; principals?: string; allowHeld?: true },
   file: string,
 ): Output {
-  const files = { export: file, trust_root: trustRoot, artifact };
-  const operation = requireApproval ? { verify_approved: files } : { verify: files };
+  const files = { export: file, trust_root: trustRoot, artifact, principals };
+  const operation = allowHeld ? { verify_allowing_held: files } : { verify: files };
   const { value: record, exitCode } = askOffline<VerifiedRecord>(operation);
   const failures = record.failures.map(({ code, message }) => `${code}: ${message}`);
+  if (record.status === 'held-for-human-review') failures.push('Nobody has approved it.');
   return {
     json: record,
     lines: ['Every signature leads to the trust root.', chainRows(record), ...failures],

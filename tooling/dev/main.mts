@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { installGitea } from '../../fixtures/gitea/servers.mts';
+import { installPostgres } from '../../fixtures/postgres/server.mts';
 import { ensureBrowser } from './browser.mts';
 import { build, hostTarget } from './build.mts';
 import { canInstallDebianPackages, installDebianPackage, root, run, succeeds } from './shell.mts';
@@ -35,6 +36,7 @@ if (task === 'test') {
   if (!succeeds('python3', ['-c', 'import ensurepip']) && canInstallDebianPackages())
     installDebianPackage('python3-venv');
   installGitea();
+  installPostgres();
 
   run('cargo', ['fmt', '--all', '--check']);
   run('oxfmt', ['--check']);

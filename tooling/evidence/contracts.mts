@@ -4,14 +4,42 @@ import type * as Generated from '../generated/evidence.mts';
 import type { Action, ActionOutcome, Envelope, KeyStatus, StoredRecord } from '../generated/evidence.mts';
 import type { EnvironmentOptions } from '../project/contracts.mts';
 
-export interface EvidenceOptions extends EnvironmentOptions {
+export interface WaitOptions {
   /** Told when a call waits for a database that another process has locked. By default that is a process warning. */
   onWait?(line: string): void;
   /** Ends such waits. The call rejects with `INTERRUPTED`. */
   signal?: AbortSignal;
 }
 
-export interface EvidenceChain {
+export interface EvidenceOptions extends EnvironmentOptions, WaitOptions {}
+
+export interface AuditResult {
+  ok: boolean;
+  entries: number;
+  problems: Generated.LedgerProblem[];
+}
+
+export interface EvidenceStore {
+  /** A page of the latest records that match. What is not authentic is among its `problems`. */
+  list(options: Generated.ListOptions): Promise<Generated.RecordPage>;
+  /** Every record at once. It rejects with `NOT_AUTHENTIC` if anything in the ledger is not. */
+  records(options: Generated.Trust): Promise<StoredRecord[]>;
+  /** Checks every receipt, signature and artifact. */
+  audit(
+    options: Generated.Trust,
+    onProgress?: (progress: { checked: number; entries: number }) => void,
+  ): Promise<AuditResult>;
+  record(options: Generated.RecordOptions): Promise<StoredRecord>;
+  review(options: Generated.ReviewOptions): Promise<StoredRecord>;
+  /** Takes a review from `reviewExport`. */
+  importReview(options: Generated.ImportOptions): Promise<StoredRecord>;
+  /** One DSSE envelope to a line. */
+  export(options: Generated.ExportOptions): Promise<string>;
+  /** Writes an HTML page, and gives its path. */
+  report(options: Generated.EvidenceReportOptions): Promise<string>;
+}
+
+export interface EvidenceChain extends EvidenceStore {
   enrol(options: Generated.EnrolOptions): Promise<Generated.Enrolled>;
   /** Obtains a decision without using it. Null if the authority is unavailable. */
   decide(action: Action): Promise<Envelope | null>;
@@ -35,13 +63,10 @@ export interface EvidenceChain {
   reconcile(): Promise<string[]>;
   breach(options: Generated.BreachOptions): Promise<Generated.Incident>;
   resume(options: Generated.ResumeOptions): Promise<void>;
-  records(options: Generated.Trust): Promise<StoredRecord[]>;
-  record(options: Generated.RecordOptions): Promise<StoredRecord>;
-  review(options: Generated.ReviewOptions): Promise<StoredRecord>;
-  /** One DSSE envelope to a line. */
-  export(options: Generated.RecordOptions): Promise<string>;
-  /** Writes an HTML page, and gives its path. */
-  report(options: Generated.EvidenceReportOptions): Promise<string>;
+  /** Signs that a key may sign nothing new. What it has signed still verifies. */
+  withdraw(options: Generated.WithdrawOptions): Promise<Generated.WithdrawnKey>;
+  /** Moves a local ledger into an empty PostgreSQL database, and closes the local one. */
+  move(options: Generated.MoveOptions): Promise<Generated.Moved>;
   /** Serves the gate as a hooks backend for `tool.before`, until it is closed. */
   serveGate(options: Generated.GateOptions): Promise<{ url: string; close(): Promise<void> }>;
 }

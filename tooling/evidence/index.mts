@@ -2,8 +2,9 @@ import { nativeAsync } from '../core/addon.mts';
 import { jsonText } from '../core/json.mts';
 import type * as Generated from '../generated/evidence.mts';
 import { perform, read, resolve } from './callbacks.mts';
-import type { EvidenceChain, EvidenceOptions } from './contracts.mts';
-import { askOffline, call, openLedger } from './ledger.mts';
+import type { EvidenceChain, EvidenceOptions, EvidenceStore, WaitOptions } from './contracts.mts';
+import { askOffline, call, openLedger, openRemoteLedger } from './ledger.mts';
+import { reviewing } from './reviewing.mts';
 
 export type {
   Action,
@@ -15,12 +16,13 @@ export type {
   Incident,
   KeyStatus,
   QueueEntry,
+  RecordPage,
   StoredRecord,
   Task,
   Trust,
   VerifiedRecord,
 } from '../generated/evidence.mts';
-export type { EvidenceChain, EvidenceOptions } from './contracts.mts';
+export type { AuditResult, EvidenceChain, EvidenceOptions, EvidenceStore } from './contracts.mts';
 
 /** Each option is a file's path. `ok` means consistent, not approved: a bundle is unsigned. */
 export function checkBundle(files: Generated.BundleFiles): Generated.BundleCheck {
@@ -46,10 +48,24 @@ export function verifyExport(files: Generated.ExportFiles): Generated.VerifiedRe
   return askOffline<Generated.VerifiedRecord>({ verify: files }).value;
 }
 
+/** Signs a review of the record in an export. Save it as JSON, for `importReview`. */
+export function reviewExport({
+  export: file,
+  ...review
+}: Generated.ReviewOptions & { export: string }): Generated.Envelope {
+  return askOffline<Generated.Envelope>({ review: { export: file, review } }).value;
+}
+
+/** A shared ledger, for a reviewer who has its `postgres://` URL and no project. */
+export function openStore(url: string, settings: WaitOptions = {}): EvidenceStore {
+  return reviewing(openRemoteLedger(url, settings));
+}
+
 /** `configFile` has the `evidence` block: by default `evidence.yaml`, or else `readyproof.yaml`. */
 export function openEvidence(configFile?: string, settings: EvidenceOptions = {}): EvidenceChain {
   const ledger = openLedger(configFile, settings);
   return {
+    ...reviewing(ledger),
     enrol: (options) => call(ledger, { enrol: options }),
     decide: (action) => call(ledger, { decide: action }),
     perform: (action, effect) => perform(ledger, action, effect),
@@ -61,11 +77,8 @@ export function openEvidence(configFile?: string, settings: EvidenceOptions = {}
     events: () => call(ledger, { events: {} }),
     reconcile: () => call(ledger, { reconcile: {} }),
     breach: (options) => call(ledger, { breach: options }),
-    records: (options) => call(ledger, { records: options }),
-    record: (options) => call(ledger, { record: options }),
-    review: (options) => call(ledger, { review: options }),
-    export: (options) => call(ledger, { export: options }),
-    report: (options) => call(ledger, { report: options }),
+    withdraw: (options) => call(ledger, { withdraw: options }),
+    move: (options) => call(ledger, { move: options }),
 
     async resume(options) {
       await call(ledger, { resume: options });

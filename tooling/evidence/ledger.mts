@@ -3,10 +3,12 @@ import type * as Addon from '#addon';
 import { addon, native, nativeAsync } from '../core/addon.mts';
 import { environmentInput } from '../core/environment.mts';
 import { jsonText } from '../core/json.mts';
-import type { OfflineOperation, Operation } from '../generated/evidence.mts';
-import type { EvidenceOptions } from './contracts.mts';
+import type { OfflineOperation, Operation, ReviewOperation } from '../generated/evidence.mts';
+import type { EvidenceOptions, WaitOptions } from './contracts.mts';
 
 export type Ledger = Addon.Evidence;
+/** What records are read from: a project's ledger, or a shared one without a project. */
+export type Reader = Addon.Evidence | Addon.EvidenceStore;
 
 export interface Answer<T> {
   value: T;
@@ -17,9 +19,23 @@ export interface Answer<T> {
 export function openLedger(configFile: string | undefined, settings: EvidenceOptions): Ledger {
   const { signal, onWait = process.emitWarning } = settings;
   const ledger = native(() => new addon.Evidence(configFile, environmentInput(settings), onWait));
+  return interruptedBy(signal, ledger);
+}
+
+export function openRemoteLedger(url: string, { signal, onWait = process.emitWarning }: WaitOptions): Reader {
+  const ledger = native(() => new addon.EvidenceStore(url, onWait));
+  return interruptedBy(signal, ledger);
+}
+
+function interruptedBy<T extends Reader>(signal: AbortSignal | undefined, ledger: T): T {
   if (signal?.aborted) ledger.interrupt();
   signal?.addEventListener('abort', () => ledger.interrupt(), { once: true });
   return ledger;
+}
+
+export async function askReader<T>(reader: Reader, operation: ReviewOperation): Promise<Answer<T>> {
+  const { json, exitCode } = await nativeAsync(() => reader.review(jsonText('options', operation)));
+  return { value: JSON.parse(json), exitCode };
 }
 
 export async function ask<T>(ledger: Ledger, operation: Operation): Promise<Answer<T>> {

@@ -64,6 +64,18 @@ export type Artifact = {
   path?: string;
 };
 
+/**
+ * What an audit found in one stretch of the chain.
+ */
+export type AuditStep = {
+  /**
+   * The number of the last entry that it checked. The next step starts after it.
+   */
+  checked: number;
+  entries: number;
+  problems: Array<LedgerProblem>;
+};
+
 export type BreachOptions = {
   task_id: string;
   /**
@@ -124,7 +136,8 @@ export type Denial =
   | 'unresolved'
   | 'conflict'
   | 'not-idempotent'
-  | 'store-unavailable';
+  | 'store-unavailable'
+  | 'key-withdrawn';
 
 /**
  * Shown and serialised as 64 lower-case hex digits.
@@ -260,6 +273,26 @@ export type ExportFiles = {
    * A file that must be the record's artifact.
    */
   artifact?: string;
+  /**
+   * Your own copy of the registry, whose withdrawals then count too.
+   */
+  principals?: string;
+  /**
+   * A new folder, to write the record's artifacts in. The export must have been made for review.
+   */
+  files?: string;
+};
+
+export type ExportOptions = {
+  record_id: string;
+  /**
+   * The path of the owner's public key.
+   */
+  trust_root: string;
+  /**
+   * Adds the artifacts, so that the record can be reviewed from the export alone.
+   */
+  for_review?: boolean;
 };
 
 export type Failure = { code: FailureCode; message: string };
@@ -317,6 +350,17 @@ export type GateOptions = {
   port?: number;
 };
 
+export type ImportOptions = {
+  /**
+   * The path of a review that was signed from an export.
+   */
+  file: string;
+  /**
+   * The path of the owner's public key.
+   */
+  trust_root: string;
+};
+
 /**
  * All that is kept of a breach. It has no arguments, output or secrets.
  */
@@ -359,6 +403,52 @@ export type KeyStatus = {
 export type Label = string | number | object;
 
 /**
+ * Something in the ledger or the registry that is not authentic.
+ */
+export type LedgerProblem = {
+  /**
+   * Null unless it is about one record.
+   */
+  record_id: string | null;
+  problem: string;
+};
+
+export type ListOptions = {
+  /**
+   * The path of the owner's public key.
+   */
+  trust_root: string;
+  task_id?: string;
+  status?: ReviewStatus;
+  /**
+   * The `next` of the page before. Without it, the page ends with the latest record.
+   */
+  before?: number;
+  /**
+   * At most 1000. @default 50
+   */
+  limit?: number;
+};
+
+export type MoveOptions = {
+  /**
+   * A `postgres://` URL, which may use `${NAME}`.
+   */
+  to: string;
+};
+
+export type Moved = {
+  /**
+   * The database's host, port and name.
+   */
+  address: string;
+  /**
+   * Records and reviews.
+   */
+  entries: number;
+};
+
+/**
  * These need no project.
  */
 export type OfflineOperation =
@@ -367,7 +457,8 @@ export type OfflineOperation =
   | { keygen: KeyOptions }
   | { decide: DecisionOptions }
   | { verify: ExportFiles }
-  | { verify_approved: ExportFiles };
+  | { verify_allowing_held: ExportFiles }
+  | { review: { export: string; review: ReviewOptions } };
 
 export type Operation =
   | { enrol: EnrolOptions }
@@ -386,11 +477,8 @@ export type Operation =
   | { reconcile: Record<symbol, never> }
   | { breach: BreachOptions }
   | { resume: ResumeOptions }
-  | { records: Trust }
-  | { record: RecordOptions }
-  | { review: ReviewOptions }
-  | { export: RecordOptions }
-  | { report: EvidenceReportOptions };
+  | { withdraw: WithdrawOptions }
+  | { move: MoveOptions };
 
 /**
  * What became of the scenarios of a gated run.
@@ -400,7 +488,7 @@ export type Outcomes = { reported_by: Reporter; review_ids: Array<string>; scena
 export type QueueEntry = {
   kind: QueueKind;
   /**
-   * The name of a read, the idempotency key of an action, or the id of a record.
+   * The name of a read, the idempotency key of an action, the id of a record, or why the ledger is down.
    */
   subject: string;
   /**
@@ -418,7 +506,7 @@ export type QueueEntry = {
   reason: QueueReason;
 };
 
-export type QueueKind = 'read' | 'action' | 'record';
+export type QueueKind = 'read' | 'action' | 'record' | 'ledger';
 
 /**
  * Why something waits for a person.
@@ -429,7 +517,8 @@ export type QueueReason =
   | 'budget-exhausted'
   | 'unknown'
   | 'in-outbox'
-  | 'never-filed';
+  | 'never-filed'
+  | 'unavailable';
 
 export type ReadOptions = {
   task: Task;
@@ -460,6 +549,22 @@ export type RecordOptions = {
    * The path of the owner's public key.
    */
   trust_root: string;
+  /**
+   * A new folder, to write the record's artifacts in.
+   */
+  files?: string;
+};
+
+export type RecordPage = {
+  /**
+   * The oldest first.
+   */
+  records: Array<StoredRecord>;
+  problems: Array<LedgerProblem>;
+  /**
+   * The `before` for the page of older records. Null if there are none.
+   */
+  next: number | null;
 };
 
 export type RecordStatus = 'held-for-human-review' | 'approved' | 'rejected';
@@ -526,6 +631,19 @@ export type Review = {
   note: string | null;
 };
 
+/**
+ * These need a project, or only the URL of a shared ledger.
+ */
+export type ReviewOperation =
+  | { list: ListOptions }
+  | { records: Trust }
+  | { audit: { trust_root: string; after: number } }
+  | { record: RecordOptions }
+  | { review: ReviewOptions }
+  | { import_review: ImportOptions }
+  | { export: ExportOptions }
+  | { report: EvidenceReportOptions };
+
 export type ReviewOptions = {
   record_id: string;
   status: 'approved' | 'rejected';
@@ -586,6 +704,10 @@ export type StoredRecord = {
   review: Review | null;
   evaluation?: Evaluation;
   outcomes?: Outcomes;
+  /**
+   * The keys that signed part of it, and have been withdrawn since.
+   */
+  withdrawn_keys?: Array<WithdrawnKey>;
 };
 
 export type Task = {
@@ -632,4 +754,25 @@ export type VerifiedRecord = {
   review: Review | null;
   evaluation?: Evaluation;
   outcomes?: Outcomes;
+  /**
+   * The keys that signed part of it, and have been withdrawn since.
+   */
+  withdrawn_keys?: Array<WithdrawnKey>;
 };
+
+export type WithdrawOptions = {
+  /**
+   * The principal's name, or the key's id if that name has several keys.
+   */
+  name: string;
+  /**
+   * It is signed and shown, so it must not be a secret.
+   */
+  reason?: string;
+  /**
+   * The path of the owner's private key.
+   */
+  owner_key: string;
+};
+
+export type WithdrawnKey = { name: string; key_id: Digest; withdrawn_at: string; reason: string | null };

@@ -7,15 +7,16 @@ use std::{path::Path, sync::Arc};
 use napi::{Result, threadsafe_function::ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use parking_lot::Mutex;
-use readyproof_evidence_ledger::{Error, Ledger, Waiting};
+use readyproof_evidence_ledger::{Error, Ledger, RemoteLedger, Waiting};
 use readyproof_evidence_model::parse_signable;
+use readyproof_exec::Environment;
 use readyproof_project::GateServer;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use self::operations::{EvidenceAnswer, GateOptions, OfflineOperation, Operation};
+use self::operations::{EvidenceAnswer, GateOptions, OfflineOperation, Operation, ReviewOperation};
 use crate::{answer, hooks::ended, host::Callback, process::EnvironmentInput, thrown};
 
 /// How many repeats of an evaluation must pass.
@@ -31,6 +32,17 @@ pub fn evidence_offline(operation: String) -> Result<EvidenceAnswer> {
 /// Whatever a caller gives the chain may end up signed, so it is all read strictly.
 fn parse_options<T: DeserializeOwned>(json: &str) -> Result<T> {
     parse_signable("options", json).map_err(thrown)
+}
+
+/// The token ends every wait.
+fn waiting(on_wait: Callback<String, ()>) -> (Waiting, CancellationToken) {
+    let interruption = CancellationToken::new();
+    let interrupted = interruption.clone();
+    let waiting = Waiting::new(
+        move |line| _ = on_wait.call(line, ThreadsafeFunctionCallMode::NonBlocking),
+        move || interrupted.is_cancelled(),
+    );
+    (waiting, interruption)
 }
 
 #[napi]
@@ -51,12 +63,7 @@ impl Evidence {
         environment: EnvironmentInput,
         on_wait: Callback<String, ()>,
     ) -> Result<Self> {
-        let interruption = CancellationToken::new();
-        let interrupted = interruption.clone();
-        let waiting = Waiting::new(
-            move |line| _ = on_wait.call(line, ThreadsafeFunctionCallMode::NonBlocking),
-            move || interrupted.is_cancelled(),
-        );
+        let (waiting, interruption) = waiting(on_wait);
         let config_file = config_file.as_deref().map(Path::new);
         let ledger = environment.with_sources(|sources| Ledger::open(config_file, sources, waiting));
         Ok(Self { ledger: Arc::new(ledger.map_err(thrown)?), interruption })
@@ -72,6 +79,12 @@ impl Evidence {
     #[napi(catch_unwind)]
     pub async fn perform(&self, operation: String) -> Result<EvidenceAnswer> {
         parse_options::<Operation>(&operation)?.perform(&self.ledger).await.map_err(thrown)
+    }
+
+    /// Takes the JSON of a `ReviewOperation`.
+    #[napi(catch_unwind)]
+    pub async fn review(&self, operation: String) -> Result<EvidenceAnswer> {
+        parse_options::<ReviewOperation>(&operation)?.perform(&self.ledger.reader()).map_err(thrown)
     }
 
     /// Takes the JSON of what an action's effect returned, if it has any, and resolves with that of an
@@ -91,6 +104,35 @@ impl Evidence {
         let GateOptions { task, token, port } = parse_options(&options)?;
         let (server, serving) = GateServer::start(Arc::clone(&self.ledger), task, token, port).map_err(thrown)?;
         Ok(Gate { server, serving: Mutex::new(Some(serving)) })
+    }
+}
+
+/// A shared ledger, for a reviewer who has only its URL.
+#[napi]
+pub struct EvidenceStore {
+    ledger: RemoteLedger,
+    interruption: CancellationToken,
+}
+
+#[napi]
+impl EvidenceStore {
+    #[napi(constructor, catch_unwind, ts_args_type = "url: string, onWait: (line: string) => void")]
+    pub fn new(url: String, on_wait: Callback<String, ()>) -> Result<Self> {
+        let (waiting, interruption) = waiting(on_wait);
+        let ledger = RemoteLedger::open(&url, &Environment::of_process(), &waiting).map_err(thrown)?;
+        Ok(Self { ledger, interruption })
+    }
+
+    /// Ends every wait for the server, now and later.
+    #[napi(catch_unwind)]
+    pub fn interrupt(&self) {
+        self.interruption.cancel();
+    }
+
+    /// Takes the JSON of a `ReviewOperation`.
+    #[napi(catch_unwind)]
+    pub async fn review(&self, operation: String) -> Result<EvidenceAnswer> {
+        parse_options::<ReviewOperation>(&operation)?.perform(&self.ledger.reader()).map_err(thrown)
     }
 }
 

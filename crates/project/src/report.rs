@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
-use readyproof_evidence_ledger::{StoredRecord, Waiting};
+use readyproof_evidence_ledger::{ReportEntry, Waiting};
 use readyproof_files::read_at_most;
 use readyproof_readiness::{Approval, Reason, ReviewId, ScenarioReview, Status};
 use readyproof_runner::{AttemptReport, EvidenceRecord};
@@ -29,7 +29,7 @@ struct Page<'p> {
     at: String,
     counts: Counts,
     batches: Vec<ShownBatch<'p>>,
-    records: Option<Vec<StoredRecord>>,
+    records: Option<Vec<ReportEntry>>,
 }
 
 #[derive(Default, Serialize)]

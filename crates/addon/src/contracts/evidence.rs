@@ -2,20 +2,22 @@
 
 use readyproof_evidence_evaluate::{EvaluationOutcome, EvaluationResult};
 use readyproof_evidence_ledger::{
-    ActionOutcome, Enrolled, ErrorCode, Event, Filed, Incident, KeyPair, KeyStatus, QueueEntry, ReadTurn, Start,
-    StoredRecord, VerifiedRecord,
+    ActionOutcome, AuditStep, Enrolled, ErrorCode, Event, Filed, Incident, KeyPair, KeyStatus, Moved, QueueEntry,
+    ReadTurn, RecordPage, Start, StoredRecord, VerifiedRecord,
 };
 use readyproof_evidence_model::Checked;
 use ts_rs::TypeVisitor;
 
-use crate::evidence::operations::{GateOptions, OfflineOperation, Operation};
+use crate::evidence::operations::{GateOptions, OfflineOperation, Operation, ReviewOperation};
 
 pub fn types(declarations: &mut impl TypeVisitor) {
     declarations.visit::<OfflineOperation>();
     declarations.visit::<Operation>();
+    declarations.visit::<ReviewOperation>();
     declarations.visit::<GateOptions>();
 
     declarations.visit::<ActionOutcome<EvaluationResult>>();
+    declarations.visit::<AuditStep>();
     declarations.visit::<Checked>();
     declarations.visit::<Enrolled>();
     declarations.visit::<ErrorCode>();
@@ -25,8 +27,10 @@ pub fn types(declarations: &mut impl TypeVisitor) {
     declarations.visit::<Incident>();
     declarations.visit::<KeyPair>();
     declarations.visit::<KeyStatus>();
+    declarations.visit::<Moved>();
     declarations.visit::<QueueEntry>();
     declarations.visit::<ReadTurn>();
+    declarations.visit::<RecordPage>();
     declarations.visit::<Start>();
     declarations.visit::<StoredRecord>();
     declarations.visit::<VerifiedRecord>();

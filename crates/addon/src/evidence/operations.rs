@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use napi_derive::napi;
 use readyproof_evidence_evaluate::{EvaluateOptions, evaluate};
 use readyproof_evidence_ledger::{
-    Action, BundleFiles, EnrolOptions, ExitCode, ExportFiles, KeyOptions, KeyStatus, Ledger, ReadOptions, Result,
-    ResumeOptions, ReviewOptions, check_bundle, generate_key, sign_decision, verify_export,
+    Action, BundleFiles, EnrolOptions, ExitCode, ExportFiles, ExportOptions, KeyOptions, KeyStatus, Ledger,
+    ListOptions, ReadOptions, Reader, RecordOptions, Result, ResumeOptions, ReviewOptions, WithdrawOptions,
+    check_bundle, generate_key, review_export, sign_decision, verify_export,
 };
 use readyproof_evidence_model::{Task, bundle_schema, parse_signable};
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,11 @@ pub enum OfflineOperation {
     Decide(DecisionOptions),
     Verify(ExportFiles),
     /// The same answer as `verify`, with another exit code.
-    VerifyApproved(ExportFiles),
+    VerifyAllowingHeld(ExportFiles),
+    Review {
+        export: PathBuf,
+        review: ReviewOptions,
+    },
 }
 
 #[derive(Deserialize, TS)]
@@ -51,10 +56,21 @@ pub enum Operation {
     Reconcile {},
     Breach(BreachOptions),
     Resume(ResumeOptions),
+    Withdraw(WithdrawOptions),
+    Move(MoveOptions),
+}
+
+/// These need a project, or only the URL of a shared ledger.
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields, rename_all = "snake_case")]
+pub enum ReviewOperation {
+    List(ListOptions),
     Records(Trust),
+    Audit { trust_root: PathBuf, after: i64 },
     Record(RecordOptions),
     Review(ReviewOptions),
-    Export(RecordOptions),
+    ImportReview(ImportOptions),
+    Export(ExportOptions),
     Report(ReportOptions),
 }
 
@@ -86,8 +102,16 @@ pub struct Trust {
 
 #[derive(Deserialize, TS)]
 #[serde(deny_unknown_fields)]
-pub struct RecordOptions {
-    record_id: String,
+pub struct MoveOptions {
+    /// A `postgres://` URL, which may use `${NAME}`.
+    to: String,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct ImportOptions {
+    /// The path of a review that was signed from an export.
+    file: PathBuf,
     /// The path of the owner's public key.
     trust_root: PathBuf,
 }
@@ -125,7 +149,8 @@ impl OfflineOperation {
                 fine(sign_decision(parse_signable("request", &request)?, &policy, &key)?)
             }
             Self::Verify(files) => judged(verify_export(&files)?, ExitCode::of_record),
-            Self::VerifyApproved(files) => judged(verify_export(&files)?, ExitCode::of_record_that_needs_approval),
+            Self::VerifyAllowingHeld(files) => judged(verify_export(&files)?, ExitCode::of_record_that_may_be_held),
+            Self::Review { export, review } => fine(review_export(&export, &review)?),
         }
     }
 }
@@ -154,11 +179,23 @@ impl Operation {
             Self::Reconcile {} => fine(ledger.reconcile()?),
             Self::Breach(BreachOptions { task_id, pointer }) => fine(ledger.breach(&task_id, &pointer)?),
             Self::Resume(options) => fine(ledger.resume(&options)?),
-            Self::Records(Trust { trust_root }) => fine(ledger.records(Some(&trust_root))?),
-            Self::Record(RecordOptions { record_id, trust_root }) => fine(ledger.record(&record_id, &trust_root)?),
-            Self::Review(options) => fine(ledger.review(options)?),
-            Self::Export(RecordOptions { record_id, trust_root }) => fine(ledger.export(&record_id, &trust_root)?),
-            Self::Report(ReportOptions { trust_root, output }) => fine(ledger.report(&trust_root, output)?),
+            Self::Withdraw(options) => fine(ledger.withdraw(options)?),
+            Self::Move(MoveOptions { to }) => fine(ledger.move_to(&to)?),
+        }
+    }
+}
+
+impl ReviewOperation {
+    pub fn perform(self, reader: &Reader) -> Result<EvidenceAnswer> {
+        match self {
+            Self::List(options) => judged(reader.list(&options)?, ExitCode::of_page),
+            Self::Records(Trust { trust_root }) => fine(reader.records(&trust_root)?),
+            Self::Audit { trust_root, after } => fine(reader.audit(&trust_root, after)?),
+            Self::Record(options) => fine(reader.record(&options)?),
+            Self::Review(options) => fine(reader.review(&options)?),
+            Self::ImportReview(ImportOptions { file, trust_root }) => fine(reader.import_review(&file, &trust_root)?),
+            Self::Export(options) => fine(reader.export(&options)?),
+            Self::Report(ReportOptions { trust_root, output }) => fine(reader.report(&trust_root, output)?),
         }
     }
 }

@@ -72,6 +72,9 @@ impl Action {
         if [task_id, run_id, kind, resource, &self.action].iter().any(|text| text.trim().is_empty()) {
             return Err(Error::invalid("a task's ids, kind and resource, and its action, must not be blank"));
         }
+        if [task_id, run_id, &self.action].iter().any(|text| text.contains('\0')) {
+            return Err(Error::invalid("a task's ids and its action must not hold a NUL character"));
+        }
         if run_id.contains(':') || *budget_usd < 0.0 {
             return Err(Error::invalid("a `run_id` has no colon, and `budget_usd` is not negative"));
         }

@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
-use jiff::SignedDuration;
-use readyproof_evidence_model::{Envelope, Request};
+use jiff::{SignedDuration, Timestamp};
+use readyproof_evidence_model::{Envelope, Policy, Request};
 use readyproof_exec::{Access, Invocation, PrivateLog, private_folder};
 use readyproof_json::parse_strict;
 
@@ -18,13 +18,19 @@ impl Ledger {
     /// answer is genuine is for the gate to check.
     pub async fn decide(&self, action: &Action) -> Result<Option<Envelope>> {
         let actor = self.actor(&*self.principals()?)?;
-        let CurrentPolicy { policy, epoch } = self.journal.write(|journal| self.current_policy(journal))?;
+        let (CurrentPolicy { policy, epoch }, now) =
+            self.storage.write(|journal| Ok((self.current_policy(journal)?, self.clock_time(journal)?)))?;
         let request = action.request(&actor.name, epoch);
-        let Some(key_file) = &self.config.authority.key else {
-            return Ok(self.ask_authority_command(&request).await);
-        };
-        let Ok(key) = self.read_key_once(&self.authority_key, key_file) else { return Ok(None) };
-        Ok(Some(request.decide(&policy, (self.clock)(), DECISION_LIFETIME, key)))
+        if self.config.authority.key.is_some() {
+            return Ok(self.decide_here(request, &policy, now));
+        }
+        Ok(self.ask_authority_command(&request).await)
+    }
+
+    /// `None` unless this process has the authority's key.
+    pub(crate) fn decide_here(&self, request: Request, policy: &Policy, now: Timestamp) -> Option<Envelope> {
+        let key = self.read_key_once(&self.authority_key, self.config.authority.key.as_ref()?).ok()?;
+        Some(request.decide(policy, now, DECISION_LIFETIME, key))
     }
 
     async fn ask_authority_command(&self, request: &Request) -> Option<Envelope> {

@@ -10,7 +10,7 @@ use ts_rs::TS;
 use crate::{
     error::Result,
     ledger::Ledger,
-    storage::{Claim, Journal, NewEvent, State},
+    storage::{Claim, Journal, NoRecord, Pending, State},
 };
 
 #[derive(Serialize, TS)]
@@ -36,40 +36,40 @@ pub struct NoResult {
 impl Ledger {
     /// It needs no decision, so it works under a revocation too.
     pub fn status(&self, key: &str) -> Result<KeyStatus> {
-        self.journal.read(|journal| self.status_of_key(journal, key))
+        self.storage.read(|journal| self.status_of_key(journal, key))
     }
 
     /// Ends a claim of ours. Its record, if there is to be one, is filed apart from this.
     pub fn settle(&self, key: &str, state: State) -> Result<()> {
-        self.journal.write(|journal| journal.end_running_claim(key, &self.owners.own_id, state))
+        self.end_own_claim(key, state, None)
     }
 
     /// Ends a claim of ours that will have no record, and logs why.
     pub fn settle_without_record(&self, task: &Task, key: &str, no_result: &NoResult) -> Result<()> {
-        let NoResult { state, reason } = no_result;
-        let task_id = &task.task_id;
-        let event = match state {
-            State::Unknown => NewEvent::Unknown { task_id, idempotency_key: key, reason },
-            _ => NewEvent::Invalidated { task_id, idempotency_key: key, reason },
+        let no_record = NoRecord { task_id: task.task_id.clone(), reason: no_result.reason.clone() };
+        self.end_own_claim(key, no_result.state, Some(no_record))
+    }
+
+    fn end_own_claim(&self, key: &str, state: State, no_record: Option<NoRecord>) -> Result<()> {
+        let owner = self.storage.own_id();
+        let Some(shared) = self.storage.shared() else {
+            return self.storage.write(|journal| self.end_claim(journal, owner, key, state, no_record.as_ref()));
         };
-        self.journal.write(|journal| {
-            journal.end_running_claim(key, &self.owners.own_id, *state)?;
-            journal.forget_record_of(key)?;
-            journal.add_event(self.gate_time(journal)?, event)
-        })
+        let end = Pending::End { owner: owner.into(), key: key.into(), state, no_record };
+        self.deliver(shared, &end).map(drop)
     }
 
     /// A running claim whose owner has gone is unknown.
-    pub(crate) fn state_of(&self, claim: &Claim) -> State {
+    pub(crate) fn state_of(&self, journal: &Journal, claim: &Claim) -> Result<State> {
         match claim.written_state {
-            State::Running if !self.owners.is_alive(&claim.owner) => State::Unknown,
-            state => state,
+            State::Running if !self.storage.is_alive(journal, &claim.owner)? => Ok(State::Unknown),
+            state => Ok(state),
         }
     }
 
     pub(crate) fn status_of_key(&self, journal: &Journal, key: &str) -> Result<KeyStatus> {
         match journal.claim(key)? {
-            Some(claim) => self.status_of(claim),
+            Some(claim) => self.status_of(journal, claim),
             None => Ok(KeyStatus {
                 idempotency_key: key.into(),
                 state: State::Unclaimed,
@@ -81,8 +81,8 @@ impl Ledger {
         }
     }
 
-    pub(crate) fn status_of(&self, claim: Claim) -> Result<KeyStatus> {
-        let state = self.state_of(&claim);
+    pub(crate) fn status_of(&self, journal: &Journal, claim: Claim) -> Result<KeyStatus> {
+        let state = self.state_of(journal, &claim)?;
         let result = match &claim.result {
             Some(text) => serde_json::from_str(text)?,
             None => Value::Null,
@@ -102,7 +102,7 @@ impl Ledger {
         let mut keys_by_record = BTreeMap::<_, Vec<_>>::new();
         for claim in journal.unfiled_claims()? {
             if let Some(record_id) = claim.record_id
-                && !self.owners.is_alive(&claim.owner)
+                && !self.storage.is_alive(journal, &claim.owner)?
             {
                 keys_by_record.entry(record_id).or_default().push(claim.key);
             }

@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use readyproof_exec::Environment;
 use readyproof_files::{LineError, expand, parse_yaml, read_text};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    storage::without_password,
+};
 
 const OWN_FILE: &str = "evidence.yaml";
 const PROJECT_FILE: &str = "readyproof.yaml";
@@ -22,6 +25,8 @@ pub struct Config {
     /// The acting identity's private key.
     pub(crate) key: String,
     pub(crate) authority: AuthorityConfig,
+    /// A folder, or a `postgres://` URL.
+    #[serde(serialize_with = "serialize_store")]
     pub(crate) store: Option<String>,
     /// How many records may wait while the store is down. Without it, none may.
     #[serde(default)]
@@ -95,10 +100,18 @@ pub(crate) fn resolve(root: &Path, written: &str, environment: &Environment) -> 
         Some(rest) => format!("${{HOME}}/{rest}"),
         None => written.into(),
     };
-    let expanded =
-        expand(&template, |placeholder| match environment.non_empty(placeholder.name).or(placeholder.default) {
-            Some(value) => Ok(value.into()),
-            None => Err(Error::invalid_project(format_args!("evidence: `{}` is not set", placeholder.name))),
-        })?;
-    Ok(root.join(expanded))
+    Ok(root.join(fill_in(&template, environment)?))
+}
+
+/// Fills in `${NAME}`.
+pub(crate) fn fill_in(template: &str, environment: &Environment) -> Result<String> {
+    expand(template, |placeholder| match environment.non_empty(placeholder.name).or(placeholder.default) {
+        Some(value) => Ok(value.into()),
+        None => Err(Error::invalid_project(format_args!("evidence: `{}` is not set", placeholder.name))),
+    })
+}
+
+/// The settings are hashed into review IDs, which are public, and must outlast a change of password.
+fn serialize_store<S: Serializer>(store: &Option<String>, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    store.as_deref().map(without_password).serialize(serializer)
 }

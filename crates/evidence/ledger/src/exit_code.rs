@@ -4,6 +4,7 @@ use readyproof_evidence_model::Checked;
 
 use crate::{
     claims::KeyStatus,
+    listing::RecordPage,
     queue::QueueEntry,
     storage::State,
     summary::{RecordStatus, VerifiedRecord},
@@ -23,16 +24,20 @@ impl ExitCode {
         if checked.ok { Self::Fine } else { Self::Failed }
     }
 
-    /// A record that passed is fine even while it is only held.
-    pub fn of_record(record: &VerifiedRecord) -> Self {
+    /// For a caller who asked for it, a record that passed is fine even while it is only held.
+    pub fn of_record_that_may_be_held(record: &VerifiedRecord) -> Self {
         if record.failures.is_empty() && record.status != RecordStatus::Rejected { Self::Fine } else { Self::Failed }
     }
 
-    pub fn of_record_that_needs_approval(record: &VerifiedRecord) -> Self {
-        match Self::of_record(record) {
+    pub fn of_record(record: &VerifiedRecord) -> Self {
+        match Self::of_record_that_may_be_held(record) {
             Self::Fine if record.status != RecordStatus::Approved => Self::NeedsAttention,
             code => code,
         }
+    }
+
+    pub fn of_page(page: &RecordPage) -> Self {
+        if page.problems.is_empty() { Self::Fine } else { Self::Failed }
     }
 
     pub fn of_key(status: &KeyStatus) -> Self {

@@ -1,4 +1,9 @@
-//! Signs a record and files it: in the store, or in the bounded outbox while the store is down.
+//! Signs a record and files it: in the store, or in an outbox while the store is down.
+
+use std::{
+    fmt,
+    time::{Duration, Instant},
+};
 
 use readyproof_evidence_model::Artifact;
 use readyproof_json::Digest;
@@ -6,11 +11,18 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::{
+    delivery::{Delivery, KEY_WITHDRAWN},
     draft::Draft,
-    error::{Error, Result},
+    error::{Error, ErrorCode, Result},
     ledger::Ledger,
-    storage::{EntryKind, Fact, Journal, NewEvent, SignedRecord, fits_in_outbox},
+    storage::{
+        EntryKind, Fact, Journal, NewEvent, Pending, RecordOfClaim, SharedStorage, SignedRecord, fits_in_outbox,
+    },
 };
+
+const SMALL_ARTIFACT_BYTES: usize = 64 << 10;
+const RESTART_WAIT: Duration = Duration::from_secs(5);
+const RESTART_PAUSE: Duration = Duration::from_millis(100);
 
 /// A record that has been signed and kept.
 #[derive(Serialize, TS)]
@@ -24,54 +36,96 @@ pub struct Filed {
 impl Ledger {
     /// Adds an artifact to the draft. `path` is for an input, which a review compares with that file again.
     pub fn attach(&self, draft: &mut Draft, name: String, path: Option<String>, bytes: &[u8]) {
-        let sha256 = match self.with_store(|store| Ok(store.content.put(bytes)?)) {
-            Ok(digest) => digest,
-            // Filing tries again, and reports the failure.
-            Err(_) => {
-                draft.unstored.push(bytes.into());
-                Digest::of_bytes(bytes)
-            }
-        };
+        // A shared ledger takes small ones in the record's own commit.
+        let is_deferred = self.storage.shared().is_some() && bytes.len() <= SMALL_ARTIFACT_BYTES;
+        // After a failure, filing tries again and reports it.
+        if is_deferred || self.storage.read_store(|store| store.put_artifact(bytes)).is_err() {
+            draft.unstored.push(bytes.into());
+        }
+        let sha256 = Digest::of_bytes(bytes);
         draft.record.artifacts.push(Artifact { name, sha256, path });
     }
 
     /// Completes the draft's claims. `result` is what a repeat of them will be told.
     pub fn file(&self, draft: Draft, result: &impl Serialize) -> Result<Filed> {
         let Draft { record, keys, unstored } = draft;
-        let record_id = &record.record_id;
         let result = serde_json::to_string(result)?;
-        let envelope = record.sign(self.actor(&*self.principals()?)?.key);
+        let key = self.actor(&*self.principals()?)?.key;
+        let envelope = record.sign(key);
         let signed = SignedRecord {
-            record_id: record_id.clone(),
+            signer: Some(key.public().id()),
+            record_id: record.record_id.clone(),
             envelope: serde_json::to_string(&envelope)?,
             artifacts: unstored,
         };
-        let stored = self.put_in_store(&signed);
+        let receipt = match self.storage.shared() {
+            Some(shared) => self.file_on_server(shared, signed, keys, result)?,
+            None => self.file_in_folder(&signed, &record.task.task_id, &keys, &result)?,
+        };
+        Ok(Filed { record_id: record.record_id, record_sha256: envelope.digest(), receipt })
+    }
 
-        let is_kept = self.journal.write(|journal| {
+    fn file_on_server(
+        &self,
+        shared: &SharedStorage,
+        record: SignedRecord,
+        keys: Vec<String>,
+        result: String,
+    ) -> Result<Option<String>> {
+        let (record_id, envelope) = (record.record_id.clone(), record.envelope.clone());
+        let filing = Pending::Filing { owner: self.storage.own_id().into(), record, keys, result };
+        match self.deliver(shared, &filing)? {
+            Delivery::Stored { receipt } => return Ok(Some(receipt)),
+            Delivery::SetAside(reason) => return Err(not_stored(&record_id, reason)),
+            Delivery::Done | Delivery::Kept => {}
+        }
+        // A CI job's folder may not outlive it, so a server that is only restarting is worth waiting for.
+        let began = Instant::now();
+        while began.elapsed() < RESTART_WAIT && self.waiting.pause(RESTART_PAUSE) {
+            let find = |_| self.storage.read_store(|store| store.receipt_of(EntryKind::Record, &record_id, &envelope));
+            match self.deliver_kept(shared).and_then(find) {
+                Ok(Some(receipt)) => return Ok(Some(receipt)),
+                Err(error) if error.code != ErrorCode::ReviewRefused => {}
+                _ => return Err(not_stored(&record_id, "it was set aside; see `readyproof evidence events`")),
+            }
+        }
+        Ok(None)
+    }
+
+    fn file_in_folder(
+        &self,
+        signed: &SignedRecord,
+        task_id: &str,
+        keys: &[String],
+        result: &str,
+    ) -> Result<Option<String>> {
+        let record_id = &signed.record_id;
+        // A journal that cannot be read must not keep the record from the store.
+        let is_withdrawn = self.storage.read(|journal| journal.is_withdrawn(signed.signer)).unwrap_or(false);
+        let stored = if is_withdrawn { Err(Error::refused(KEY_WITHDRAWN)) } else { self.put_in_store(signed) };
+
+        let is_kept = self.storage.write(|journal| {
             let receipt = stored.as_deref().ok();
-            for key in &keys {
-                journal.complete_claim(key, receipt, &result)?;
+            let of_claim = RecordOfClaim { record_id: Some(record_id), receipt };
+            for key in keys {
+                journal.complete_claim(key, self.storage.own_id(), &of_claim, result)?;
             }
             if let Some(receipt) = receipt {
                 mark_stored(journal, record_id, receipt)?;
                 return Ok(true);
             }
-            if fits_in_outbox(&signed) && self.has_outbox_room(journal, Some(record_id))? {
-                journal.put_in_outbox(&signed)?;
+            if !is_withdrawn && fits_in_outbox(signed) && self.has_outbox_room(journal, Some(record_id))? {
+                journal.put_in_outbox(signed)?;
                 return Ok(true);
             }
             journal.remove_from_outbox(record_id)?;
-            let lost = NewEvent::RecordLost { task_id: Some(&record.task.task_id), record_id };
-            journal.add_event(self.gate_time(journal)?, lost)?;
+            journal.add_event(self.gate_time(journal)?, NewEvent::RecordLost { task_id: Some(task_id), record_id })?;
             Ok(false)
         })?;
-        if !is_kept && let Err(cause) = stored {
-            return Err(Error::unavailable(format_args!(
-                "the action ran, but {record_id} could not be stored, so it cannot be reviewed: {cause}"
-            )));
+        match stored {
+            Err(cause) if !is_kept => Err(not_stored(record_id, cause)),
+            stored => Ok(stored.ok()),
         }
-        Ok(Filed { record_id: signed.record_id, record_sha256: envelope.digest(), receipt: stored.ok() })
     }
 
     pub(crate) fn has_outbox_room(&self, journal: &Journal, record_id: Option<&str>) -> Result<bool> {
@@ -80,13 +134,19 @@ impl Ledger {
 
     /// Gives the receipt. Artifacts go first, since a receipt says that all of the record is durable.
     pub(crate) fn put_in_store(&self, record: &SignedRecord) -> Result<String> {
-        self.with_store(|store| {
+        self.storage.write_store(|store| {
             for bytes in &record.artifacts {
-                store.content.put(bytes)?;
+                store.put_artifact(bytes)?;
             }
             store.append(EntryKind::Record, &record.record_id, &record.envelope)
         })
     }
+}
+
+fn not_stored(record_id: &str, cause: impl fmt::Display) -> Error {
+    Error::unavailable(format_args!(
+        "the action ran, but {record_id} could not be stored, so it cannot be reviewed: {cause}"
+    ))
 }
 
 /// The journal keeps the last receipt, so that an audit notices if the store loses its last entries.

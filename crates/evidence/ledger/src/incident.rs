@@ -26,7 +26,7 @@ impl Ledger {
         if task_id.trim().is_empty() || pointer.trim().is_empty() {
             return Err(Error::invalid("name the task, and give a nonsecret pointer to what was found"));
         }
-        self.journal.write(|journal| {
+        self.storage.write(|journal| {
             let incident = Incident {
                 id: uuid::Uuid::new_v4().to_string(),
                 task_id: task_id.into(),
@@ -43,7 +43,7 @@ impl Ledger {
 
     pub fn is_revoked(&self, task_id: &str) -> Result<bool> {
         let principals = self.principals()?;
-        self.journal.read(|journal| Ok(open_incident(journal, task_id, &principals)?.is_some()))
+        self.storage.read(|journal| Ok(open_incident(journal, task_id, &principals)?.is_some()))
     }
 }
 

@@ -10,17 +10,17 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use readyproof_evidence_model::{Principals, PrivateKey};
 use readyproof_exec::{Environment, EnvironmentSources};
-use readyproof_files::StateFolder;
+use readyproof_files::{StateFolder, create_private_folder};
 
 use crate::{
     config::{self, Config},
     draft::Draft,
-    error::{Error, Result},
-    storage::{Event, Fact, JournalFile, Owners, Store},
-    waiting::{Waiting, lock_patiently},
+    error::{Error, ErrorCode, Result},
+    storage::{Event, LocalStorage, NewEvent, Server, SharedStorage, Storage, is_url},
+    waiting::Waiting,
 };
 
-const DEFAULT_RUNBOOK: &str = "docs/runbook.md in the readyproof package";
+pub(crate) const DEFAULT_RUNBOOK: &str = "docs/runbook.md in the readyproof package";
 
 pub struct Ledger {
     pub(crate) root: PathBuf,
@@ -28,22 +28,22 @@ pub struct Ledger {
     pub(crate) environment: Environment,
     pub(crate) waiting: Waiting,
     pub(crate) state: StateFolder,
-    pub(crate) journal: JournalFile,
-    pub(crate) owners: Owners,
-    /// Replaced only by tests. No caller can choose the time.
+    pub(crate) storage: Storage,
+    /// A local ledger's clock. Replaced only by tests; no caller can choose the time.
     pub(crate) clock: Box<dyn Fn() -> Timestamp + Send + Sync>,
     /// The records of the actions that a caller is carrying out, by idempotency key.
     pub(crate) under_way: Mutex<HashMap<String, Draft>>,
     pub(crate) known_registry: Mutex<Option<KnownRegistry>>,
     pub(crate) actor_key: OnceLock<PrivateKey>,
     pub(crate) authority_key: OnceLock<PrivateKey>,
-    store: Mutex<Option<Store>>,
 }
 
 /// Kept so that the registry's signatures are checked again only when its text changes.
 pub(crate) struct KnownRegistry {
     pub text: String,
     pub principals: Arc<Principals>,
+    /// Whether the ledger has been given its statements.
+    pub is_published: bool,
 }
 
 impl Ledger {
@@ -61,9 +61,21 @@ impl Ledger {
         }
         let state = StateFolder::new(&root);
         let gate_folder = state.writable("gate")?;
+        create_private_folder(&gate_folder)?;
+        let local_in =
+            |folder| Ok::<_, Error>(Storage::Local(LocalStorage::new(&gate_folder, folder, &waiting)?.into()));
+        let storage = match &config.store {
+            None => local_in(state.path("ledger"))?,
+            Some(written) => match config::fill_in(written, &environment)? {
+                url if is_url(&url) => {
+                    let server = Server::parse(&url, &root, &environment)?;
+                    Storage::Shared(SharedStorage::new(server, Some(&gate_folder), &waiting).into())
+                }
+                _ => local_in(config::resolve(&root, written, &environment)?)?,
+            },
+        };
         Ok(Self {
-            owners: Owners::join(&gate_folder)?,
-            journal: JournalFile::new(&gate_folder, waiting.clone()),
+            storage,
             root,
             config,
             environment,
@@ -74,7 +86,6 @@ impl Ledger {
             known_registry: Mutex::default(),
             actor_key: OnceLock::new(),
             authority_key: OnceLock::new(),
-            store: Mutex::default(),
         })
     }
 
@@ -92,42 +103,24 @@ impl Ledger {
         self.config.runbook.as_deref().unwrap_or(DEFAULT_RUNBOOK)
     }
 
-    /// Denials, incidents and resolutions, the oldest first.
+    /// Denials, incidents and resolutions, the oldest first. While a shared ledger is down, they are this
+    /// checkout's own, and the last says so.
     pub fn events(&self) -> Result<Vec<Event>> {
-        self.journal.read(|journal| journal.events())
+        let events = self.storage.read(|journal| journal.events());
+        let Some(shared) = self.storage.shared() else { return events };
+        let mut events = match events {
+            Err(error) if error.code == ErrorCode::LedgerUnavailable => {
+                vec![NewEvent::LedgerUnavailable { reason: &error.message }.at(Timestamp::now())]
+            }
+            events => events?,
+        };
+        events.extend(shared.read_locally(|local| local.events())?);
+        events.sort_by_key(|event| event.at);
+        Ok(events)
     }
 
     /// Resolves a path as it is written in the settings.
     pub(crate) fn path(&self, written: &str) -> Result<PathBuf> {
         config::resolve(&self.root, written, &self.environment)
-    }
-
-    /// Never call this while the journal is held: it reads the journal itself.
-    pub(crate) fn with_store<T>(&self, act: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
-        let mut slot = lock_patiently(&self.store);
-        let store = match slot.take().filter(Store::is_in_place) {
-            Some(store) => store,
-            None => self.open_store()?,
-        };
-        let store = slot.insert(store);
-        act(store).map_err(|error| self.waiting.name_locked_file(&store.path, error))
-    }
-
-    fn open_store(&self) -> Result<Store> {
-        let folder = match &self.config.store {
-            Some(written) => self.path(written)?,
-            None => self.state.path("ledger"),
-        };
-        // Only the first use writes, so that reading records never waits for the journal's writers.
-        if let Some(known_id) = self.journal.read(|journal| journal.fact(Fact::StoreId))? {
-            return Store::open(&folder, Some(&known_id), &self.waiting);
-        }
-        self.journal.write(|journal| {
-            // Another process may have made the store since we looked.
-            let known_id = journal.fact(Fact::StoreId)?;
-            let store = Store::open(&folder, known_id.as_deref(), &self.waiting)?;
-            journal.set_fact(Fact::StoreId, &store.id)?;
-            Ok(store)
-        })
     }
 }

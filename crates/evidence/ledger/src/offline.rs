@@ -1,4 +1,5 @@
-//! What needs only files, and no project: checking a bundle, making keys, deciding, and verifying an export.
+//! What needs only files, and no project: checking a bundle, making keys, deciding, and verifying or reviewing
+//! an export.
 
 use std::{
     fs::OpenOptions,
@@ -8,22 +9,25 @@ use std::{
 };
 
 use jiff::Timestamp;
-use readyproof_evidence_model::{self as model, Checked, Envelope, FileDigests, PrivateKey, Request};
+use readyproof_evidence_model::{self as model, Checked, Envelope, Exported, FileDigests, PrivateKey, Request, Status};
 use readyproof_files::create_private_folder;
 use readyproof_json::Digest;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
+    artifacts::write_artifacts,
     authority::DECISION_LIFETIME,
     error::{Error, Result},
     files::{digest_of_file, read_file, read_private_key, read_public_key},
-    policy::{MAX_POLICY_MEBIBYTES, PolicyFile},
+    policy::{MAX_POLICY_MEBIBYTES, read_policy},
+    registry::MAX_REGISTRY_MEBIBYTES,
+    review::ReviewOptions,
     summary::VerifiedRecord,
 };
 
 const MAX_BUNDLE_MEBIBYTES: u64 = 1;
-const MAX_EXPORT_MEBIBYTES: u64 = 64;
+pub(crate) const MAX_EXPORT_MEBIBYTES: u64 = 64;
 
 /// Each is a file's path.
 #[derive(Deserialize, TS)]
@@ -60,6 +64,12 @@ pub struct ExportFiles {
     /// A file that must be the record's artifact.
     #[ts(optional)]
     pub artifact: Option<PathBuf>,
+    /// Your own copy of the registry, whose withdrawals then count too.
+    #[ts(optional)]
+    pub principals: Option<PathBuf>,
+    /// A new folder, to write the record's artifacts in. The export must have been made for review.
+    #[ts(optional)]
+    pub files: Option<PathBuf>,
 }
 
 pub fn check_bundle(files: &BundleFiles) -> Result<Checked> {
@@ -98,17 +108,50 @@ fn write_new(path: &Path, mode: u32, text: &str) -> io::Result<()> {
 
 /// What an authority does: signs an allow or a deny, from its own copy of the policy.
 pub fn sign_decision(request: Request, policy_file: &Path, key_file: &Path) -> Result<Envelope> {
-    let policy = PolicyFile::read(policy_file)?.policy;
+    let policy = read_policy(policy_file)?;
     Ok(request.decide(&policy, Timestamp::now(), DECISION_LIFETIME, &read_private_key(key_file)?))
 }
 
 pub fn verify_export(files: &ExportFiles) -> Result<VerifiedRecord> {
-    let text = read_file(&files.export, MAX_EXPORT_MEBIBYTES)?;
-    let verified = model::verify_export(&text, read_public_key(&files.trust_root)?).map_err(Error::not_authentic)?;
+    let exported = read_export(&files.export, &files.trust_root, files.principals.as_deref())?;
+    let record = &exported.verified.record;
     if let Some(artifact) = &files.artifact
-        && !verified.record.is_about(digest_of_file(artifact)?)
+        && !record.is_about(digest_of_file(artifact)?)
     {
         return Err(Error::not_authentic("that file is not the record's artifact"));
     }
-    Ok(verified.into())
+    if let Some(folder) = &files.files {
+        require_artifacts(&exported)?;
+        write_artifacts(folder, &record.artifacts, |digest| Ok(exported.files[&digest].clone()))?;
+    }
+    Ok(exported.verified.into())
+}
+
+/// Signs a review of an exported record. It is in the ledger only once it has been imported.
+pub fn review_export(export: &Path, options: &ReviewOptions) -> Result<Envelope> {
+    let exported = read_export(export, &options.trust_root, None)?;
+    let Exported { verified, principals, .. } = &exported;
+    if verified.review.is_some() {
+        return Err(Error::refused(format_args!("{} already has its review", verified.record.record_id)));
+    }
+    if options.status == Status::Approved {
+        require_artifacts(&exported)?;
+    }
+    options.sign(verified, principals, &read_private_key(&options.key)?, Timestamp::now())
+}
+
+fn read_export(export: &Path, trust_root: &Path, registry: Option<&Path>) -> Result<Exported> {
+    let text = read_file(export, MAX_EXPORT_MEBIBYTES)?;
+    let statements = match registry {
+        Some(path) => serde_json::from_str(&read_file(path, MAX_REGISTRY_MEBIBYTES)?).map_err(Error::at(path))?,
+        None => Vec::new(),
+    };
+    model::verify_export(&text, read_public_key(trust_root)?, statements).map_err(Error::not_authentic)
+}
+
+fn require_artifacts(exported: &Exported) -> Result<()> {
+    if exported.verified.record.artifacts.iter().all(|artifact| exported.files.contains_key(&artifact.sha256)) {
+        return Ok(());
+    }
+    Err(Error::refused("this export lacks the record's artifacts; ask for one that was made with `--for-review`"))
 }

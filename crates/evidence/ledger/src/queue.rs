@@ -4,17 +4,17 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::{
-    error::Result,
+    error::{ErrorCode, Result},
     ledger::Ledger,
     reads::MAX_ATTEMPTS,
-    storage::{QueueReason, State},
+    storage::{Pending, QueueReason, State},
 };
 
 #[derive(Serialize, TS)]
 #[ts(optional_fields)]
 pub struct QueueEntry {
     pub kind: QueueKind,
-    /// The name of a read, the idempotency key of an action, or the id of a record.
+    /// The name of a read, the idempotency key of an action, the id of a record, or why the ledger is down.
     pub subject: String,
     /// Not for a record.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,11 +34,34 @@ pub enum QueueKind {
     Read,
     Action,
     Record,
+    /// A shared ledger that is down, so that what waits there cannot be seen.
+    Ledger,
 }
 
 impl Ledger {
     pub fn queue(&self) -> Result<Vec<QueueEntry>> {
-        self.journal.read(|journal| {
+        let Some(shared) = self.storage.shared() else { return self.queue_of_ledger() };
+        let mut entries = match self.queue_of_ledger() {
+            Err(error) if error.code == ErrorCode::LedgerUnavailable => {
+                vec![QueueEntry::new(QueueKind::Ledger, error.message, QueueReason::Unavailable)]
+            }
+            entries => entries?,
+        };
+        for change in shared.read_locally(|local| local.pending())? {
+            entries.push(match change {
+                Pending::Filing { record, .. } => {
+                    QueueEntry::new(QueueKind::Record, record.record_id, QueueReason::InOutbox)
+                }
+                Pending::End { key, .. } | Pending::Unused { key, .. } => {
+                    QueueEntry::new(QueueKind::Action, key, QueueReason::InOutbox)
+                }
+            });
+        }
+        Ok(entries)
+    }
+
+    fn queue_of_ledger(&self) -> Result<Vec<QueueEntry>> {
+        self.storage.read(|journal| {
             let mut entries = Vec::new();
             for read in journal.failed_reads(MAX_ATTEMPTS)? {
                 entries.push(QueueEntry {
@@ -52,7 +75,7 @@ impl Ledger {
                 });
             }
             for claim in journal.open_claims()? {
-                if self.state_of(&claim) == State::Unknown {
+                if self.state_of(journal, &claim)? == State::Unknown {
                     let entry = QueueEntry::new(QueueKind::Action, claim.key, QueueReason::Unknown);
                     entries.push(QueueEntry { task_id: Some(claim.task_id), ..entry });
                 }

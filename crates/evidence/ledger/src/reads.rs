@@ -56,7 +56,7 @@ struct Attempt {
 impl Ledger {
     /// Counts an attempt, and waits until it may be made. A failed attempt needs no report: call this again.
     pub async fn begin_read(&self, options: &ReadOptions) -> Result<ReadTurn> {
-        let next = self.journal.write(|journal| {
+        let next = self.storage.write(|journal| {
             let mut attempts = journal.read_attempts(&options.task, &options.name)?;
             let next = self.next_attempt(journal, options, &attempts)?;
             match next {
@@ -65,7 +65,8 @@ impl Ledger {
             }
             journal.set_read_attempts(&attempts)?;
             Ok(next)
-        })?;
+        });
+        let next = next.inspect_err(|error| _ = self.note_if_down(error))?;
         let Attempt { wait, time_left } = match next {
             Ok(attempt) => attempt,
             Err(reason) => return Ok(ReadTurn::Queued { reason }),
@@ -77,7 +78,7 @@ impl Ledger {
 
     /// For a read that worked. It also takes the task's earlier runs of that read out of the manual queue.
     pub fn end_read(&self, task: &Task, name: &str) -> Result<()> {
-        self.journal.write(|journal| journal.forget_read(task, name, MAX_ATTEMPTS))
+        self.storage.write(|journal| journal.forget_read(task, name, MAX_ATTEMPTS))
     }
 
     /// The inner error is why the read goes to the manual queue instead.

@@ -1,6 +1,7 @@
 //! The registry of principals, and the keys that this process signs with.
 
 use std::{
+    fs::File,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
@@ -9,6 +10,7 @@ use readyproof_evidence_model::{Principal, Principals, PrivateKey, Role};
 use readyproof_files::{Readers, write_whole};
 use readyproof_json::Digest;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use ts_rs::TS;
 
 use crate::{
@@ -17,7 +19,7 @@ use crate::{
     ledger::{KnownRegistry, Ledger},
 };
 
-const MAX_REGISTRY_MEBIBYTES: u64 = 16;
+pub(crate) const MAX_REGISTRY_MEBIBYTES: u64 = 16;
 
 #[derive(Deserialize, TS)]
 #[serde(deny_unknown_fields)]
@@ -49,21 +51,61 @@ impl Ledger {
         let principal = Principal { name, role, public_key: read_public_key(&public_key)? };
         let enrolled = Enrolled { name: principal.name.clone(), role, key_id: principal.public_key.id() };
         let owner = self.read_personal_key(&owner_key)?;
-        let path = self.path(&self.config.principals)?;
-
-        // Two enrolments at once would each write a registry that lacks the other.
-        let _turn = self.waiting.lock_file(&self.state.path("gate/registry.lock"))?;
+        let _turn = self.lock_registry()?;
         let mut principals = self.principals_under(&self.configured_trust_root()?)?;
         principals.enrol(principal, &owner).map_err(Error::refused)?;
-        let text = serde_json::to_string_pretty(&principals.enrolments())? + "\n";
-        write_whole(&path, text.as_bytes(), Readers::Anyone).map_err(Error::at(&path))?;
+        self.publish(&principals)?;
+        self.write_registry(&principals)?;
         Ok(enrolled)
+    }
+
+    /// Two changes at once would each write a registry that lacks the other.
+    pub(crate) fn lock_registry(&self) -> Result<File> {
+        self.waiting.lock_file(&self.state.path("gate/registry.lock"))
+    }
+
+    pub(crate) fn write_registry(&self, principals: &Principals) -> Result<()> {
+        let path = self.path(&self.config.principals)?;
+        let text = serde_json::to_string_pretty(&principals.statements())? + "\n";
+        write_whole(&path, text.as_bytes(), Readers::Anyone).map_err(Error::at(&path))
+    }
+
+    /// The registry's path, and the JSON of each entry.
+    pub(crate) fn registry_entries(&self) -> Result<(PathBuf, Vec<String>)> {
+        let path = self.path(&self.config.principals)?;
+        let entries: Vec<Value> = serde_json::from_str(&read_registry(&path)?).map_err(Error::at(&path))?;
+        Ok((path, entries.iter().map(Value::to_string).collect()))
+    }
+
+    /// Gives the ledger a copy of the registry. A withdrawal then holds in a checkout whose own registry is
+    /// older, and a reviewer needs no checkout.
+    pub(crate) fn publish(&self, principals: &Principals) -> Result<()> {
+        if self.storage.shared().is_none() && principals.withdrawals().next().is_none() {
+            return Ok(());
+        }
+        self.storage.write(|journal| {
+            journal.add_statements(&principals.statements())?;
+            principals.withdrawals().try_for_each(|withdrawal| journal.mark_withdrawn(withdrawal.key_id))
+        })
+    }
+
+    /// The same as `principals`, once the ledger knows of them.
+    pub(crate) fn published_principals(&self) -> Result<Arc<Principals>> {
+        let principals = self.principals()?;
+        let is_this = |known: &KnownRegistry| Arc::ptr_eq(&known.principals, &principals);
+        if !self.known_registry.lock().as_ref().is_some_and(|known| is_this(known) && known.is_published) {
+            self.publish(&principals)?;
+            if let Some(known) = self.known_registry.lock().as_mut().filter(|known| is_this(known)) {
+                known.is_published = true;
+            }
+        }
+        Ok(principals)
     }
 
     /// Fails unless the configured key is an actor's, and the journal can be read.
     pub fn require_usable(&self) -> Result<()> {
         self.actor(&*self.principals()?)?;
-        self.journal.read(|_| Ok(()))
+        self.now().map(drop)
     }
 
     /// Under the configured trust root, which is enough for the gate. A reviewer names their own.
@@ -74,7 +116,7 @@ impl Ledger {
             return Ok(Arc::clone(&known.principals));
         }
         let principals = Arc::new(self.principals_under(&self.configured_trust_root()?)?);
-        *known = Some(KnownRegistry { text, principals: Arc::clone(&principals) });
+        *known = Some(KnownRegistry { text, principals: Arc::clone(&principals), is_published: false });
         Ok(principals)
     }
 

@@ -28,20 +28,20 @@ pub struct ResumeOptions {
 impl Ledger {
     pub fn resume(&self, options: &ResumeOptions) -> Result<()> {
         let ResumeOptions { task_id, replay: replay_id, owner_key, trust_root } = options;
-        let principals = self.principals_under(trust_root)?;
+        let trusted = self.reader().trust(trust_root)?;
+        let principals = &trusted.principals;
         let owner = self.read_personal_key(owner_key)?;
         if owner.public() != principals.root {
             return Err(Error::refused("only the owner's key can resume a task"));
         }
-        self.audit()?;
-        let replay = self.read_chain(replay_id, &principals)?.verified;
+        let replay = self.reader().read_chain(replay_id, &trusted)?.verified;
         if !self.is_passing_replay(&replay, task_id) {
             return Err(Error::refused(format_args!(
                 "{replay_id} is not a passing replay of {task_id} as it now stands"
             )));
         }
-        self.journal.write(|journal| {
-            let Some(incident) = open_incident(journal, task_id, &principals)? else {
+        self.storage.write(|journal| {
+            let Some(incident) = open_incident(journal, task_id, principals)? else {
                 return Err(Error::invalid(format_args!("{task_id} is not revoked")));
             };
             let replay_claim = journal.claim_number(&replay.first_decision().idempotency_key)?;

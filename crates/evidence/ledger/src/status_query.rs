@@ -29,7 +29,7 @@ impl Ledger {
             Some(false) => State::NotExecuted,
             None => return self.status(key),
         };
-        self.journal.write(|journal| {
+        self.storage.write(|journal| {
             let status = self.status_of_key(journal, key)?;
             if status.state != State::Unknown || status.claim != Some(claim) {
                 return Ok(status);

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use readyproof_evidence_model::{
-    Artifact, Bundle, Decision, Evaluation, Failure, Kind, Label, Outcomes, Review, Status, Task, Verified,
+    Artifact, Bundle, Decision, Evaluation, Failure, Kind, Label, Outcomes, Review, Status, Task, Verified, Withdrawal,
 };
 use readyproof_json::Digest;
 use serde::Serialize;
@@ -28,6 +28,19 @@ pub struct VerifiedRecord {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub outcomes: Option<Outcomes>,
+    /// The keys that signed part of it, and have been withdrawn since.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>", optional)]
+    pub withdrawn_keys: Vec<WithdrawnKey>,
+}
+
+#[derive(Serialize, TS)]
+pub struct WithdrawnKey {
+    pub name: String,
+    pub key_id: Digest,
+    #[ts(type = "string")]
+    pub withdrawn_at: Timestamp,
+    pub reason: Option<String>,
 }
 
 /// A record in the store, whose receipt and artifacts have been checked too.
@@ -77,7 +90,9 @@ impl StoredRecord {
 
 impl From<Verified> for VerifiedRecord {
     fn from(verified: Verified) -> Self {
-        let Verified { record, record_sha256, status, failures, actor, authority, decisions, review, .. } = verified;
+        let Verified {
+            record, record_sha256, status, failures, actor, authority, decisions, review, withdrawals, ..
+        } = verified;
         Self {
             record_id: record.record_id,
             record_sha256,
@@ -92,7 +107,15 @@ impl From<Verified> for VerifiedRecord {
             review,
             evaluation: record.evaluation,
             outcomes: record.outcomes,
+            withdrawn_keys: withdrawals.into_iter().map(WithdrawnKey::from).collect(),
         }
+    }
+}
+
+impl From<Withdrawal> for WithdrawnKey {
+    fn from(withdrawal: Withdrawal) -> Self {
+        let Withdrawal { name, key_id, withdrawn_at, reason, .. } = withdrawal;
+        Self { name, key_id, withdrawn_at, reason }
     }
 }
 

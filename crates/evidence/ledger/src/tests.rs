@@ -100,24 +100,37 @@ impl World {
     }
 
     fn review(&self, status: Status) {
-        let digest = self.ledger.record(RECORD_ID, &self.trust_root()).unwrap().verified.record_sha256;
+        let digest = self.ledger.reader().records(&self.trust_root()).unwrap()[0].verified.record_sha256;
         let key = self.keys.path().join("reviewer.pem");
         let trust_root = self.trust_root();
         self.ledger
-            .review(ReviewOptions { record_id: RECORD_ID.into(), status, digest, note: None, key, trust_root })
+            .reader()
+            .review(&ReviewOptions { record_id: RECORD_ID.into(), status, digest, note: None, key, trust_root })
             .unwrap();
+    }
+
+    fn export(&self) -> Result<String> {
+        let options = ExportOptions { record_id: RECORD_ID.into(), trust_root: self.trust_root(), for_review: None };
+        self.ledger.reader().export(&options)
     }
 
     fn exported(&self) -> VerifiedRecord {
         let export = self.project.path().join("export.jsonl");
-        fs::write(&export, self.ledger.export(RECORD_ID, &self.trust_root()).unwrap()).unwrap();
-        verify_export(&ExportFiles { export, trust_root: self.trust_root(), artifact: None }).unwrap()
+        fs::write(&export, self.export().unwrap()).unwrap();
+        verify_export(&ExportFiles {
+            export,
+            trust_root: self.trust_root(),
+            artifact: None,
+            principals: None,
+            files: None,
+        })
+        .unwrap()
     }
 
-    /// Without and with `--require-approval`.
+    /// With and without `--allow-held`.
     fn exit_codes(&self) -> [ExitCode; 2] {
         let record = self.exported();
-        [ExitCode::of_record(&record), ExitCode::of_record_that_needs_approval(&record)]
+        [ExitCode::of_record_that_may_be_held(&record), ExitCode::of_record(&record)]
     }
 }
 
@@ -164,7 +177,7 @@ async fn a_record_from_years_ago_still_verifies() {
 async fn a_decision_for_one_action_does_not_support_a_scenario_run() {
     let world = World::new();
     world.file_unconcluded(Kind::ScenarioRun).await;
-    assert_eq!(world.ledger.export(RECORD_ID, &world.trust_root()).unwrap_err().code, ErrorCode::NotAuthentic);
+    assert_eq!(world.export().unwrap_err().code, ErrorCode::NotAuthentic);
 }
 
 #[tokio::test]
@@ -190,7 +203,10 @@ async fn no_review_counts_unless_the_reader_names_a_trust_root() {
     let world = World::new();
     world.pay().await;
     world.review(Status::Approved);
-    let record = world.ledger.records(None).unwrap().remove(0).verified;
+    let ReportEntry::Record(record) = world.ledger.records(None).unwrap().remove(0) else {
+        panic!("it is not authentic")
+    };
+    let record = record.verified;
     assert_eq!((record.status, record.review.is_none()), (RecordStatus::ReviewNotVerified, true));
 }
 

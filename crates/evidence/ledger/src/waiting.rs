@@ -3,19 +3,22 @@
 use std::{
     fs::{File, TryLockError},
     path::{Path, PathBuf},
+    pin::pin,
     sync::Arc,
     thread,
     time::{Duration, Instant},
 };
 
 use parking_lot::{Mutex, MutexGuard};
-use tokio::task::block_in_place;
+use tokio::{task::block_in_place, time::timeout};
 
 use crate::error::{Error, ErrorCode, Result};
 
 /// Other commands hold a lock for less than this all the time. Such a wait is never announced or cut short.
 const ORDINARY_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// Even a caller that cannot wait for a lock must allow for a distant server.
+const SHORTEST_SERVER_LIMIT: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE_MS: u64 = 20;
 
 /// How a caller follows a wait, and ends it.
@@ -57,6 +60,43 @@ impl Waiting {
             }
         }
         Ok(file)
+    }
+
+    /// Waits for a database server's answer, which may itself be waiting for a lock.
+    pub(crate) async fn for_server<T>(
+        &self,
+        address: &str,
+        limit: Option<Duration>,
+        answer: impl Future<Output = T>,
+    ) -> Result<T> {
+        let limit = limit.unwrap_or(self.limit.max(SHORTEST_SERVER_LIMIT));
+        let (began, mut answer) = (Instant::now(), pin!(answer));
+        let mut is_announced = false;
+        loop {
+            if let Ok(answer) = timeout(ORDINARY_WAIT, &mut answer).await {
+                return Ok(answer);
+            }
+            if (self.is_interrupted)() {
+                let problem = format_args!("it was stopped while it waited for the database at {address}");
+                return Err(Error::new(ErrorCode::Interrupted, problem));
+            }
+            if began.elapsed() >= limit {
+                let seconds = limit.as_secs();
+                return Err(Error::unavailable(format_args!(
+                    "the database at {address} gave no answer in {seconds} s"
+                )));
+            }
+            if !is_announced {
+                is_announced = true;
+                (self.announce)(format!("Waiting: the database at {address} has not answered"));
+            }
+        }
+    }
+
+    /// Pauses between tries at a server that is down. Gives false if the wait has been interrupted.
+    pub(crate) fn pause(&self, duration: Duration) -> bool {
+        block_in_place(|| thread::sleep(duration));
+        !(self.is_interrupted)()
     }
 
     /// SQLite's own error for a lock does not say which file it is.

@@ -147,6 +147,13 @@ pub enum Status {
     Rejected,
 }
 
+impl std::fmt::Display for Status {
+    /// The same word as in JSON, such as `approved`.
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
 /// A name, a version number or a description. Two are the same only if they are equal as JSON.
 #[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema, TS)]
 #[schemars(extend("type" = ["string", "integer", "object"], "pattern" = r"\S", "minProperties" = 1))]

@@ -12,7 +12,7 @@ use crate::{
     envelope::{Envelope, Subject},
     keys::PrivateKey,
     policy::{Grant, Policy},
-    principals::{Principals, Role},
+    principals::{Principal, Principals, Role},
 };
 
 pub(crate) const DECISION: &str = "urn:readyproof:decision:v1";
@@ -64,6 +64,8 @@ pub enum Denial {
     Conflict,
     NotIdempotent,
     StoreUnavailable,
+    /// The owner has withdrawn the actor's key, or the authority's.
+    KeyWithdrawn,
 }
 
 impl fmt::Display for Denial {
@@ -108,10 +110,10 @@ impl Request {
 }
 
 impl Decision {
-    /// The decision and its authority's name, if an enrolled authority signed it.
-    pub fn open<'p>(envelope: &Envelope, principals: &'p Principals) -> Option<(Self, &'p str)> {
+    /// The decision and its authority, if an enrolled authority signed it.
+    pub fn open<'p>(envelope: &Envelope, principals: &'p Principals) -> Option<(Self, &'p Principal)> {
         let (statement, authority) = principals.open(envelope, DECISION, Role::Authority)?;
-        Some((statement.predicate, &authority.name))
+        Some((statement.predicate, authority))
     }
 
     /// Gives the grant under which `request` may be done now. The request has the current epoch, and

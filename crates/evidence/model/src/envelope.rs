@@ -105,8 +105,17 @@ impl Envelope {
 
     /// The predicate type that it claims to have. No signature is checked.
     pub(crate) fn claimed_type(&self) -> Option<String> {
-        let statement: Statement<IgnoredAny> = serde_json::from_slice(&decode(&self.payload)?).ok()?;
-        Some(statement.predicate_type)
+        Some(self.claimed::<IgnoredAny>()?.predicate_type)
+    }
+
+    /// The digests of what it claims to be about. No signature is checked.
+    pub fn claimed_subjects(&self) -> Vec<Digest> {
+        let subjects = self.claimed::<IgnoredAny>().map(|statement| statement.subject).unwrap_or_default();
+        subjects.iter().map(|subject| subject.digest.sha256).collect()
+    }
+
+    pub(crate) fn claimed<P: DeserializeOwned>(&self) -> Option<Statement<P>> {
+        serde_json::from_slice(&decode(&self.payload)?).ok()
     }
 
     fn is_signed_by(&self, key: &PublicKey, payload: &[u8]) -> bool {

@@ -1,8 +1,11 @@
-//! An export is one envelope to a line: enrolments, decisions, one record and at most one review.
+//! An export is one envelope to a line: the owner's statements, decisions, one record and at most one
+//! review. One that is made for a reviewer has a line for each artifact too.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use readyproof_json::parse_strict;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use readyproof_json::{Digest, parse_strict};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     decision::{DECISION, Decision},
@@ -11,24 +14,55 @@ use crate::{
     principals::{ENROLMENT, Principals},
     record::REVIEW,
     verified::Verified,
+    withdrawal::WITHDRAWAL,
 };
 
-/// An export's envelopes, sorted by what they claim to be.
+/// What an authentic export holds.
+pub struct Exported {
+    pub verified: Verified,
+    pub principals: Principals,
+    /// Each is one of the record's artifacts. Some or all of those may be absent.
+    pub files: HashMap<Digest, Vec<u8>>,
+}
+
+/// The line for an artifact. It needs no signature, since the record has its digest.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExportedFile {
+    artifact_base64: String,
+}
+
+impl ExportedFile {
+    pub fn new(bytes: &[u8]) -> Self {
+        Self { artifact_base64: BASE64_STANDARD.encode(bytes) }
+    }
+}
+
+/// An export's lines, sorted by what they claim to be.
 #[derive(Default)]
 struct Export {
-    enrolments: Vec<Envelope>,
+    statements: Vec<Envelope>,
     decisions: Vec<Envelope>,
     records: Vec<Envelope>,
     reviews: Vec<Envelope>,
+    files: HashMap<Digest, Vec<u8>>,
 }
 
-pub fn verify_export(text: &str, root: PublicKey) -> Result<Verified, String> {
+/// `registry` is the reader's own copy, which may know of withdrawals that the export lacks.
+pub fn verify_export(text: &str, root: PublicKey, registry: Vec<Envelope>) -> Result<Exported, String> {
     let export = Export::parse(text)?;
     if export.records.len() != 1 || export.reviews.len() > 1 {
         return Err("an export has one record, and at most one review".into());
     }
-    let principals = Principals::verify(export.enrolments, root)?;
+    let mut principals = Principals::verify(export.statements, root)?;
+    for statement in registry {
+        principals.merge(statement).map_err(|problem| format!("an entry of the registry: {problem}"))?;
+    }
     let verified = Verified::new(&export.records[0], export.reviews.first(), &principals)?;
+    let artifacts: HashSet<_> = verified.record.artifacts.iter().map(|artifact| artifact.sha256).collect();
+    if !export.files.keys().all(|digest| artifacts.contains(digest)) {
+        return Err("a file in the export is not one of the record's artifacts".into());
+    }
 
     // Other verifiers read the decisions from their own lines, so those must be the record's too.
     let recorded: HashSet<_> = verified.record.admissions.iter().map(|admission| admission.decision.digest()).collect();
@@ -37,7 +71,7 @@ pub fn verify_export(text: &str, root: PublicKey) -> Result<Verified, String> {
             return Err("a decision in the export is not one of the record's".into());
         }
     }
-    Ok(verified)
+    Ok(Exported { verified, principals, files: export.files })
 }
 
 impl Export {
@@ -47,11 +81,17 @@ impl Export {
             if line.trim().is_empty() {
                 continue;
             }
+            if let Ok(ExportedFile { artifact_base64 }) = serde_json::from_str(line) {
+                let bytes =
+                    BASE64_STANDARD.decode(artifact_base64).map_err(|error| format!("line {number}: {error}"))?;
+                export.files.insert(Digest::of_bytes(&bytes), bytes);
+                continue;
+            }
             let envelope = parse_strict(line.as_bytes())
                 .and_then(serde_json::from_value::<Envelope>)
                 .map_err(|error| format!("line {number} is not a DSSE envelope: {error}"))?;
             match envelope.claimed_type().as_deref() {
-                Some(ENROLMENT) => export.enrolments.push(envelope),
+                Some(ENROLMENT | WITHDRAWAL) => export.statements.push(envelope),
                 Some(DECISION) => export.decisions.push(envelope),
                 Some(REVIEW) => export.reviews.push(envelope),
                 _ => export.records.push(envelope),
@@ -83,7 +123,7 @@ mod tests {
 
     fn status_of(envelopes: &[Envelope]) -> Option<Status> {
         let text: String = envelopes.iter().map(|each| serde_json::to_string(each).unwrap() + "\n\n").collect();
-        verify_export(&text, key_of("owner").public()).ok().map(|verified| verified.status)
+        verify_export(&text, key_of("owner").public(), Vec::new()).ok().map(|exported| exported.verified.status)
     }
 
     #[test]

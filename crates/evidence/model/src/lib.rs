@@ -17,12 +17,13 @@ mod record;
 mod strict;
 mod tap;
 mod verified;
+mod withdrawal;
 
 pub use bundle::{Bundle, Evaluation, Label, REQUIRED_REPEATS, Status, Task, bundle_schema};
 pub use check::{Checked, FileDigests, check_files};
 pub use decision::{Decision, Denial, Request};
 pub use envelope::{Envelope, Statement, Subject};
-pub use export::verify_export;
+pub use export::{Exported, ExportedFile, verify_export};
 pub use failure::{Failure, FailureCode};
 pub use keys::{PrivateKey, PublicKey};
 pub use policy::{Grant, Policy};
@@ -34,3 +35,4 @@ pub use record::{
 pub use strict::parse_signable;
 pub use tap::TestCounts;
 pub use verified::Verified;
+pub use withdrawal::Withdrawal;

@@ -1,6 +1,7 @@
 //! Who holds which key, in which role. Each enrolment is signed by the owner, whose public key is
 //! the trust root.
 
+use readyproof_json::Digest;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use ts_rs::TS;
 
@@ -8,6 +9,7 @@ use crate::{
     envelope::{Envelope, Statement, Subject},
     keys::{PrivateKey, PublicKey},
     names::{could_be_same, is_name},
+    withdrawal::{WITHDRAWAL, Withdrawal},
 };
 
 pub(crate) const ENROLMENT: &str = "urn:readyproof:enrolment:v1";
@@ -31,19 +33,38 @@ pub struct Principal {
 pub struct Principals {
     pub root: PublicKey,
     enrolled: Vec<(Principal, Envelope)>,
+    withdrawn: Vec<(Withdrawal, Envelope)>,
 }
 
 impl Principals {
-    /// Fails if the owner did not sign every enrolment, since the registry has then been tampered with.
-    pub fn verify(enrolments: Vec<Envelope>, root: PublicKey) -> Result<Self, String> {
-        let mut principals = Self { root, enrolled: Vec::new() };
-        for (number, envelope) in (1..).zip(enrolments) {
-            let Some(statement) = envelope.open(ENROLMENT, &principals.root) else {
-                return Err(format!("enrolment {number} was not signed by this trust root"));
-            };
-            principals.add(statement.predicate, envelope)?;
+    /// With nobody enrolled yet.
+    pub fn under(root: PublicKey) -> Self {
+        Self { root, enrolled: Vec::new(), withdrawn: Vec::new() }
+    }
+
+    /// Fails if the owner did not sign every statement, since the registry has then been tampered with.
+    pub fn verify(statements: Vec<Envelope>, root: PublicKey) -> Result<Self, String> {
+        let mut principals = Self::under(root);
+        for (number, envelope) in (1..).zip(statements) {
+            principals.accept(envelope).map_err(|problem| format!("entry {number}: {problem}"))?;
         }
         Ok(principals)
+    }
+
+    /// Takes an enrolment or a withdrawal that the owner signed.
+    pub fn accept(&mut self, envelope: Envelope) -> Result<(), String> {
+        if let Some(statement) = envelope.open(ENROLMENT, &self.root) {
+            return self.add(statement.predicate, envelope);
+        }
+        let statement = envelope.open(WITHDRAWAL, &self.root).ok_or("it was not signed by this trust root")?;
+        self.withdrawn.push((statement.predicate, envelope));
+        Ok(())
+    }
+
+    /// For a statement from a second copy of the registry, which may be known already.
+    pub fn merge(&mut self, envelope: Envelope) -> Result<(), String> {
+        let digest = envelope.digest();
+        if self.statements().iter().any(|known| known.digest() == digest) { Ok(()) } else { self.accept(envelope) }
     }
 
     pub fn enrol(&mut self, principal: Principal, owner: &PrivateKey) -> Result<(), String> {
@@ -55,10 +76,38 @@ impl Principals {
         self.add(principal, envelope)
     }
 
-    pub fn enrolments(&self) -> Vec<&Envelope> {
+    pub(crate) fn enrolments(&self) -> Vec<&Envelope> {
         self.enrolled.iter().map(|(_, envelope)| envelope).collect()
     }
 
+    /// The enrolments, and then the withdrawals.
+    pub fn statements(&self) -> Vec<&Envelope> {
+        let mut statements = self.enrolments();
+        statements.extend(self.withdrawn.iter().map(|(_, envelope)| envelope));
+        statements
+    }
+
+    pub fn withdraw(&mut self, withdrawal: Withdrawal, owner: &PrivateKey) {
+        let subject = Subject::new(&withdrawal.name, withdrawal.key_id);
+        let envelope = Envelope::sign(WITHDRAWAL, vec![subject], &withdrawal, owner);
+        self.withdrawn.push((withdrawal, envelope));
+    }
+
+    pub fn withdrawals(&self) -> impl Iterator<Item = &Withdrawal> {
+        self.withdrawn.iter().map(|(withdrawal, _)| withdrawal)
+    }
+
+    /// The earliest, if the key has been withdrawn more than once.
+    pub fn withdrawal_of(&self, key_id: Digest) -> Option<&Withdrawal> {
+        let of_key = self.withdrawals().filter(|withdrawal| withdrawal.key_id == key_id);
+        of_key.min_by_key(|withdrawal| withdrawal.withdrawn_at)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Principal> {
+        self.enrolled.iter().map(|(principal, _)| principal)
+    }
+
+    /// Its key may have been withdrawn.
     pub fn holder(&self, key: &PublicKey, role: Role) -> Option<&Principal> {
         self.in_role(role).find(|principal| principal.public_key == *key)
     }
@@ -79,7 +128,7 @@ impl Principals {
     }
 
     fn in_role(&self, role: Role) -> impl Iterator<Item = &Principal> {
-        self.enrolled.iter().map(|(principal, _)| principal).filter(move |principal| principal.role == role)
+        self.all().filter(move |principal| principal.role == role)
     }
 
     /// No key and no name has two roles, which is what keeps an actor from reviewing or authorising.

@@ -9,8 +9,8 @@ use ts_rs::TS;
 use crate::{
     bundle::{Evaluation, Status, Task},
     envelope::{Envelope, Subject},
-    keys::PrivateKey,
-    principals::{Principals, Role},
+    keys::{PrivateKey, PublicKey},
+    principals::{Principal, Principals, Role},
 };
 
 const TEST_RESULT: &str = "https://in-toto.io/attestation/test-result/v0.1";
@@ -142,8 +142,8 @@ impl Record {
         Envelope::sign(self.predicate_type(), self.subjects(), &predicate, actor)
     }
 
-    /// The record and its actor's name, if an enrolled actor signed it.
-    pub(crate) fn open<'p>(envelope: &Envelope, principals: &'p Principals) -> Result<(Self, &'p str), String> {
+    /// The record and its actor, if an enrolled actor signed it.
+    pub(crate) fn open<'p>(envelope: &Envelope, principals: &'p Principals) -> Result<(Self, &'p Principal), String> {
         let open_as = |predicate_type| principals.open::<Predicate<Self>>(envelope, predicate_type, Role::Actor);
         let Some((statement, actor)) = open_as(TEST_RESULT).or_else(|| open_as(ACTION)) else {
             return Err("the record was not signed by an enrolled actor".into());
@@ -156,7 +156,7 @@ impl Record {
         {
             return Err("the statement contradicts its own record".into());
         }
-        Ok((record, &actor.name))
+        Ok((record, actor))
     }
 
     /// Whether the record is about a file with this digest. An evaluation is about its candidate
@@ -193,6 +193,30 @@ impl Kind {
             Self::ScenarioRun => action == RUN_SCENARIO,
             Self::Action => true,
         }
+    }
+}
+
+impl Envelope {
+    /// The task of the record that it claims to be. No signature is checked.
+    pub fn claimed_task_id(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct WithTask {
+            task: WithId,
+        }
+        #[derive(Deserialize)]
+        struct WithId {
+            task_id: String,
+        }
+        Some(self.claimed::<Predicate<WithTask>>()?.predicate.readyproof.task.task_id)
+    }
+
+    /// The review that it claims to be. No signature is checked.
+    pub fn claimed_review(&self) -> Option<Review> {
+        Some(self.claimed()?.predicate)
+    }
+
+    pub fn is_review_by(&self, key: &PublicKey) -> bool {
+        self.open::<Review>(REVIEW, key).is_some()
     }
 }
 

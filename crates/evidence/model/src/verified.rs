@@ -14,6 +14,7 @@ use crate::{
     policy::Policy,
     principals::{Principals, Role},
     record::{Kind, REVIEW, Record, Review, evaluation_arguments},
+    withdrawal::Withdrawal,
 };
 
 /// Made only by `Verified::new`, so every signature behind it has been checked.
@@ -29,6 +30,9 @@ pub struct Verified {
     pub decisions: Vec<Decision>,
     pub review: Option<Review>,
     pub record: Record,
+    pub actor_key_id: Digest,
+    /// Of the keys that signed any of it. Each was withdrawn after it had signed.
+    pub withdrawals: Vec<Withdrawal>,
 }
 
 impl Verified {
@@ -38,26 +42,39 @@ impl Verified {
         let policies: Vec<_> = record.policies.iter().map(|text| Policy::parse(text)).collect::<Result<_, _>>()?;
         let mut decisions = Vec::new();
         let mut authority = None;
+        let mut withdrawals: Vec<Withdrawal> = Vec::new();
         for admission in &record.admissions {
             let Some((decision, signer)) = Decision::open(&admission.decision, principals) else {
                 return Err("a decision was not signed by an enrolled authority".into());
             };
-            let request = Request { task: record.task.clone(), identity: actor.into(), ..decision.request.clone() };
+            let request =
+                Request { task: record.task.clone(), identity: actor.name.clone(), ..decision.request.clone() };
             if let Err(denial) = decision.admits(&request, policy_of(&decision, &policies)?, admission.request_time) {
                 return Err(format!("a decision did not admit its action: \"{denial}\""));
             }
+            for principal in [actor, signer] {
+                let Some(withdrawal) = principals.withdrawal_of(principal.public_key.id()) else { continue };
+                if admission.request_time > withdrawal.withdrawn_at {
+                    return Err(format!("the key of `{}` had been withdrawn", principal.name));
+                }
+                if withdrawals.iter().all(|listed| listed.key_id != withdrawal.key_id) {
+                    withdrawals.push(withdrawal.clone());
+                }
+            }
             decisions.push(decision);
-            authority = Some(signer);
+            authority = Some(&signer.name);
         }
         let mut verified = Self {
             record_sha256: envelope.digest(),
             status: Status::HeldForHumanReview,
             failures: Vec::new(),
-            actor: actor.into(),
+            actor: actor.name.clone(),
             authority: authority.ok_or("the record has no decision")?.into(),
             decisions,
             review: None,
             record,
+            actor_key_id: actor.public_key.id(),
+            withdrawals,
         };
         verified.failures = verified.find_failures(&policies)?;
         if let Some(review) = review {
@@ -136,7 +153,7 @@ impl Verified {
         Ok(check(&json!(bundle), Some(policy_of(decision, policies)?), &digests))
     }
 
-    fn add_review(&mut self, envelope: &Envelope, principals: &Principals) -> Result<(), String> {
+    pub fn add_review(&mut self, envelope: &Envelope, principals: &Principals) -> Result<(), String> {
         let Some((statement, reviewer)) = principals.open::<Review>(envelope, REVIEW, Role::Reviewer) else {
             return Err("the review was not signed by an enrolled reviewer".into());
         };
@@ -149,6 +166,12 @@ impl Verified {
         }
         if review.status == Status::Approved && !self.failures.is_empty() {
             return Err("the review approves a record that failed its checks".into());
+        }
+        if let Some(withdrawal) = principals.withdrawal_of(reviewer.public_key.id()) {
+            if !withdrawal.reviews.contains(&envelope.digest()) {
+                return Err(format!("the key of `{}` had been withdrawn", reviewer.name));
+            }
+            self.withdrawals.push(withdrawal.clone());
         }
         self.status = review.status;
         self.review = Some(review);

@@ -4,12 +4,11 @@ use std::fmt;
 
 use jiff::Timestamp;
 use readyproof_evidence_model::Task;
-use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{
-    database::{Named, Queries},
+    database::{Named, Row, params},
     journal::Journal,
 };
 use crate::error::Result;
@@ -54,6 +53,12 @@ pub struct NewClaim<'a> {
     pub record_id: Option<&'a str>,
 }
 
+/// What a completed claim says of its record.
+pub struct RecordOfClaim<'a> {
+    pub record_id: Option<&'a str>,
+    pub receipt: Option<&'a str>,
+}
+
 macro_rules! claims_where {
     ($condition:literal) => {
         concat!(
@@ -63,99 +68,142 @@ macro_rules! claims_where {
     };
 }
 
-fn read_claim(row: &Row) -> rusqlite::Result<Claim> {
+fn read_claim(row: &mut Row) -> Result<Claim> {
     Ok(Claim {
-        number: row.get(0)?,
-        key: row.get(1)?,
-        task_id: row.get(2)?,
-        fingerprint: row.get(3)?,
-        written_state: row.get::<_, Named<State>>(4)?.0,
-        owner: row.get(5)?,
-        record_id: row.get(6)?,
-        receipt: row.get(7)?,
-        result: row.get(8)?,
+        number: row.take()?,
+        key: row.take()?,
+        task_id: row.take()?,
+        fingerprint: row.take()?,
+        written_state: row.take::<Named<State>>()?.0,
+        owner: row.take()?,
+        record_id: row.take()?,
+        receipt: row.take()?,
+        result: row.take()?,
     })
 }
 
+const CLAIM: &str = claims_where!("key = ?");
+const OPEN_CLAIMS_OF_RUN: &str = claims_where!("run_id = ? AND state IN ('running', 'unknown')");
+const KEY_OF_RECORD: &str = "SELECT key FROM claims WHERE record_id = ? LIMIT 1";
+const OTHER_OWNER: &str = "SELECT 1 FROM claims WHERE record_id = ? AND owner <> ? LIMIT 1";
+
 impl Journal<'_> {
+    /// What the gate reads of the claims before it makes one.
+    pub fn expect_claims(&self, key: &str, run_id: &str, record_id: Option<&str>) {
+        self.database.expect(CLAIM, params![key]);
+        self.database.expect(OPEN_CLAIMS_OF_RUN, params![run_id]);
+        if let Some(record_id) = record_id {
+            self.database.expect(KEY_OF_RECORD, params![record_id]);
+        }
+    }
+
+    /// Whether anything has been claimed or revoked.
+    pub fn has_history(&self) -> Result<bool> {
+        self.database.has_row("SELECT 1 FROM claims UNION ALL SELECT 1 FROM incidents LIMIT 1", params![])
+    }
+
+    pub fn expect_has_other_owner(&self, record_id: &str, owner: &str) {
+        self.database.expect(OTHER_OWNER, params![record_id, owner]);
+    }
+
+    /// Whether another process has claimed a key for this record.
+    pub fn has_other_owner(&self, record_id: &str, owner: &str) -> Result<bool> {
+        self.database.has_row(OTHER_OWNER, params![record_id, owner])
+    }
+
     pub fn claim(&self, key: &str) -> Result<Option<Claim>> {
-        self.database.first(claims_where!("key = ?"), [key], read_claim)
+        self.database.first(CLAIM, params![key], read_claim)
     }
 
     /// Leaves the result unread, which can be large.
     pub fn claim_number(&self, key: &str) -> Result<Option<i64>> {
-        self.database.value("SELECT number FROM claims WHERE key = ?", [key])
+        self.database.value("SELECT number FROM claims WHERE key = ?", params![key])
     }
 
     /// A claim is open while it is running or unknown.
     pub fn open_claims(&self) -> Result<Vec<Claim>> {
-        self.database.rows(claims_where!("state IN ('running', 'unknown')"), [], read_claim)
+        self.database.rows(claims_where!("state IN ('running', 'unknown')"), params![], read_claim)
     }
 
     pub fn open_claims_of_run(&self, run_id: &str) -> Result<Vec<Claim>> {
-        self.database.rows(claims_where!("run_id = ? AND state IN ('running', 'unknown')"), [run_id], read_claim)
+        self.database.rows(OPEN_CLAIMS_OF_RUN, params![run_id], read_claim)
     }
 
     /// Those that have completed, and whose record has not been filed yet.
     pub fn unfiled_claims(&self) -> Result<Vec<Claim>> {
         let sql = claims_where!("state = 'completed' AND record_id IS NOT NULL AND result IS NULL");
-        self.database.rows(sql, [], read_claim)
+        self.database.rows(sql, params![], read_claim)
     }
 
     /// One of the keys that were claimed for this record.
     pub fn key_of_record(&self, record_id: &str) -> Result<Option<String>> {
-        self.database.value("SELECT key FROM claims WHERE record_id = ? LIMIT 1", [record_id])
+        self.database.value(KEY_OF_RECORD, params![record_id])
     }
 
     /// The latest first.
     pub fn last_keys(&self, task_id: &str, count: u32) -> Result<Vec<String>> {
-        self.database.values("SELECT key FROM claims WHERE task_id = ? ORDER BY number DESC LIMIT ?", (task_id, count))
+        self.database
+            .values("SELECT key FROM claims WHERE task_id = ? ORDER BY number DESC LIMIT ?", params![task_id, count])
     }
 
-    /// It replaces any earlier claim of its key.
+    /// It replaces an earlier claim of its key, which must have the same fingerprint.
     pub fn add_claim(&self, claim: &NewClaim) -> Result<()> {
         let NewClaim { key, task, fingerprint, state, owner, claimed_at, record_id } = claim;
         self.database.run(
-            "INSERT OR REPLACE INTO claims (key, task_id, run_id, fingerprint, state, owner, claimed_at, record_id)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (key, &task.task_id, &task.run_id, fingerprint, Named(state), owner, claimed_at.to_string(), record_id),
+            "INSERT INTO claims (number, key, task_id, run_id, fingerprint, state, owner, claimed_at, record_id)
+             VALUES ((SELECT coalesce(max(number), 0) + 1 FROM claims), ?, ?, ?, ?, ?, ?, ?, ?)
+             ON CONFLICT (key) DO UPDATE SET number = excluded.number, state = excluded.state, owner = excluded.owner,
+               claimed_at = excluded.claimed_at, record_id = excluded.record_id, receipt = NULL, result = NULL",
+            params![
+                key,
+                &task.task_id,
+                &task.run_id,
+                fingerprint,
+                Named(state),
+                owner,
+                claimed_at.to_string(),
+                record_id
+            ],
         )
     }
 
+    /// For a claim whose action never started.
+    pub fn remove_unused_claim(&self, key: &str, owner: &str, claimed_at: Timestamp) -> Result<()> {
+        let sql =
+            "DELETE FROM claims WHERE key = ? AND owner = ? AND claimed_at = ? AND state IN ('running', 'allowed')";
+        self.database.run(sql, params![key, owner, claimed_at.to_string()])
+    }
+
     pub fn set_state(&self, key: &str, state: State) -> Result<()> {
-        self.database.run("UPDATE claims SET state = ? WHERE key = ?", (Named(state), key))
+        self.database.run("UPDATE claims SET state = ? WHERE key = ?", params![Named(state), key])
     }
 
-    /// Changes nothing unless the claim is running, and is this owner's.
-    pub fn end_running_claim(&self, key: &str, owner: &str, state: State) -> Result<()> {
-        let sql = "UPDATE claims SET state = ? WHERE key = ? AND owner = ? AND state = 'running'";
-        self.database.run(sql, (Named(state), key, owner))
-    }
-
-    /// Changes nothing unless the claim is running or completed.
-    pub fn complete_claim(&self, key: &str, receipt: Option<&str>, result: &str) -> Result<()> {
+    /// Changes nothing unless the claim is this owner's. Its word stands over any answer that was given
+    /// while its lease had lapsed.
+    pub fn complete_claim(&self, key: &str, owner: &str, record: &RecordOfClaim, result: &str) -> Result<()> {
         self.database.run(
-            "UPDATE claims SET state = 'completed', receipt = ?, result = ?
-             WHERE key = ? AND state IN ('running', 'completed')",
-            (receipt, result, key),
+            "UPDATE claims SET state = 'completed', record_id = ?, receipt = ?, result = ?
+             WHERE key = ? AND owner = ? AND state <> 'unknown'",
+            params![record.record_id, record.receipt, result, key, owner],
         )
     }
 
     pub fn set_receipt(&self, record_id: &str, receipt: &str) -> Result<()> {
-        self.database.run("UPDATE claims SET receipt = ? WHERE record_id = ?", [receipt, record_id])
+        self.database.run("UPDATE claims SET receipt = ? WHERE record_id = ?", params![receipt, record_id])
     }
 
     pub fn mark_filed_without_result(&self, record_id: &str, receipt: &str) -> Result<()> {
-        self.database.run("UPDATE claims SET receipt = ?, result = 'null' WHERE record_id = ?", [receipt, record_id])
+        self.database
+            .run("UPDATE claims SET receipt = ?, result = 'null' WHERE record_id = ?", params![receipt, record_id])
     }
 
     /// No record will follow the claim, so the place that was held for one in the outbox is freed too.
     pub fn forget_record_of(&self, key: &str) -> Result<()> {
         self.database.run(
             "DELETE FROM outbox WHERE envelope IS NULL AND record_id = (SELECT record_id FROM claims WHERE key = ?)",
-            [key],
+            params![key],
         )?;
-        self.database.run("UPDATE claims SET record_id = NULL WHERE key = ?", [key])
+        self.database.run("UPDATE claims SET record_id = NULL WHERE key = ?", params![key])
     }
 }
 

@@ -1,160 +1,191 @@
-//! Opens a SQLite database whose commits are durable, making it on first use.
+//! The interface under the journal and the store. SQLite and PostgreSQL each implement it, and every
+//! query above it is written once, in the SQL that both read.
 
-use std::{
-    fs::{self, File, Permissions},
-    os::unix::fs::{MetadataExt, PermissionsExt},
-    path::Path,
-};
-
-use rusqlite::{
-    Connection, Params, Row, ToSql, TransactionBehavior,
-    types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef},
-};
-use rusqlite_migration::{M, Migrations};
 use serde::de::{DeserializeOwned, value::StrDeserializer};
 
-use crate::{
-    error::{Error, ErrorCode, Result},
-    waiting::Waiting,
-};
+use crate::error::{Error, Result};
 
-/// `migrations` has the SQL for each format version, from the first. A released one never changes.
-pub fn open(path: &Path, migrations: &[&'static str], waiting: &Waiting) -> Result<Connection> {
-    // Processes take turns here. SQLite does not wait for a lock while it changes the journal mode,
-    // and a migration reads the version before its transaction begins.
-    let _turn = waiting.lock_file(&path.with_extension("lock"))?;
-    let mut connection = Connection::open(path)?;
-    make_private(path)?;
-    let mut wait = waiting.for_file(path);
-    connection.busy_handler(Some(move |tries| wait.pause(tries)))?;
+/// One connection. Parameters are written `?`.
+pub trait Database {
+    /// Starts a transaction that excludes every other writer.
+    fn begin(&self) -> Result<()>;
 
-    // Checked before any setting is changed, so that a newer database is left as it is.
-    let migrations: Migrations = migrations.iter().copied().map(M::up).collect();
-    let pending = migrations.pending_migrations(&connection)?;
-    if pending < 0 {
-        let version = usize::from(migrations.current_version(&connection)?);
-        let problem = format_args!(
-            "{} has format version {version}, which is newer than this release reads; upgrade readyproof",
-            path.display()
-        );
-        return Err(Error::new(ErrorCode::LedgerNewer, problem));
-    }
+    /// The transaction is durable on return.
+    fn commit(&self) -> Result<()>;
 
-    connection.set_prepared_statement_cache_capacity(64);
-    // Every transaction excludes other writers from its start.
-    connection.set_transaction_behavior(TransactionBehavior::Immediate);
-    // A commit changes a few short rows, each in a page of its own, and every such page is synced.
-    connection.pragma_update(None, "page_size", 1024)?;
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")?;
-    if pending > 0 {
-        migrations.to_latest(&mut connection)?;
-        // The names of a new database and of its folders must be as durable as what goes into it.
-        for folder in path.ancestors().skip(1).take(3) {
-            File::open(folder)?.sync_all()?;
+    fn rollback(&self);
+
+    /// In a transaction, its failure may be reported by a later call.
+    fn run(&self, sql: &str, params: Vec<Value>) -> Result<()>;
+
+    fn query(&self, sql: &str, params: Vec<Value>) -> Result<Vec<Row>>;
+
+    /// Says that this query is about to be made, so that a server can answer several in one round trip.
+    fn expect(&self, _sql: &str, _params: Vec<Value>) {}
+
+    /// The query for every fact's name and value. A server adds its own time.
+    fn facts_query(&self) -> &'static str;
+}
+
+impl dyn Database + '_ {
+    pub fn transaction<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.begin()?;
+        let result = change().and_then(|result| self.commit().map(|()| result));
+        if result.is_err() {
+            self.rollback();
         }
+        result
     }
-    Ok(connection)
-}
 
-/// Works on the path, since closing a second handle would drop SQLite's locks. SQLite gives the `-wal`
-/// file the same mode.
-fn make_private(path: &Path) -> Result<()> {
-    let mode = fs::metadata(path)?.mode();
-    if mode & 0o077 != 0 {
-        fs::set_permissions(path, Permissions::from_mode(mode & 0o700))?;
+    pub fn rows<T>(&self, sql: &str, params: Vec<Value>, read: fn(&mut Row) -> Result<T>) -> Result<Vec<T>> {
+        self.query(sql, params)?.iter_mut().map(read).collect()
     }
-    Ok(())
-}
 
-/// Statements are prepared once for each connection.
-pub trait Queries {
-    fn run(&self, sql: &str, params: impl Params) -> Result<()>;
-
-    fn rows<T>(&self, sql: &str, params: impl Params, read: fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>>;
-
-    fn first<T>(&self, sql: &str, params: impl Params, read: fn(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
-        Ok(self.rows(sql, params, read)?.into_iter().next())
+    pub fn first<T>(&self, sql: &str, params: Vec<Value>, read: fn(&mut Row) -> Result<T>) -> Result<Option<T>> {
+        self.query(sql, params)?.first_mut().map(read).transpose()
     }
 
     /// For a query with one column.
-    fn values<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
-        self.rows(sql, params, |row| row.get(0))
+    pub fn values<T: FromValue>(&self, sql: &str, params: Vec<Value>) -> Result<Vec<T>> {
+        self.rows(sql, params, Row::take)
     }
 
     /// For a query with one column and at most one row.
-    fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
-        self.first(sql, params, |row| row.get(0))
+    pub fn value<T: FromValue>(&self, sql: &str, params: Vec<Value>) -> Result<Option<T>> {
+        self.first(sql, params, Row::take)
+    }
+
+    pub fn has_row(&self, sql: &str, params: Vec<Value>) -> Result<bool> {
+        Ok(!self.query(sql, params)?.is_empty())
     }
 }
 
-impl Queries for Connection {
-    fn run(&self, sql: &str, params: impl Params) -> Result<()> {
-        self.prepare_cached(sql)?.execute(params)?;
-        Ok(())
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Null,
+    Integer(i64),
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+#[derive(Clone)]
+pub struct Row(std::vec::IntoIter<Value>);
+
+impl Row {
+    pub fn new(values: Vec<Value>) -> Self {
+        Self(values.into_iter())
     }
 
-    fn rows<T>(&self, sql: &str, params: impl Params, read: fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-        let mut statement = self.prepare_cached(sql)?;
-        let rows = statement.query_map(params, read)?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    /// The next column.
+    pub fn take<T: FromValue>(&mut self) -> Result<T> {
+        let value = self.0.next().and_then(T::from_value);
+        value.ok_or_else(|| Error::not_authentic("the ledger holds a value that readyproof did not write"))
+    }
+
+    pub fn into_values(self) -> Vec<Value> {
+        self.0.collect()
+    }
+}
+
+macro_rules! params {
+    ($($value:expr),* $(,)?) => {
+        vec![$($crate::storage::database::ToValue::to_value(&$value)),*]
+    };
+}
+pub(super) use params;
+
+pub trait ToValue {
+    fn to_value(&self) -> Value;
+}
+
+impl ToValue for str {
+    fn to_value(&self) -> Value {
+        Value::Text(self.into())
+    }
+}
+
+impl ToValue for String {
+    fn to_value(&self) -> Value {
+        Value::Text(self.clone())
+    }
+}
+
+impl ToValue for [u8] {
+    fn to_value(&self) -> Value {
+        Value::Bytes(self.into())
+    }
+}
+
+impl ToValue for i64 {
+    fn to_value(&self) -> Value {
+        Value::Integer(*self)
+    }
+}
+
+impl ToValue for u32 {
+    fn to_value(&self) -> Value {
+        Value::Integer((*self).into())
+    }
+}
+
+impl<T: ToValue + ?Sized> ToValue for &T {
+    fn to_value(&self) -> Value {
+        (**self).to_value()
+    }
+}
+
+impl<T: ToValue> ToValue for Option<T> {
+    fn to_value(&self) -> Value {
+        self.as_ref().map_or(Value::Null, T::to_value)
+    }
+}
+
+pub trait FromValue: Sized {
+    fn from_value(value: Value) -> Option<Self>;
+}
+
+impl FromValue for String {
+    fn from_value(value: Value) -> Option<Self> {
+        if let Value::Text(text) = value { Some(text) } else { None }
+    }
+}
+
+impl FromValue for Vec<u8> {
+    fn from_value(value: Value) -> Option<Self> {
+        if let Value::Bytes(bytes) = value { Some(bytes) } else { None }
+    }
+}
+
+impl FromValue for i64 {
+    fn from_value(value: Value) -> Option<Self> {
+        if let Value::Integer(number) = value { Some(number) } else { None }
+    }
+}
+
+impl FromValue for u32 {
+    fn from_value(value: Value) -> Option<Self> {
+        i64::from_value(value)?.try_into().ok()
+    }
+}
+
+impl<T: FromValue> FromValue for Option<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        if value == Value::Null { Some(None) } else { T::from_value(value).map(Some) }
     }
 }
 
 /// An enum in a text column, under the name that it has in JSON.
 pub struct Named<T>(pub T);
 
-impl<T: std::fmt::Display> ToSql for Named<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(self.0.to_string().into())
+impl<T: std::fmt::Display> ToValue for Named<T> {
+    fn to_value(&self) -> Value {
+        Value::Text(self.0.to_string())
     }
 }
 
-impl<T: DeserializeOwned> FromSql for Named<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        let name = StrDeserializer::<serde::de::value::Error>::new(value.as_str()?);
-        T::deserialize(name).map(Self).map_err(FromSqlError::other)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::{sync::Barrier, thread};
-
-    use super::*;
-
-    const FIRST: &str = "CREATE TABLE steps (name TEXT); INSERT INTO steps VALUES ('first');";
-    const SECOND: &str = "INSERT INTO steps VALUES ('second');";
-
-    fn steps(path: &Path, migrations: &[&'static str]) -> Result<Vec<String>> {
-        open(path, migrations, &Waiting::new(drop, || false))?.values("SELECT name FROM steps", [])
-    }
-
-    #[test]
-    fn each_migration_runs_once_however_many_open_the_database_together() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("test.db");
-        for (migrations, expected) in [(&[FIRST][..], &["first"][..]), (&[FIRST, SECOND], &["first", "second"])] {
-            let start = Barrier::new(8);
-            thread::scope(|scope| {
-                for _ in 0..8 {
-                    scope.spawn(|| {
-                        start.wait();
-                        assert_eq!(steps(&path, migrations).unwrap(), expected);
-                    });
-                }
-            });
-        }
-    }
-
-    #[test]
-    fn a_newer_database_is_refused_and_left_as_it_is() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("test.db");
-        Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 2").unwrap();
-        let before = fs::read(&path).unwrap();
-        let error = steps(&path, &[FIRST]).unwrap_err();
-        assert_eq!(error.code, ErrorCode::LedgerNewer);
-        assert!(error.message.contains("format version 2"), "{error}");
-        assert_eq!(fs::read(&path).unwrap(), before);
+impl<T: DeserializeOwned> FromValue for Named<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        let name = String::from_value(value)?;
+        T::deserialize(StrDeserializer::<serde::de::value::Error>::new(&name)).ok().map(Self)
     }
 }

@@ -2,11 +2,12 @@
 
 use jiff::Timestamp;
 use readyproof_evidence_model::Denial;
+use readyproof_json::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use ts_rs::TS;
 
-use super::{claims::State, database::Queries, incidents::Incident, journal::Journal};
+use super::{claims::State, database::params, incidents::Incident, journal::Journal};
 use crate::error::Result;
 
 /// An entry of the gate's log. Its other fields depend on its kind.
@@ -46,6 +47,19 @@ pub enum NewEvent<'a> {
         task_id: Option<&'a str>,
         record_id: &'a str,
     },
+    /// A record that came too late for its place. It is kept as an artifact.
+    RecordSetAside {
+        record_id: &'a str,
+        reason: &'a str,
+        envelope_sha256: Digest,
+    },
+    LedgerUnavailable {
+        reason: &'a str,
+    },
+    KeyWithdrawn {
+        name: &'a str,
+        key_id: Digest,
+    },
     ClockTurnedBack {
         from: Timestamp,
     },
@@ -57,6 +71,12 @@ pub enum NewEvent<'a> {
 }
 
 impl NewEvent<'_> {
+    pub fn at(&self, at: Timestamp) -> Event {
+        let Value::Object(mut details) = json!(self) else { unreachable!("every event has named fields") };
+        details.shift_remove("at");
+        Event { details, at, kind: self.kind().into() }
+    }
+
     fn kind(&self) -> &'static str {
         match self {
             Self::Denied { .. } => "denied",
@@ -64,6 +84,9 @@ impl NewEvent<'_> {
             Self::Invalidated { .. } => "invalidated",
             Self::Resolved { .. } => "resolved",
             Self::RecordLost { .. } => "record-lost",
+            Self::RecordSetAside { .. } => "record-set-aside",
+            Self::LedgerUnavailable { .. } => "ledger-unavailable",
+            Self::KeyWithdrawn { .. } => "key-withdrawn",
             Self::ClockTurnedBack { .. } => "clock-turned-back",
             Self::Breach(_) => "breach",
             Self::Resumed { .. } => "resumed",
@@ -73,15 +96,13 @@ impl NewEvent<'_> {
 
 impl Journal<'_> {
     pub fn add_event(&self, at: Timestamp, event: NewEvent) -> Result<()> {
-        let mut row = json!(event);
-        row["at"] = json!(at);
-        row["kind"] = event.kind().into();
-        self.database.run("INSERT INTO events (event) VALUES (?)", [row.to_string()])
+        let sql = "INSERT INTO events VALUES ((SELECT coalesce(max(number), 0) + 1 FROM events), ?)";
+        self.database.run(sql, params![serde_json::to_string(&event.at(at))?])
     }
 
     /// The oldest first.
     pub fn events(&self) -> Result<Vec<Event>> {
-        let rows: Vec<String> = self.database.values("SELECT event FROM events ORDER BY number", [])?;
+        let rows: Vec<String> = self.database.values("SELECT event FROM events ORDER BY number", params![])?;
         rows.iter().map(|row| Ok(serde_json::from_str(row)?)).collect()
     }
 }

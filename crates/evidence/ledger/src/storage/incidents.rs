@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{database::Queries, journal::Journal};
+use super::{database::params, journal::Journal};
 use crate::error::Result;
 
 /// All that is kept of a breach. It has no arguments, output or secrets.
@@ -29,29 +29,34 @@ pub struct StoredIncident {
     pub resumption: Option<String>,
 }
 
+const LAST_INCIDENT: &str =
+    "SELECT number, last_claim, incident, resumption FROM incidents WHERE task_id = ? ORDER BY number DESC LIMIT 1";
+
 impl Journal<'_> {
+    pub fn expect_last_incident(&self, task_id: &str) {
+        self.database.expect(LAST_INCIDENT, params![task_id]);
+    }
+
     pub fn add_incident(&self, incident: &Incident) -> Result<()> {
         self.database.run(
-            "INSERT INTO incidents (task_id, last_claim, incident)
-             VALUES (?, (SELECT coalesce(max(number), 0) FROM claims), ?)",
-            [&incident.task_id, &serde_json::to_string(incident)?],
+            "INSERT INTO incidents (number, task_id, last_claim, incident)
+             VALUES ((SELECT coalesce(max(number), 0) + 1 FROM incidents), ?, (SELECT coalesce(max(number), 0) FROM claims), ?)",
+            params![&incident.task_id, &serde_json::to_string(incident)?],
         )
     }
 
     pub fn last_incident(&self, task_id: &str) -> Result<Option<StoredIncident>> {
-        let sql = "SELECT number, last_claim, incident, resumption FROM incidents
-                   WHERE task_id = ? ORDER BY number DESC LIMIT 1";
-        self.database.first(sql, [task_id], |row| {
+        self.database.first(LAST_INCIDENT, params![task_id], |row| {
             Ok(StoredIncident {
-                number: row.get(0)?,
-                last_claim: row.get(1)?,
-                text: row.get(2)?,
-                resumption: row.get(3)?,
+                number: row.take()?,
+                last_claim: row.take()?,
+                text: row.take()?,
+                resumption: row.take()?,
             })
         })
     }
 
     pub fn set_resumption(&self, incident: &StoredIncident, envelope: &str) -> Result<()> {
-        self.database.run("UPDATE incidents SET resumption = ? WHERE number = ?", (envelope, incident.number))
+        self.database.run("UPDATE incidents SET resumption = ? WHERE number = ?", params![envelope, incident.number])
     }
 }

@@ -3,12 +3,11 @@
 use std::fmt;
 
 use readyproof_evidence_model::Task;
-use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{
-    database::{Named, Queries},
+    database::{Named, Row, params},
     journal::Journal,
 };
 use crate::error::Result;
@@ -25,6 +24,7 @@ pub enum QueueReason {
     InOutbox,
     /// Its run died before it filed the record.
     NeverFiled,
+    Unavailable,
 }
 
 pub struct ReadAttempts {
@@ -36,13 +36,13 @@ pub struct ReadAttempts {
     pub queued: Option<QueueReason>,
 }
 
-fn read_attempts(row: &Row) -> rusqlite::Result<ReadAttempts> {
+fn read_attempts(row: &mut Row) -> Result<ReadAttempts> {
     Ok(ReadAttempts {
-        task_id: row.get(0)?,
-        run_id: row.get(1)?,
-        name: row.get(2)?,
-        count: row.get(3)?,
-        queued: row.get::<_, Option<Named<QueueReason>>>(4)?.map(|reason| reason.0),
+        task_id: row.take()?,
+        run_id: row.take()?,
+        name: row.take()?,
+        count: row.take()?,
+        queued: row.take::<Option<Named<QueueReason>>>()?.map(|reason| reason.0),
     })
 }
 
@@ -51,7 +51,7 @@ impl Journal<'_> {
     pub fn read_attempts(&self, task: &Task, name: &str) -> Result<ReadAttempts> {
         let sql =
             "SELECT task_id, run_id, name, attempts, queued FROM reads WHERE task_id = ? AND run_id = ? AND name = ?";
-        let found = self.database.first(sql, (&task.task_id, &task.run_id, name), read_attempts)?;
+        let found = self.database.first(sql, params![&task.task_id, &task.run_id, name], read_attempts)?;
         Ok(found.unwrap_or_else(|| ReadAttempts {
             task_id: task.task_id.clone(),
             run_id: task.run_id.clone(),
@@ -63,21 +63,22 @@ impl Journal<'_> {
 
     pub fn set_read_attempts(&self, attempts: &ReadAttempts) -> Result<()> {
         let ReadAttempts { task_id, run_id, name, count, queued } = attempts;
-        let sql = "INSERT OR REPLACE INTO reads VALUES (?, ?, ?, ?, ?)";
-        self.database.run(sql, (task_id, run_id, name, count, queued.map(Named)))
+        let sql = "INSERT INTO reads VALUES (?, ?, ?, ?, ?)
+                   ON CONFLICT (task_id, run_id, name) DO UPDATE SET attempts = excluded.attempts, queued = excluded.queued";
+        self.database.run(sql, params![task_id, run_id, name, count, queued.map(Named)])
     }
 
     /// Those that are queued, or have used all their attempts.
     pub fn failed_reads(&self, max_attempts: u32) -> Result<Vec<ReadAttempts>> {
         let sql = "SELECT task_id, run_id, name, attempts, queued FROM reads WHERE queued IS NOT NULL OR attempts >= ?";
-        self.database.rows(sql, [max_attempts], read_attempts)
+        self.database.rows(sql, params![max_attempts], read_attempts)
     }
 
     /// Forgets this run's attempts at the read, and the failed reads of that name in the task's other runs.
     pub fn forget_read(&self, task: &Task, name: &str, max_attempts: u32) -> Result<()> {
         self.database.run(
             "DELETE FROM reads WHERE task_id = ? AND name = ? AND (run_id = ? OR queued IS NOT NULL OR attempts >= ?)",
-            (&task.task_id, name, &task.run_id, max_attempts),
+            params![&task.task_id, name, &task.run_id, max_attempts],
         )
     }
 }
