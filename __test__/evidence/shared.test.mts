@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { openEvidence, openStore } from 'readyproof/evidence';
+import { generateKey, openEvidence, openStore } from 'readyproof/evidence';
 import { query, startPostgres } from '../../fixtures/postgres/server.mts';
 import { projectFile, scenarioFile } from '../support/cli.mts';
 import {
@@ -44,6 +44,16 @@ test('fresh checkouts agree on the epoch, and an old policy put back in one revi
   other.write('policy.json', policyFile(2));
   assert.deepEqual(await other.open().perform(anAction({ sequence: 3 }), never), denied('not-granted'));
   assert.deepEqual(await chain.open().perform(second, never), denied('policy-changed'));
+});
+
+test('a name has one role, whichever checkout enrols it', async (t) => {
+  const { chain, other } = await twoCheckouts(t);
+  function enrol(checkout, role) {
+    const { public_key } = generateKey({ name: `erin-${role}`, folder: chain.keys });
+    return checkout.open().enrol({ name: 'erin', role, public_key, owner_key: chain.key('owner') });
+  }
+  await enrol(chain, 'actor');
+  await assert.rejects(enrol(other, 'reviewer'), /another role/);
 });
 
 test('time comes from the database', async (t) => {

@@ -1,6 +1,8 @@
 //! Tells the ledger how claims ended. What a shared ledger cannot take is kept in the checkout, and is
 //! delivered before that checkout starts anything else.
 
+use std::time::{Duration, Instant};
+
 use jiff::Timestamp;
 
 use crate::{
@@ -11,6 +13,10 @@ use crate::{
         State, Store,
     },
 };
+
+pub const KEY_WITHDRAWN: &str = "the actor's key has been withdrawn";
+const RESTART_WAIT: Duration = Duration::from_secs(5);
+const RESTART_PAUSE: Duration = Duration::from_millis(100);
 
 /// What became of a change.
 pub enum Delivery {
@@ -52,6 +58,19 @@ impl Ledger {
             })?;
         }
         Ok(stored)
+    }
+
+    /// Tries again for a while if a shared ledger is down. It is for work that has begun, and would be lost.
+    pub(crate) fn outlasting_a_restart<T>(&self, call: impl Fn() -> Result<T>) -> Result<T> {
+        let began = Instant::now();
+        loop {
+            let result = call();
+            let is_unavailable = result.as_ref().is_err_and(|error| error.code == ErrorCode::LedgerUnavailable);
+            let is_worth_waiting = is_unavailable && self.storage.shared().is_some() && began.elapsed() < RESTART_WAIT;
+            if !is_worth_waiting || !self.waiting.pause(RESTART_PAUSE) {
+                return result;
+            }
+        }
     }
 
     /// Leaves an event in the checkout if `error` is a shared ledger being down, and says whether it is.
@@ -147,5 +166,3 @@ impl Ledger {
         Ok(delivery)
     }
 }
-
-pub const KEY_WITHDRAWN: &str = "the actor's key has been withdrawn";

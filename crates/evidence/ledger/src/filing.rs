@@ -1,9 +1,6 @@
 //! Signs a record and files it: in the store, or in an outbox while the store is down.
 
-use std::{
-    fmt,
-    time::{Duration, Instant},
-};
+use std::fmt;
 
 use readyproof_evidence_model::Artifact;
 use readyproof_json::Digest;
@@ -21,8 +18,6 @@ use crate::{
 };
 
 const SMALL_ARTIFACT_BYTES: usize = 64 << 10;
-const RESTART_WAIT: Duration = Duration::from_secs(5);
-const RESTART_PAUSE: Duration = Duration::from_millis(100);
 
 /// A record that has been signed and kept.
 #[derive(Serialize, TS)]
@@ -79,17 +74,16 @@ impl Ledger {
             Delivery::SetAside(reason) => return Err(not_stored(&record_id, reason)),
             Delivery::Done | Delivery::Kept => {}
         }
-        // A CI job's folder may not outlive it, so a server that is only restarting is worth waiting for.
-        let began = Instant::now();
-        while began.elapsed() < RESTART_WAIT && self.waiting.pause(RESTART_PAUSE) {
-            let find = |_| self.storage.read_store(|store| store.receipt_of(EntryKind::Record, &record_id, &envelope));
-            match self.deliver_kept(shared).and_then(find) {
-                Ok(Some(receipt)) => return Ok(Some(receipt)),
-                Err(error) if error.code != ErrorCode::ReviewRefused => {}
-                _ => return Err(not_stored(&record_id, "it was set aside; see `readyproof evidence events`")),
-            }
+        // A CI job's folder may not outlive it.
+        let stored = self.outlasting_a_restart(|| {
+            self.deliver_kept(shared)?;
+            self.storage.read_store(|store| store.receipt_of(EntryKind::Record, &record_id, &envelope))
+        });
+        match stored {
+            Ok(Some(receipt)) => Ok(Some(receipt)),
+            Err(error) if error.code != ErrorCode::ReviewRefused => Ok(None),
+            _ => Err(not_stored(&record_id, "it was set aside; see `readyproof evidence events`")),
         }
-        Ok(None)
     }
 
     fn file_in_folder(

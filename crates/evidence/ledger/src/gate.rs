@@ -165,6 +165,9 @@ impl Ledger {
             journal.expect_facts();
             journal.expect_claims(key, &action.task.run_id, *record_id);
             journal.expect_last_incident(&action.task.task_id);
+            if let Some(record_id) = record_id {
+                store.expect_has_record(record_id);
+            }
             judge(journal, state_of(store)?)
         })
     }

@@ -43,7 +43,9 @@ impl Ledger {
 
     pub fn is_revoked(&self, task_id: &str) -> Result<bool> {
         let principals = self.principals()?;
-        self.storage.read(|journal| Ok(open_incident(journal, task_id, &principals)?.is_some()))
+        self.outlasting_a_restart(|| {
+            self.storage.read(|journal| Ok(open_incident(journal, task_id, &principals)?.is_some()))
+        })
     }
 }
 

@@ -54,6 +54,13 @@ impl Ledger {
         let _turn = self.lock_registry()?;
         let mut principals = self.principals_under(&self.configured_trust_root()?)?;
         principals.enrol(principal, &owner).map_err(Error::refused)?;
+        if self.storage.shared().is_some() {
+            // Another checkout may have given the name or the key another role.
+            let (mut everyone, _) = self.reader().principals_under(&self.configured_trust_root()?)?;
+            for statement in principals.statements() {
+                everyone.merge(statement.clone()).map_err(Error::refused)?;
+            }
+        }
         self.publish(&principals)?;
         self.write_registry(&principals)?;
         Ok(enrolled)

@@ -90,10 +90,10 @@ const OTHER_OWNER: &str = "SELECT 1 FROM claims WHERE record_id = ? AND owner <>
 impl Journal<'_> {
     /// What the gate reads of the claims before it makes one.
     pub fn expect_claims(&self, key: &str, run_id: &str, record_id: Option<&str>) {
-        self.database.expect(CLAIM, params![key]);
-        self.database.expect(OPEN_CLAIMS_OF_RUN, params![run_id]);
+        self.database.expect_no_rows(CLAIM, params![key]);
+        self.database.expect_no_rows(OPEN_CLAIMS_OF_RUN, params![run_id]);
         if let Some(record_id) = record_id {
-            self.database.expect(KEY_OF_RECORD, params![record_id]);
+            self.database.expect_no_rows(KEY_OF_RECORD, params![record_id]);
         }
     }
 
@@ -103,7 +103,7 @@ impl Journal<'_> {
     }
 
     pub fn expect_has_other_owner(&self, record_id: &str, owner: &str) {
-        self.database.expect(OTHER_OWNER, params![record_id, owner]);
+        self.database.expect_no_rows(OTHER_OWNER, params![record_id, owner]);
     }
 
     /// Whether another process has claimed a key for this record.

@@ -23,6 +23,9 @@ pub trait Database {
     /// Says that this query is about to be made, so that a server can answer several in one round trip.
     fn expect(&self, _sql: &str, _params: Vec<Value>) {}
 
+    /// The same, for a query that seldom has any rows. A server can check several such in one statement.
+    fn expect_no_rows(&self, _sql: &str, _params: Vec<Value>) {}
+
     /// The query for every fact's name and value. A server adds its own time.
     fn facts_query(&self) -> &'static str;
 }

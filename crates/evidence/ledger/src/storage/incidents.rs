@@ -34,7 +34,7 @@ const LAST_INCIDENT: &str =
 
 impl Journal<'_> {
     pub fn expect_last_incident(&self, task_id: &str) {
-        self.database.expect(LAST_INCIDENT, params![task_id]);
+        self.database.expect_no_rows(LAST_INCIDENT, params![task_id]);
     }
 
     pub fn add_incident(&self, incident: &Incident) -> Result<()> {

@@ -47,6 +47,7 @@ const ENTRIES: &str = "SELECT number, record_id, receipt, kind, envelope, label,
     (SELECT receipt FROM entries AS earlier WHERE earlier.number < entries.number ORDER BY earlier.number DESC LIMIT 1),
     (SELECT id FROM store LIMIT 1)) FROM entries";
 const STORED: &str = "SELECT receipt, envelope FROM entries WHERE record_id = ? AND kind = ?";
+const HAS_RECORD: &str = "SELECT 1 FROM entries WHERE record_id = ? AND kind = 'record'";
 const LAST: &str = "SELECT number, receipt FROM entries ORDER BY number DESC LIMIT 1";
 
 impl<'d> Store<'d> {
@@ -94,7 +95,7 @@ impl<'d> Store<'d> {
     }
 
     pub fn expect_append(&self, kind: EntryKind, record_id: &str) {
-        self.database.expect(STORED, params![record_id, kind.name()]);
+        self.database.expect_no_rows(STORED, params![record_id, kind.name()]);
         self.database.expect(LAST, params![]);
     }
 
@@ -132,8 +133,12 @@ impl<'d> Store<'d> {
         }
     }
 
+    pub fn expect_has_record(&self, record_id: &str) {
+        self.database.expect_no_rows(HAS_RECORD, params![record_id]);
+    }
+
     pub fn has_record(&self, record_id: &str) -> Result<bool> {
-        self.database.has_row("SELECT 1 FROM entries WHERE record_id = ? AND kind = 'record'", params![record_id])
+        self.database.has_row(HAS_RECORD, params![record_id])
     }
 
     pub fn entry(&self, kind: EntryKind, record_id: &str) -> Result<Option<Entry>> {

@@ -20,16 +20,15 @@ use crate::{
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 
+#[derive(Clone, PartialEq)]
 pub struct Request {
     pub sql: String,
     pub params: Vec<Value>,
-    /// Its rows are kept for a query that has not been made yet.
-    pub is_expected: bool,
 }
 
 impl Request {
     pub fn new(sql: &str, params: Vec<Value>) -> Self {
-        Self { sql: sql.into(), params, is_expected: false }
+        Self { sql: sql.into(), params }
     }
 }
 

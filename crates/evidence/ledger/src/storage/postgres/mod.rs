@@ -30,11 +30,29 @@ pub struct Postgres {
 struct State {
     link: Option<Link>,
     queued: Vec<Request>,
+    /// Queries that are about to be made, and go with the next round trip.
+    expected: Vec<Request>,
+    expected_empty: Vec<Request>,
     /// The answers to expected queries, until something is written.
     answers: Vec<(Request, Vec<Row>)>,
     is_in_transaction: bool,
     /// Whether this call has been to the server. Until then, a dead connection can be replaced unnoticed.
     has_sent: bool,
+}
+
+impl State {
+    fn forget_reads(&mut self) {
+        self.expected.clear();
+        self.expected_empty.clear();
+        self.answers.clear();
+    }
+}
+
+/// One row, with a 1 or a 0 for each query.
+fn which_have_rows(queries: &[Request]) -> Request {
+    let columns: Vec<_> = queries.iter().map(|query| format!("EXISTS ({})::int", query.sql)).collect();
+    let params = queries.iter().flat_map(|query| query.params.clone()).collect();
+    Request { sql: format!("SELECT {}", columns.join(", ")), params }
 }
 
 impl Postgres {
@@ -49,9 +67,15 @@ impl Postgres {
         *state = State { link: state.link.take(), ..State::default() };
     }
 
-    /// Gives the rows of the last statement. Any failure ends the connection, and so the transaction.
+    /// Gives the rows of the last queued statement. Any failure ends the connection, and so the transaction.
     fn send(&self, state: &mut State) -> Result<Vec<Row>> {
-        let requests = mem::take(&mut state.queued);
+        let (expected, expected_empty) = (mem::take(&mut state.expected), mem::take(&mut state.expected_empty));
+        let mut requests = mem::take(&mut state.queued);
+        let queued = requests.len();
+        requests.extend(expected.iter().cloned());
+        if !expected_empty.is_empty() {
+            requests.push(which_have_rows(&expected_empty));
+        }
         let is_first = !mem::replace(&mut state.has_sent, true);
         let mut link = match state.link.take() {
             Some(link) => link,
@@ -68,9 +92,15 @@ impl Postgres {
             results => results?,
         };
         state.link = Some(link);
-        let last = if requests.last().is_some_and(|last| !last.is_expected) { results.pop() } else { None };
-        state.answers.extend(requests.into_iter().zip(results).filter(|(request, _)| request.is_expected));
-        Ok(last.unwrap_or_default())
+        let mut later = results.split_off(queued).into_iter();
+        state.answers.extend(expected.into_iter().zip(&mut later));
+        let have_rows = later.flatten().flat_map(Row::into_values);
+        for (request, has_rows) in expected_empty.into_iter().zip(have_rows) {
+            if has_rows == Value::Integer(0) {
+                state.answers.push((request, Vec::new()));
+            }
+        }
+        Ok(results.pop().unwrap_or_default())
     }
 
     fn connect(&self) -> Result<Link> {
@@ -90,7 +120,7 @@ impl Database for Postgres {
     fn begin(&self) -> Result<()> {
         let state = &mut *self.state.borrow_mut();
         state.is_in_transaction = true;
-        state.answers.clear();
+        state.forget_reads();
         // Each later statement then sees all that was committed before the lock was ours. Readers do not wait.
         state.queued.push(Request::new("BEGIN ISOLATION LEVEL READ COMMITTED", Vec::new()));
         state.queued.push(Request::new("LOCK TABLE store IN EXCLUSIVE MODE", Vec::new()));
@@ -112,6 +142,7 @@ impl Database for Postgres {
         let state = &mut *self.state.borrow_mut();
         state.is_in_transaction = false;
         state.queued.clear();
+        state.forget_reads();
         if state.has_sent && state.link.is_some() {
             state.queued.push(Request::new("ROLLBACK", Vec::new()));
             self.send(state).ok();
@@ -121,8 +152,7 @@ impl Database for Postgres {
     /// Outside a transaction it may be sent twice, so it must be safe to repeat.
     fn run(&self, sql: &str, params: Vec<Value>) -> Result<()> {
         let state = &mut *self.state.borrow_mut();
-        state.answers.clear();
-        state.queued.retain(|request| !request.is_expected);
+        state.forget_reads();
         state.queued.push(Request::new(sql, params));
         if !state.is_in_transaction || state.queued.len() >= MAX_QUEUED {
             self.send(state)?;
@@ -132,19 +162,23 @@ impl Database for Postgres {
 
     fn query(&self, sql: &str, params: Vec<Value>) -> Result<Vec<Row>> {
         let state = &mut *self.state.borrow_mut();
-        let is_this = |request: &Request| request.is_expected && request.sql == sql && request.params == params;
-        if state.queued.iter().any(is_this) {
+        let request = Request::new(sql, params);
+        if state.expected.contains(&request) || state.expected_empty.contains(&request) {
             self.send(state)?;
         }
-        if let Some((_, rows)) = state.answers.iter().find(|(request, _)| is_this(request)) {
+        if let Some((_, rows)) = state.answers.iter().find(|(answered, _)| *answered == request) {
             return Ok(rows.clone());
         }
-        state.queued.push(Request::new(sql, params));
+        state.queued.push(request);
         self.send(state)
     }
 
     fn expect(&self, sql: &str, params: Vec<Value>) {
-        self.state.borrow_mut().queued.push(Request { is_expected: true, ..Request::new(sql, params) });
+        self.state.borrow_mut().expected.push(Request::new(sql, params));
+    }
+
+    fn expect_no_rows(&self, sql: &str, params: Vec<Value>) {
+        self.state.borrow_mut().expected_empty.push(Request::new(sql, params));
     }
 
     fn facts_query(&self) -> &'static str {
