@@ -177,6 +177,10 @@ export type Catalog = {
    * The names of needs that a project file declares. Only a project can run a test that has any.
    */
   needs?: Array<string>;
+  /**
+   * Its steps change nothing, so its checks are not expected to fail without them. @default false
+   */
+  readOnly?: boolean;
 };
 
 export type CatalogTest = {
@@ -221,6 +225,10 @@ export type CatalogTest = {
    * The names of needs that a project file declares. Only a project can run a test that has any.
    */
   needs?: Array<string>;
+  /**
+   * Its steps change nothing, so its checks are not expected to fail without them. @default false
+   */
+  readOnly?: boolean;
 };
 
 export type CheckRecord = {
@@ -424,7 +432,7 @@ export type JobFiles = {
 /**
  * Whose word `passed` and `failed` are.
  */
-export type OutcomeSource = 'worker-reported';
+export type OutcomeSource = 'worker-reported' | 'checked';
 
 /**
  * `failed` blames the application; `blocked` blames set-up, support or cleanup.
@@ -713,6 +721,10 @@ export type Section = {
    * The names of needs that a project file declares. Only a project can run a test that has any.
    */
   needs?: Array<string>;
+  /**
+   * Its steps change nothing, so its checks are not expected to fail without them. @default false
+   */
+  readOnly?: boolean;
 };
 
 /**
@@ -768,6 +780,10 @@ export type Settings = {
    * The names of needs that a project file declares. Only a project can run a test that has any.
    */
   needs?: Array<string>;
+  /**
+   * Its steps change nothing, so its checks are not expected to fail without them. @default false
+   */
+  readOnly?: boolean;
 };
 
 export type StepRecord = {
@@ -948,6 +964,8 @@ export type Verdict = {
   checks?: Array<CheckRecord>;
 };
 
+export type Verdicts = 'checked' | 'trusted';
+
 /**
  * In CSS pixels.
  */
@@ -999,4 +1017,8 @@ export type WorkerSettings = {
    * A deadline shorter than the test's `executionTimeoutMs`.
    */
   timeoutMs?: number;
+  /**
+   * `trusted` takes a pass on its word, for a script that makes its own assertions. @default 'checked'
+   */
+  verdicts?: Verdicts;
 };
