@@ -1,5 +1,7 @@
 //! The receipts that a chain must leave, from its `chainProof`.
 
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -53,10 +55,11 @@ fn check_observations<'e>(
     scenario: &'e Value,
     id: &'e str,
 ) -> Option<usize> {
-    let mut unmatched: Vec<_> = list(&scenario["chainProof"]["observations"]).iter().collect();
+    let proofs = list(&scenario["chainProof"]["observations"]);
+    let mut unmatched = Unmatched::of(proofs);
     let holds_observers = scenario["chain"]["holdObservers"] == true;
     let mut last = None;
-    for _ in 0..unmatched.len() {
+    for _ in proofs {
         let blocked = if holds_observers { timeline.take_caused("observer-blocked", id) } else { None };
         let Some(position) = timeline.take_caused("observed", id) else { continue };
         last = Some(position);
@@ -64,32 +67,62 @@ fn check_observations<'e>(
 
         // Any order will do, so each is compared with the first in the proof that selects the same content.
         let sent = &timeline.entries[position]["message"];
-        let selects_the_same =
-            |proof: &&Value| selections(proof) == selections(sent) || is_omit_form(proof, sent, scenario);
-        let closest = unmatched.iter().position(selects_the_same).unwrap_or(0);
-        let mut message = uploads.with_references(timeline, unmatched.remove(closest), last);
+        let Some(closest) = unmatched.take_closest(sent, scenario) else { break };
+        let mut message = uploads.with_references(timeline, &proofs[closest], last);
         allow_omit_form(&mut message, sent, scenario);
         timeline.require_equal(last, &observed_receipt(&message["params"]["event"]));
     }
     last
 }
 
+/// The positions of the proof's observations that no receipt has been compared with.
+struct Unmatched<'e> {
+    all: BTreeSet<usize>,
+    /// These may still list some that have left `all`.
+    by_selections: HashMap<Vec<&'e Value>, VecDeque<usize>>,
+}
+
+impl<'e> Unmatched<'e> {
+    fn of(proofs: &'e [Value]) -> Self {
+        let mut by_selections: HashMap<_, VecDeque<_>> = HashMap::new();
+        for (position, proof) in proofs.iter().enumerate() {
+            by_selections.entry(selections(proof)).or_default().push_back(position);
+        }
+        Self { all: (0..proofs.len()).collect(), by_selections }
+    }
+
+    fn take_closest(&mut self, sent: &'e Value, scenario: &Value) -> Option<usize> {
+        let mut closest = self.take_selecting(selections(sent));
+        if closest.is_none() && omits_every_item(sent, scenario) {
+            closest = self.take_selecting(Vec::new());
+        }
+        closest.or_else(|| self.all.pop_first())
+    }
+
+    fn take_selecting(&mut self, selections: Vec<&'e Value>) -> Option<usize> {
+        let positions = self.by_selections.get_mut(&selections)?;
+        std::iter::from_fn(|| positions.pop_front()).find(|position| self.all.remove(position))
+    }
+}
+
 /// What earlier interceptors have decided. The stored proof always says that nothing was.
-struct Decided {
+struct Decided<'e> {
+    /// The subscriptions whose replies decide nothing.
+    failures: HashSet<&'e Value>,
     /// A position in `PERMISSIONS`.
     permission: usize,
     may_have_candidate: bool,
 }
 
-impl Decided {
-    fn at_start(scenario: &Value) -> Self {
+impl<'e> Decided<'e> {
+    fn at_start(scenario: &'e Value) -> Self {
         let permission = precedence(&scenario["requests"]["a"]["params"]["state"]["permission"]);
-        Self { permission, may_have_candidate: false }
+        let failures = list(&scenario["expected"]["failures"]).iter().collect();
+        Self { failures, permission, may_have_candidate: false }
     }
 
     fn add_reply(&mut self, scenario: &Value, call: usize) {
-        let expected = &scenario["expected"];
-        if list(&expected["failures"]).contains(&expected["called"][call]) {
+        if self.failures.contains(&scenario["expected"]["called"][call]) {
             return;
         }
         // What was allowed for one input is not allowed for another.
@@ -133,12 +166,10 @@ fn selections(message: &Value) -> Vec<&Value> {
 }
 
 /// A proof shows omitted content as no items. A client may instead send the same items with `selection: "omit"`.
-fn is_omit_form(expected: &Value, sent: &Value, scenario: &Value) -> bool {
+fn omits_every_item(sent: &Value, scenario: &Value) -> bool {
     let items = list(items_of(sent));
     let originals = list(items_of(&scenario["requests"]["a"]));
-    *items_of(expected) == json!([])
-        && items.len() == originals.len()
-        && items.iter().zip(originals).all(|(item, original)| is_omitted(item, original))
+    items.len() == originals.len() && items.iter().zip(originals).all(|(item, original)| is_omitted(item, original))
 }
 
 fn is_omitted(item: &Value, original: &Value) -> bool {
@@ -147,7 +178,7 @@ fn is_omitted(item: &Value, original: &Value) -> bool {
 }
 
 fn allow_omit_form(expected: &mut Value, sent: &Value, scenario: &Value) {
-    if is_omit_form(expected, sent, scenario) {
+    if *items_of(expected) == json!([]) && omits_every_item(sent, scenario) {
         expected["params"]["event"]["items"] = items_of(sent).clone();
     }
 }

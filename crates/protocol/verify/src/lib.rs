@@ -16,6 +16,8 @@ mod timeline;
 mod uploads;
 mod verdict;
 
+use std::collections::HashMap;
+
 use readyproof_protocol_schema::Schema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -67,9 +69,13 @@ pub fn verify(evidence: &Evidence) -> Verdict {
         catalogue::check_discovery(&mut timeline, &report["discovery"]);
     }
     let mut uploads = Uploads::new(&mut timeline, file, report);
+    let mut results: HashMap<_, Vec<_>> = HashMap::new();
+    for result in list(&report["results"]) {
+        results.entry(&result["id"]).or_default().push(result);
+    }
     for scenario in list(&file["scenarios"]) {
         timeline.scenario = Some(text(&scenario["id"]));
-        check_result(&mut timeline, scenario, list(&report["results"]));
+        check_result(&mut timeline, scenario, results.get(&scenario["id"]).map_or(&[], Vec::as_slice));
         if is_catalogue {
             catalogue::check(&mut timeline, scenario);
         } else if scenario.get("chain").is_some() {
@@ -124,8 +130,7 @@ fn check_schemas(timeline: &mut Timeline) {
     }
 }
 
-fn check_result(timeline: &mut Timeline, scenario: &Value, results: &[Value]) {
-    let own: Vec<_> = results.iter().filter(|result| result["id"] == scenario["id"]).collect();
+fn check_result(timeline: &mut Timeline, scenario: &Value, own: &[&Value]) {
     let [result] = own[..] else {
         return timeline.fail(Rule::Result, format!("it has {} results, not one", own.len()));
     };

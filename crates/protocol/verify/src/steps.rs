@@ -1,24 +1,26 @@
 //! The receipts that a step scenario must leave. This follows the script's shape and takes outcomes
 //! from `expected`; it evaluates no effects.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
 use crate::{
-    json::{has, list, text},
+    json::{list, text},
     timeline::{Timeline, observed_receipt},
     uploads::Uploads,
     verdict::Rule,
 };
 
 pub fn check<'e>(timeline: &mut Timeline<'e>, uploads: &mut Uploads<'e>, scenario: &'e Value) {
+    let expected = &scenario["expected"];
     let mut script = Script {
         timeline,
         uploads,
         scenario,
         boundaries: HashMap::new(),
         slots: HashMap::new(),
+        to_publish: list(&expected["published"]).iter().map(text).collect(),
         accepted: Vec::new(),
         cancelled: Vec::new(),
         observation_count: 0,
@@ -27,7 +29,6 @@ pub fn check<'e>(timeline: &mut Timeline<'e>, uploads: &mut Uploads<'e>, scenari
     for step in list(&scenario["steps"]) {
         script.follow(step);
     }
-    let expected = &scenario["expected"];
     if json!(script.accepted) != expected["published"] || json!(script.cancelled) != expected["cancelled"] {
         timeline.fail(Rule::Marks, "the script's `accepted` and `cancelled` marks are not those in `expected`");
     }
@@ -41,6 +42,7 @@ struct Script<'t, 'e> {
     /// By request id.
     boundaries: HashMap<&'e str, Boundary>,
     slots: HashMap<&'e str, Slot<'e>>,
+    to_publish: HashSet<&'e str>,
     accepted: Vec<&'e str>,
     cancelled: Vec<&'e str>,
     observation_count: usize,
@@ -50,8 +52,12 @@ struct Script<'t, 'e> {
 #[derive(Default)]
 struct Boundary {
     attempts: Vec<Attempt>,
+    /// How many of them a `wait` has covered.
+    awaited_count: usize,
     is_released: bool,
     is_staged: bool,
+    is_accepted: bool,
+    is_cancelled: bool,
 }
 
 /// The positions of its two receipts.
@@ -102,8 +108,10 @@ impl<'e> Script<'_, 'e> {
     }
 
     fn wait(&mut self, id: &'e str, count: usize) {
-        for attempt in self.boundaries.entry(id).or_default().attempts.iter().take(count) {
-            self.timeline.note_awaited(attempt.received);
+        let boundary = self.boundaries.entry(id).or_default();
+        while boundary.awaited_count < count.min(boundary.attempts.len()) {
+            self.timeline.note_awaited(boundary.attempts[boundary.awaited_count].received);
+            boundary.awaited_count += 1;
         }
     }
 
@@ -142,20 +150,23 @@ impl<'e> Script<'_, 'e> {
         }
         boundary.is_staged = false;
         // A staged reply that `expected` does not publish is one that could not be applied.
-        if has(&self.scenario["expected"]["published"], id) {
+        if self.to_publish.contains(id) {
             self.publish(id);
         }
     }
 
     fn publish(&mut self, id: &'e str) {
         if !self.is_finished(id) {
+            self.boundaries.entry(id).or_default().is_accepted = true;
             self.accepted.push(id);
             self.timeline.take_mark("accepted", id);
         }
     }
 
     fn cancel(&mut self, id: &'e str) {
-        if !self.cancelled.contains(&id) {
+        let boundary = self.boundaries.entry(id).or_default();
+        if !boundary.is_cancelled {
+            boundary.is_cancelled = true;
             self.cancelled.push(id);
             self.timeline.take_mark("cancelled", id);
         }
@@ -198,6 +209,6 @@ impl<'e> Script<'_, 'e> {
     }
 
     fn is_finished(&self, id: &str) -> bool {
-        self.accepted.contains(&id) || self.cancelled.contains(&id)
+        self.boundaries.get(id).is_some_and(|boundary| boundary.is_accepted || boundary.is_cancelled)
     }
 }

@@ -5,7 +5,7 @@
 //!
 //! A receipt is known by its position. `None` stands for one that is missing, and has been reported.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::{Value, json};
 
@@ -69,11 +69,11 @@ impl<'e> Timeline<'e> {
         self.require_equal(position, &json!({ "kind": kind, "id": id, "scenario": self.scenario }));
     }
 
-    /// Takes the latest upload receipt that fits. The caller reports it if there is none.
-    pub fn take_last_upload(&mut self, fits: impl Fn(usize) -> bool) -> Option<usize> {
-        let positions = self.untaken.get_mut(&("upload", NO_ID))?;
-        let index = positions.iter().rposition(|position| fits(*position))?;
-        positions.remove(index)
+    /// Takes these upload receipts out of their turn.
+    pub fn take_uploads(&mut self, taken: &HashSet<usize>) {
+        if let Some(positions) = self.untaken.get_mut(&("upload", NO_ID)) {
+            positions.retain(|position| !taken.contains(position));
+        }
     }
 
     /// Notes that the client has now waited for this receipt.

@@ -1,7 +1,7 @@
 //! Upload receipts: those of the script's own steps, and the extra ones that a report claims in
 //! `contentUploads`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -11,17 +11,21 @@ use crate::{
     verdict::Rule,
 };
 
+const MAX_DELIVERIES_SHOWN: usize = 8;
+
 pub struct Uploads<'e> {
     /// By alias: the receipt of its last successful step.
     stored: HashMap<&'e str, &'e Value>,
     /// By alias: the descriptor of bytes that a client may upload by itself.
     sources: HashMap<&'e str, &'e Value>,
     claims: Vec<Claim<'e>>,
+    /// The positions in `claims`, by delivery and source. Used ones come after the others.
+    claims_by_source: HashMap<(usize, &'e str), BTreeSet<(bool, usize)>>,
 }
 
 /// An entry of `contentUploads`.
 struct Claim<'e> {
-    source_ref: &'e Value,
+    source_ref: &'e str,
     descriptor: &'e Value,
     /// The position of the event that the upload was made for.
     delivery: usize,
@@ -35,15 +39,13 @@ impl<'e> Uploads<'e> {
         for source in list(&file["contentSources"]) {
             sources.insert(text(&source["descriptor"]["ref"]), &source["descriptor"]);
         }
-        let claimed = list(&report["contentUploads"]);
-        let mut claims = Vec::new();
-        for (index, entry) in claimed.iter().enumerate() {
-            let Some(delivery) = find_delivery(timeline, claimed, index) else { continue };
-            let descriptor = &entry["descriptor"];
-            take_receipt_of_claim(timeline, descriptor, delivery);
-            claims.push(Claim { source_ref: &entry["sourceRef"], descriptor, delivery, is_used: false });
+        let claims = read_claims(timeline, list(&report["contentUploads"]));
+        take_receipts_of(timeline, &claims);
+        let mut claims_by_source: HashMap<_, BTreeSet<_>> = HashMap::new();
+        for (index, claim) in claims.iter().enumerate() {
+            claims_by_source.entry((claim.delivery, claim.source_ref)).or_default().insert((false, index));
         }
-        Self { stored: HashMap::new(), sources, claims }
+        Self { stored: HashMap::new(), sources, claims, claims_by_source }
     }
 
     /// `status` is what the scenario expects of this upload step.
@@ -82,7 +84,7 @@ impl<'e> Uploads<'e> {
 
     pub fn finish(self, timeline: &mut Timeline<'e>) {
         for claim in self.claims.iter().filter(|claim| !claim.is_used) {
-            let source = text(claim.source_ref);
+            let source = claim.source_ref;
             let message = format!("`{source}` is not a source of the delivery that it is claimed for");
             timeline.fail_at(&[claim.delivery], Rule::Upload, message);
         }
@@ -101,73 +103,105 @@ impl<'e> Uploads<'e> {
     /// An upload that is claimed for this delivery takes precedence over that of a step.
     fn reference_for(&mut self, timeline: &mut Timeline<'e>, alias: &str, delivery: usize) -> Option<&'e Value> {
         let stored = self.stored.get(alias).copied();
-        // A claim names its source by the alias, or by the reference that the alias's step was given.
-        let fits = |claim: &&mut Claim| {
-            let names_stored = stored.is_some_and(|receipt| receipt["ref"] == *claim.source_ref);
-            claim.delivery == delivery && (claim.source_ref == alias || names_stored)
-        };
-        // One claim may serve an alias twice, but a claim that is still unused goes first.
-        let Some(claim) = self.claims.iter_mut().filter(fits).min_by_key(|claim| claim.is_used) else {
+        let Some(descriptor) = self.use_claim(alias, delivery) else {
             if stored.is_none() {
                 timeline.fail_at(&[delivery], Rule::Upload, format!("`{alias}` was delivered without an upload"));
             }
             return stored.map(|receipt| &receipt["ref"]);
         };
-        claim.is_used = true;
         let source = stored.or(self.sources.get(alias).copied());
-        if !source.is_some_and(|source| is_same_content(source, claim.descriptor)) {
+        if !source.is_some_and(|source| is_same_content(source, descriptor)) {
             let message = format!("the bytes claimed for `{alias}` are not those of its source");
             timeline.fail_at(&[delivery], Rule::Upload, message);
         }
-        Some(&claim.descriptor["ref"])
+        Some(&descriptor["ref"])
+    }
+
+    /// Gives its descriptor. One claim may serve an alias twice, but a claim that is still unused goes first.
+    fn use_claim(&mut self, alias: &str, delivery: usize) -> Option<&'e Value> {
+        // A claim names its source by the alias, or by the reference that the alias's step was given.
+        let reference = self.stored.get(alias).map(|receipt| text(&receipt["ref"]));
+        let first_for = |source| self.claims_by_source.get(&(delivery, source))?.first().copied();
+        let (was_used, index) = reference.into_iter().chain([alias]).filter_map(first_for).min()?;
+        let claim = &mut self.claims[index];
+        claim.is_used = true;
+        let of_source = self.claims_by_source.get_mut(&(delivery, claim.source_ref))?;
+        of_source.remove(&(was_used, index));
+        of_source.insert((true, index));
+        Some(claim.descriptor)
     }
 }
 
-/// The position of the event that the claim at `index` was made for. Identical claims must fit
-/// exactly as many deliveries, and are paired with them in order.
-fn find_delivery(timeline: &mut Timeline, claimed: &[Value], index: usize) -> Option<usize> {
-    let claim = &claimed[index];
-    let entries = timeline.entries;
-    let deliveries: Vec<_> = (0..entries.len()).filter(|&position| delivers(&entries[position], claim)).collect();
-    let count_identical = |claims: &[Value]| claims.iter().filter(|other| *other == claim).count();
-    let identical = count_identical(claimed);
-    if deliveries.len() != identical {
-        let source = text(&claim["sourceRef"]);
-        let message = format!("{} deliveries fit the {identical} claimed for `{source}`", deliveries.len());
-        timeline.fail_at(&deliveries, Rule::Upload, message);
-        return None;
+/// Finds the event that each claim was made for. Identical claims must fit exactly as many
+/// deliveries, and are paired with them in order.
+fn read_claims<'e>(timeline: &mut Timeline, claimed: &'e [Value]) -> Vec<Claim<'e>> {
+    if claimed.is_empty() {
+        return Vec::new();
     }
-    Some(deliveries[count_identical(&claimed[..index])])
+    let deliveries = index_deliveries(timeline.entries);
+    let mut identical: HashMap<_, usize> = HashMap::new();
+    for entry in claimed {
+        *identical.entry(entry).or_default() += 1;
+    }
+    let mut claims = Vec::new();
+    for entry in claimed {
+        let Some(count) = identical.remove(entry) else { continue };
+        let (source_ref, descriptor) = (text(&entry["sourceRef"]), &entry["descriptor"]);
+        let key = (&entry["method"], &entry["eventId"], descriptor["ref"].clone());
+        let fitting = deliveries.get(&key).map_or(&[][..], Vec::as_slice);
+        if fitting.len() == count {
+            claims.extend(fitting.iter().map(|&delivery| Claim { source_ref, descriptor, delivery, is_used: false }));
+        } else {
+            let message = format!("{} deliveries fit the {count} claimed for `{source_ref}`", fitting.len());
+            timeline.fail_at(&fitting[..fitting.len().min(MAX_DELIVERIES_SHOWN)], Rule::Upload, message);
+        }
+    }
+    claims
 }
 
-fn take_receipt_of_claim(timeline: &mut Timeline, descriptor: &Value, delivery: usize) {
-    let entries = timeline.entries;
-    let confirms = |position: usize| {
-        let receipt = &entries[position];
-        position < delivery
-            && receipt["status"] == 201
-            && receipt["ref"] == descriptor["ref"]
-            && is_same_content(receipt, descriptor)
-    };
-    if timeline.take_last_upload(confirms).is_none() {
-        timeline.fail_at(&[delivery], Rule::Upload, "a claimed upload has no receipt of its own before its delivery");
+/// The positions of the events, by method, event id and each body reference that they have.
+fn index_deliveries(entries: &[Value]) -> HashMap<(&Value, &Value, Value), Vec<usize>> {
+    let mut deliveries: HashMap<_, Vec<_>> = HashMap::new();
+    for (position, receipt) in entries.iter().enumerate() {
+        if !matches!(text(&receipt["kind"]), "received" | "observed") {
+            continue;
+        }
+        let (method, event) = (&receipt["message"]["method"], &receipt["message"]["params"]["event"]);
+        let references: HashSet<_> = body_references(&mut event.clone()).into_iter().map(Value::take).collect();
+        for reference in references {
+            deliveries.entry((method, &event["id"], reference)).or_default().push(position);
+        }
     }
+    deliveries
+}
+
+/// Each claim takes the latest receipt that confirms it before its delivery.
+fn take_receipts_of(timeline: &mut Timeline, claims: &[Claim]) {
+    fn content(described: &Value) -> [&Value; 3] {
+        [&described["ref"], &described["size"], &described["sha256"]]
+    }
+    let mut confirmations: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for (position, receipt) in timeline.entries.iter().enumerate() {
+        if receipt["kind"] == "upload" && receipt["status"] == 201 {
+            confirmations.entry(content(receipt)).or_default().insert(position);
+        }
+    }
+    let mut taken = HashSet::new();
+    for claim in claims {
+        let positions = confirmations.entry(content(claim.descriptor)).or_default();
+        if let Some(&position) = positions.range(..claim.delivery).next_back() {
+            positions.remove(&position);
+            taken.insert(position);
+        } else {
+            let message = "a claimed upload has no receipt of its own before its delivery";
+            timeline.fail_at(&[claim.delivery], Rule::Upload, message);
+        }
+    }
+    timeline.take_uploads(&taken);
 }
 
 fn is_same_content(one: &Value, other: &Value) -> bool {
     one["size"] == other["size"] && one["sha256"] == other["sha256"]
-}
-
-fn delivers(receipt: &Value, claim: &Value) -> bool {
-    let message = &receipt["message"];
-    let is_that_event = matches!(text(&receipt["kind"]), "received" | "observed")
-        && message["method"] == claim["method"]
-        && message["params"]["event"]["id"] == claim["eventId"];
-    if !is_that_event {
-        return false;
-    }
-    let mut event = message["params"]["event"].clone();
-    body_references(&mut event).into_iter().any(|reference| *reference == claim["descriptor"]["ref"])
 }
 
 /// The body references of an event's items, and of their parts.
