@@ -20,7 +20,8 @@ function renamed(t, file) {
   return jsonFile(t, JSON.parse(JSON.stringify(file).replace(/"(unsolicited:)?((?:[^"\\]|\\.)*)"/g, rename)));
 }
 
-test('our adapter passes our scenarios in every mode', () => assertConforms({}, 12));
+test('our adapter passes our scenarios in every mode', async () =>
+  assert.deepEqual(await assertConforms({}, 12), ['stored-bytes', 'own-code', 'no-sleeps']));
 
 test('the upstream scenarios pass with every id renamed', needsUpstream, (t) =>
   assertConforms(
@@ -43,10 +44,17 @@ test('the official Python SDK', async (t) => {
   await t.test('passes the upstream scenarios, both ways and in every mode', needsUpstream, () =>
     assertConforms({ adapter, scenarioFiles: upstreamFiles }, 24),
   );
-  await t.test('passes ours, both ways and in every mode', () => assertConforms({ adapter }, 24));
+  await t.test('passes ours, both ways and in every mode', async () =>
+    assert.deepEqual(await assertConforms({ adapter }, 24), [
+      'source-uploads',
+      'stored-bytes',
+      'own-code',
+      'no-sleeps',
+    ]),
+  );
 });
 
-test('a faulty SDK fails, with the broken rule and a timeline, and no credential is shown', async (t) => {
+test('a faulty SDK fails, with the broken duty and a timeline, and no credential is shown', async (t) => {
   // Its client publishes a cancelled boundary, and its server lets anyone in.
   const sdk = folder(t, {
     'interop/adapter.json': JSON.stringify({
@@ -69,16 +77,19 @@ test('a faulty SDK fails, with the broken rule and a timeline, and no credential
     scenarios: ours('lifecycle').scenarios.filter(({ id }) => ['cancel-while-held', 'no-effects'].includes(id)),
   });
   const flags = ['--scenarios', scenarios, '--mode', 'bearer', '--output', sdk];
-  const { code, stdout } = await finished(
+  const { code, stdout, stderr } = await finished(
     spawn(process.execPath, [CLI, 'hooks', 'conformance', join(sdk, 'interop/adapter.json'), ...flags]),
   );
   assert.equal(code, 1);
   assert.match(
     stdout,
-    /cancel-while-held breaks the missing receipt rule: a `cancelled cancel-while-held\/a` receipt is missing\n +> +1 +received .*\n +2 +accepted/,
+    /interruption: cancel-while-held breaks the missing receipt rule: a `cancelled cancel-while-held\/a` receipt is missing\n +> +1 +received .*\n +2 +accepted/,
   );
   assert.match(stdout, /\/observe with no token got 204, not 401/);
   assert.match(stdout, /\/intercept with no token got 409, not 401/);
+  assert.match(stderr, /The duty authentication is broken/);
+  assert.match(stdout, /Broken by the client: interruption\. Publishes nothing/);
+  assert.match(stdout, /Not tested, since the wire cannot show it: own-code, no-sleeps/);
   assert.match(stdout, /"token":"\[redacted]"/);
   assert.doesNotMatch(
     stdout + readFileSync(join(sdk, 'conformance.json')) + readFileSync(join(sdk, 'conformance.xml')),

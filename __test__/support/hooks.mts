@@ -85,10 +85,11 @@ export const upstreamFiles =
 export const needsUpstream = { skip: !upstreamFiles && 'READYPROOF_TEST_DATA is not set' };
 
 export async function assertConforms(options, runs) {
-  const { ok, cells } = await runConformance(options);
+  const { ok, cells, duties } = await runConformance(options);
   assert.deepEqual(
     cells.flatMap(({ name, failures }) => failures.slice(0, 1).map((failure) => ({ name, ...failure }))),
     [],
   );
   assert.deepEqual([ok, cells.length], [true, runs]);
+  return duties.filter(({ status }) => status !== 'passed').map(({ name }) => name);
 }

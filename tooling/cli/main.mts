@@ -115,14 +115,15 @@ command(
 command(
   hooks,
   'conformance',
-  "Run an SDK's adapter against ours, in both directions. Exits 1 if a rule is broken.",
+  "Run an SDK's adapter against ours, in both directions. Exits 1 if a duty is broken.",
   async () => (await import('./conformance.mts')).conformance,
 )
   .argument('[adapter]', "the SDK's adapter.json; without it, our own")
   .option('--cwd <folder>', "where the adapter's commands run")
   .option('--scenarios <file>', 'a scenario file to use in place of ours (repeatable)', repeatable)
   .option('--mode <mode>', 'only stdio, none, bearer, oauth, workload or mtls (repeatable)', repeatable)
-  .option('--skip <id>', 'leave a scenario out (repeatable)', repeatable)
+  .option('--duty <name>', 'test only this duty (repeatable)', repeatable)
+  .option('--skip <id>', 'leave a scenario or a duty out (repeatable)', repeatable)
   .option('--timeout <seconds>', 'how long one run of a client may take', count)
   .option('--output <folder>', 'where to write conformance.xml and conformance.json', '.readyproof');
 

@@ -17,6 +17,10 @@ export type Conformance = {
   ok: boolean;
   cells: Array<ConformanceCell>;
   /**
+   * Every duty of the contract.
+   */
+  duties: Array<ConformanceDutyResult>;
+  /**
    * JUnit XML.
    */
   junit: string;
@@ -33,7 +37,7 @@ export type ConformanceCell = {
   mode: ConformanceMode;
   ok: boolean;
   /**
-   * Whether the client left a report to verify.
+   * Whether the client came to its last scenario, and left a report to verify.
    */
   isVerified?: boolean;
   scenarios: Array<string>;
@@ -44,7 +48,65 @@ export type ConformanceCell = {
   failures: Array<ConformanceFailure>;
 };
 
+export type ConformanceDuty =
+  | 'client-run'
+  | 'report'
+  | 'derived-results'
+  | 'unknown-work'
+  | 'reaping'
+  | 'event-credentials'
+  | 'correlation'
+  | 'interruption'
+  | 'staging'
+  | 'effects'
+  | 'settled-view'
+  | 'observer-effects'
+  | 'short-circuit'
+  | 'failure-policy'
+  | 'content-selection'
+  | 'raw-uploads'
+  | 'source-uploads'
+  | 'upload-request'
+  | 'upload-credentials'
+  | 'upload-confirmation'
+  | 'receiver-verdict'
+  | 'catalogue-events'
+  | 'registration'
+  | 'server-run'
+  | 'readiness'
+  | 'unknown-suite'
+  | 'shutdown'
+  | 'holding'
+  | 'concurrent-reading'
+  | 'authentication'
+  | 'validation'
+  | 'upload-authorization'
+  | 'upload-integrity'
+  | 'immutable-references'
+  | 'reference-resolution'
+  | 'content-scope'
+  | 'stored-bytes'
+  | 'discovery'
+  | 'lineage'
+  | 'own-code'
+  | 'no-sleeps';
+
+export type ConformanceDutyResult = {
+  name: ConformanceDuty;
+  party: ConformanceParty;
+  /**
+   * What the duty asks.
+   */
+  statement: string;
+  status: 'passed' | 'failed' | 'not tested';
+  /**
+   * Why it was not tested.
+   */
+  reason: string | null;
+};
+
 export type ConformanceFailure = {
+  duty: ConformanceDuty;
   /**
    * Null if it concerns the run as a whole.
    */
@@ -62,6 +124,8 @@ export type ConformanceFailure = {
  */
 export type ConformanceMode = 'stdio' | 'none' | 'bearer' | 'oauth' | 'workload' | 'mtls';
 
+export type ConformanceParty = 'client' | 'server' | 'both';
+
 export type ConformanceSettings = {
   /**
    * The path of an SDK's `adapter.json`. Without it, ours runs against itself.
@@ -77,7 +141,11 @@ export type ConformanceSettings = {
   scenarioFiles?: Array<string>;
   modes?: Array<ConformanceMode>;
   /**
-   * The ids of scenarios to leave out.
+   * Tests only these. One that cannot be tested then fails the run.
+   */
+  duties?: Array<ConformanceDuty>;
+  /**
+   * The ids of scenarios, and the names of duties, to leave out.
    */
   skip?: Array<string>;
   /**
@@ -165,7 +233,7 @@ export type HookLimits = {
    */
   maxMessageBytes?: number;
   /**
-   * @default 1 GiB
+   * @default 256 MiB
    */
   maxReceiptBytes?: number;
   /**

@@ -3,6 +3,7 @@ import type { ConformanceSettings, Readiness, Receipts } from '../generated/hook
 
 export type {
   Conformance,
+  ConformanceDuty,
   ConformanceMode,
   ContentDescriptor,
   HookClientConfig,

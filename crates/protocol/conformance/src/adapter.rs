@@ -20,7 +20,7 @@ pub struct Adapter {
     pub(crate) language: String,
     pub(crate) lifecycle_client: Vec<String>,
     pub(crate) lifecycle_server: Vec<String>,
-    /// The optional parts of the contract that its client has.
+    /// The optional parts of the contract that it has.
     #[serde(default)]
     pub(crate) features: Vec<String>,
     /// Where its commands run.
@@ -56,13 +56,14 @@ impl Adapter {
         command: &[String],
         config: &Path,
         environment: &[(&str, &str)],
+        input: Stdio,
         log: &Path,
     ) -> Result<Supervised> {
         let resolved = self.resolve(command);
         let (program, arguments) = resolved.split_first().ok_or("the adapter has an empty command")?;
         let mut command = Command::new(program);
         command.args(arguments).arg("--config").arg(config);
-        command.current_dir(&self.cwd).envs(environment.iter().copied());
+        command.stdin(input).current_dir(&self.cwd).envs(environment.iter().copied());
         spawn_with_log(command, log).map_err(|error| format!("`{program}` could not be started: {error}"))
     }
 }
@@ -83,7 +84,7 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 
 fn spawn_with_log(mut command: Command, log: &Path) -> io::Result<Supervised> {
     let output = File::create(log)?;
-    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+    command.stdout(output.try_clone()?).stderr(output);
     Supervised::spawn(command, private_folder()?)
 }
 

@@ -55,14 +55,19 @@ pub struct Impostor {
 impl Credentials {
     /// Certificates are written to `folder`.
     pub fn new(mode: Mode, folder: &Path) -> Result<Self> {
-        let events = match mode {
+        let mut events = match mode {
             Mode::Stdio | Mode::None => EventCredentials::none(),
             Mode::Bearer => EventCredentials::bearer(),
             Mode::Oauth => EventCredentials::oauth()?,
             Mode::Workload => EventCredentials::workload()?,
             Mode::Mtls => EventCredentials::mtls(folder)?,
         };
-        Ok(Self { events, upload_token: new_secret(), wrong_upload_token: new_secret() })
+        let upload_token = new_secret();
+        if events.token().is_some() {
+            let identity = Identity::Token(upload_token.clone());
+            events.impostors.push(Impostor { flaw: "the token for uploads", identity });
+        }
+        Ok(Self { events, upload_token, wrong_upload_token: new_secret() })
     }
 
     /// Hides the secrets, which a peer's log may quote.
@@ -76,6 +81,17 @@ impl Credentials {
 }
 
 impl EventCredentials {
+    pub fn token(&self) -> Option<&str> {
+        match &self.identity {
+            Identity::Token(token) => Some(token),
+            _ => None,
+        }
+    }
+
+    pub fn appears_in(&self, text: &str) -> bool {
+        self.secrets.iter().any(|secret| text.contains(secret))
+    }
+
     fn none() -> Self {
         Self {
             server_auth: json!({ "mode": Mode::None }),

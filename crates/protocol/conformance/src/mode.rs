@@ -24,6 +24,10 @@ impl Mode {
         if self == Self::Stdio { Transport::Stdio } else { Transport::Http }
     }
 
+    pub fn has_credential(self) -> bool {
+        !matches!(self, Self::Stdio | Self::None)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Stdio => "stdio",

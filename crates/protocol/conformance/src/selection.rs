@@ -9,6 +9,8 @@ use readyproof_protocol_net::{Result, Transport, read_json_file, read_scenarios}
 use readyproof_protocol_verify::is_catalogue;
 use serde_json::{Value, json};
 
+use crate::duty::Duty;
+
 pub struct SuiteFile(Value);
 
 pub struct Selection {
@@ -24,20 +26,37 @@ impl SuiteFile {
         for scenario in read_scenarios(path)? {
             scenario?;
         }
-        Ok(Self(Value::Object(read_json_file(path)?)))
+        let file = Value::Object(read_json_file(path)?);
+        for scenario in items(&file["scenarios"]) {
+            if scenario.get("duty").is_some() && duty_of(scenario).is_none() {
+                return Err(format!("{}: scenario `{}` names an unknown duty", path.display(), id_of(scenario)));
+            }
+        }
+        Ok(Self(file))
     }
 
     pub fn has(&self, id: &str) -> bool {
         items(&self.0["scenarios"]).iter().any(|scenario| scenario["id"] == id)
     }
 
-    /// `features` are the client's, and `skip` has the ids to leave out.
-    pub fn select(&self, transport: Transport, features: &[String], skip: &[String]) -> Selection {
+    /// `features` are the client's, and `skip` has the ids to leave out. A scenario that `is_asked_for`
+    /// refuses is not even listed.
+    pub fn select(
+        &self,
+        transport: Transport,
+        features: &[String],
+        skip: &[String],
+        is_asked_for: impl Fn(Option<Duty>) -> bool,
+    ) -> Selection {
         let mut chosen = Vec::new();
         let mut left_out = Vec::new();
         for scenario in items(&self.0["scenarios"]) {
-            let id = id_of(scenario);
-            if runs_on(scenario, transport) && is_supported(scenario, features) && !skip.contains(&id) {
+            let (id, duty) = (id_of(scenario), duty_of(scenario));
+            if !is_asked_for(duty) {
+                continue;
+            }
+            let is_skipped = skip.contains(&id) || duty.is_some_and(|duty| skip.contains(&duty.to_string()));
+            if runs_on(scenario, transport) && is_supported(scenario, features) && !is_skipped {
                 chosen.push(scenario.clone());
             } else {
                 left_out.push(id);
@@ -52,38 +71,47 @@ impl SuiteFile {
 
 impl Selection {
     pub fn ids(&self) -> Vec<String> {
-        items(&self.file["scenarios"]).iter().map(id_of).collect()
+        self.scenarios().iter().map(id_of).collect()
     }
 
-    /// The file, with `endpoint` in each step's own upload settings that have none. On HTTP a client
-    /// has no readiness file to fall back on.
-    pub fn with_upload_endpoint(&self, endpoint: &str) -> Value {
-        let mut file = self.file.clone();
-        for scenario in items_mut(&mut file, "scenarios") {
-            for step in items_mut(scenario, "steps") {
-                if let Some(Value::Object(settings)) = step.get_mut("upload") {
-                    settings.entry("endpoint").or_insert(endpoint.into());
-                }
-            }
-        }
-        file
+    pub fn scenarios(&self) -> &[Value] {
+        items(&self.file["scenarios"])
     }
+}
 
-    /// The bytes of every upload that is to succeed, and the file's own sources.
-    pub fn content_sources(&self) -> Vec<Value> {
-        let mut sources = Vec::new();
-        for scenario in items(&self.file["scenarios"]) {
-            let uploads = items(&scenario["steps"]).iter().filter(|step| step["op"] == "upload");
-            for (step, status) in uploads.zip(items(&scenario["expected"]["uploadStatuses"])) {
-                if *status == 201 {
-                    let descriptor = json!({ "ref": step["ref"], "size": step["size"], "sha256": step["sha256"] });
-                    sources.push(json!({ "descriptor": descriptor, "bytes": step["bodyBase64"] }));
-                }
+/// The file, with `endpoint` in each step's own upload settings that have none. On HTTP a client
+/// has no readiness file to fall back on.
+pub fn with_upload_endpoint(file: &Value, endpoint: &str) -> Value {
+    let mut file = file.clone();
+    for scenario in items_mut(&mut file, "scenarios") {
+        for step in items_mut(scenario, "steps") {
+            if let Some(Value::Object(settings)) = step.get_mut("upload") {
+                settings.entry("endpoint").or_insert(endpoint.into());
             }
         }
-        sources.extend_from_slice(items(&self.file["contentSources"]));
-        sources
     }
+    file
+}
+
+/// The bytes of every upload that is to succeed, and the file's own sources.
+pub fn content_sources(file: &Value) -> Vec<Value> {
+    let mut sources = Vec::new();
+    for scenario in items(&file["scenarios"]) {
+        let uploads = items(&scenario["steps"]).iter().filter(|step| step["op"] == "upload");
+        for (step, status) in uploads.zip(items(&scenario["expected"]["uploadStatuses"])) {
+            if *status == 201 {
+                let descriptor = json!({ "ref": step["ref"], "size": step["size"], "sha256": step["sha256"] });
+                sources.push(json!({ "descriptor": descriptor, "bytes": step["bodyBase64"] }));
+            }
+        }
+    }
+    sources.extend_from_slice(items(&file["contentSources"]));
+    sources
+}
+
+/// The duty that a scenario says it is for.
+pub fn duty_of(scenario: &Value) -> Option<Duty> {
+    Duty::named(scenario["duty"].as_str()?)
 }
 
 fn runs_on(scenario: &Value, transport: Transport) -> bool {
@@ -101,7 +129,7 @@ fn id_of(scenario: &Value) -> String {
     scenario["id"].as_str().unwrap_or_default().into()
 }
 
-fn items(array: &Value) -> &[Value] {
+pub fn items(array: &Value) -> &[Value] {
     array.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -1,13 +1,13 @@
 //! The ordered record of all that a receiver has seen and done.
 
-use std::{str::FromStr, sync::Arc};
+use std::{ops::Range, str::FromStr, sync::Arc};
 
 use serde::{Serialize, Serializer, ser::Error};
 use serde_json::{Value, value::RawValue};
 use ts_rs::TS;
 
 /// A rough cost of a receipt beside its text, so that small ones are bounded too.
-const OVERHEAD_BYTES: usize = 256;
+pub(crate) const OVERHEAD_BYTES: usize = 256;
 
 /// All that a server has seen and done, in order.
 #[derive(Clone, Default, Serialize, TS)]
@@ -20,8 +20,39 @@ pub struct Receipts {
 
 impl Receipts {
     pub(crate) fn add(&mut self, receipt: Receipt) {
-        self.bytes += receipt.text_bytes() + OVERHEAD_BYTES;
+        self.bytes += receipt.bytes();
         self.entries.push(receipt);
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The first of `positions` whose JSON fits in `max_bytes` together, and at least one.
+    pub fn page(&self, positions: Range<usize>, max_bytes: usize) -> Self {
+        let mut page = Self::default();
+        for receipt in &self.entries[positions] {
+            if page.count() > 0 && page.max_json_bytes() + 2 * receipt.bytes() > max_bytes {
+                break;
+            }
+            page.add(receipt.clone());
+        }
+        page
+    }
+
+    /// An `observed` receipt has its event twice.
+    pub fn max_json_bytes(&self) -> usize {
+        2 * self.bytes
+    }
+
+    /// Adds the JSON of each entry to an array that is being written, with commas between them.
+    pub fn write_entries(&self, json: &mut Vec<u8>) {
+        for (index, receipt) in self.entries.iter().enumerate() {
+            if index > 0 {
+                json.push(b',');
+            }
+            serde_json::to_writer(&mut *json, receipt).expect("receipts hold only valid JSON");
+        }
     }
 
     /// Roughly the memory that they take.
@@ -69,6 +100,10 @@ pub(crate) enum Receipt {
 }
 
 impl Receipt {
+    fn bytes(&self) -> usize {
+        self.text_bytes() + OVERHEAD_BYTES
+    }
+
     fn text_bytes(&self) -> usize {
         match self {
             Self::Received { id, message } => id.len() + message.0.len(),

@@ -16,7 +16,7 @@ use crate::{
     lineage::Lineage,
     manifest::capabilities_response,
     message::{Message, Method, Refusal, RefusalKind},
-    receipts::{ErrorKind, JsonText, MarkKind, Receipt, Receipts, UploadReceipt},
+    receipts::{ErrorKind, JsonText, MarkKind, OVERHEAD_BYTES, Receipt, Receipts, UploadReceipt},
     scenario::{Scenario, Suite},
 };
 
@@ -44,6 +44,8 @@ pub struct Receiver {
     wakeups: VecDeque<Wakeup>,
     lineage: Lineage,
     receipts: Receipts,
+    /// Taken by ids that were released before any receipt had them. They count towards the receipts' limit.
+    early_release_bytes: usize,
     observer_denial: Arc<str>,
 }
 
@@ -101,6 +103,7 @@ impl Receiver {
             wakeups: VecDeque::new(),
             lineage: Lineage::default(),
             receipts: Receipts::default(),
+            early_release_bytes: 0,
             observer_denial: text_of(&observer_denial()),
         }
     }
@@ -161,6 +164,9 @@ impl Receiver {
     /// The id stays released, so a retry is answered at once.
     pub fn handle_release(&mut self, id: &str) -> Result<(), Refusal> {
         self.require_room()?;
+        if !self.counts.contains_key(id) {
+            self.early_release_bytes += id.len() + OVERHEAD_BYTES;
+        }
         self.counts_of(id).is_released = true;
         self.wake(id);
         Ok(())
@@ -207,7 +213,7 @@ impl Receiver {
 
     pub fn require_room(&self) -> Result<(), Refusal> {
         let limit = self.max_receipt_bytes;
-        if self.receipts.bytes() >= limit {
+        if self.receipts.bytes() + self.early_release_bytes >= limit {
             return Err(RefusalKind::Full.because(format!("the receipts have reached their limit of {limit} bytes")));
         }
         Ok(())

@@ -9,10 +9,10 @@ mod server;
 mod transport;
 mod upload;
 
-pub use client::{ClientConfig, Report, run_client};
+pub use client::{ClientConfig, Report, UploadBody, run_client, send_upload};
 pub use files::{parse_without_quoting, read_json_file, read_scenarios};
 pub use readiness::Readiness;
-pub use server::{Server, ServerConfig};
+pub use server::{Audit, ClientFault, Server, ServerConfig};
 pub use transport::Transport;
 pub use upload::{UploadServer, UploadServerConfig};
 

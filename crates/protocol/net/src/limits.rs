@@ -12,7 +12,7 @@ pub struct Limits {
     /// @default 4 MiB
     #[ts(as = "Option<_>", optional)]
     pub max_message_bytes: usize,
-    /// @default 1 GiB
+    /// @default 256 MiB
     #[ts(as = "Option<_>", optional)]
     pub max_receipt_bytes: usize,
     /// Of one object. @default 64 MiB
@@ -36,7 +36,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             max_message_bytes: 4 << 20,
-            max_receipt_bytes: 1 << 30,
+            max_receipt_bytes: 256 << 20,
             max_upload_bytes: 64 << 20,
             max_total_upload_bytes: 4 << 30,
             read_timeout_ms: 30_000,

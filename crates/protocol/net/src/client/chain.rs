@@ -22,8 +22,8 @@ pub async fn run(
     let mut run = ChainRun::new(chain, request);
     while let Some(mut request) = run.next_call() {
         uploader.replace_aliases(&mut request, Method::Intercept).await?;
-        let in_flight = connection.send(Method::Intercept, &request).await?;
-        connection.control.wait(id, run.call_count()).await?;
+        let mut in_flight = connection.send(Method::Intercept, &request).await?;
+        connection.wait_received(id, run.call_count(), &mut in_flight).await?;
         if chain.interrupt {
             // The chain settles without waiting for the interceptor.
             run.interrupt();

@@ -1,6 +1,6 @@
 //! The client's way to its server: events over either transport, and the control routes.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, future, pin::pin, time::Duration};
 
 use readyproof_protocol_core::{Method, event_id_of};
 use readyproof_protocol_schema::Schema;
@@ -82,6 +82,21 @@ impl Connection {
             }
             Answer::Refused(status) => Err(format!("the server refused the request with {status}")),
         }
+    }
+
+    /// Waits for `count` receipts of the intercept `id`. If the server refuses `attempt`, they will not come.
+    pub async fn wait_received(&self, id: &str, count: usize, attempt: &mut InFlight) -> Result<()> {
+        let mut receipts = pin!(self.control.wait(id, count));
+        let answer = tokio::select! {
+            biased;
+            received = &mut receipts => return received,
+            answer = &mut *attempt => answer,
+        };
+        if let Ok(Answer::Refused(status)) = answer {
+            return Err(format!("the server refused the request with {status}"));
+        }
+        *attempt = Box::pin(future::ready(answer));
+        receipts.await
     }
 
     /// Sends a notification and waits for its receipt. Whatever the observer answers is dropped.

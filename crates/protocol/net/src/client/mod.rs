@@ -15,7 +15,11 @@ mod uploads;
 
 use readyproof_protocol_core::{Scenario, Suite};
 
-pub use self::{config::ClientConfig, report::Report};
+pub use self::{
+    config::ClientConfig,
+    report::Report,
+    upload_request::{UploadBody, send_upload},
+};
 use self::{
     connection::Connection,
     report::{Actual, ScenarioResult},

@@ -55,9 +55,7 @@ impl<'a> StepsRun<'a> {
                 }
                 self.send(key, slot).await?;
             }
-            Step::Wait { key, count } => {
-                self.connection.control.wait(scenario.request_id(key)?, count.unwrap_or(1)).await?;
-            }
+            Step::Wait { key, count } => self.wait(scenario.request_id(key)?, count.unwrap_or(1)).await?,
             Step::Release { key } => self.connection.control.release(scenario.request_id(key)?).await?,
             Step::Receive { slot } => self.receive(slot).await?,
             Step::Accept { key } => {
@@ -98,6 +96,13 @@ impl<'a> StepsRun<'a> {
         let in_flight = self.connection.send(Method::Intercept, &request).await?;
         self.attempts.insert(slot, Attempt { request_id, in_flight });
         Ok(())
+    }
+
+    async fn wait(&mut self, id: &str, count: usize) -> Result<()> {
+        match self.attempts.values_mut().find(|attempt| attempt.request_id == id) {
+            Some(attempt) => self.connection.wait_received(id, count, &mut attempt.in_flight).await,
+            None => self.connection.control.wait(id, count).await,
+        }
     }
 
     async fn receive(&mut self, slot: &str) -> Result<()> {

@@ -7,6 +7,7 @@ use readyproof_protocol_core::{Authenticator, Suite, TokenChecker, TokenRules};
 use serde::Deserialize;
 use ts_rs::TS;
 
+use super::audit::Auditor;
 use crate::{limits::Limits, transport::Transport, upload::Credential};
 
 /// Unknown keys are ignored, since one runner writes configurations for every SDK.
@@ -28,6 +29,9 @@ pub struct ServerConfig {
     #[serde(default)]
     #[ts(as = "Option<_>", optional)]
     pub(super) limits: Limits,
+    /// Only a conformance run sets this.
+    #[ts(skip)]
+    pub(super) audit: Option<Auditor>,
 }
 
 /// How a server authenticates events.

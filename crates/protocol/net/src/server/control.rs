@@ -8,10 +8,14 @@ use readyproof_protocol_core::{Receiver, Ticket};
 use serde_json::Value;
 
 use super::{
+    listing,
     shared_receiver::{STDOUT, rejection},
     state::ServerState,
 };
 use crate::transport::Transport;
+
+/// A wait keeps its arguments for as long as it lasts.
+const MAX_WAIT_BYTES: usize = 4096;
 
 enum Route {
     Health,
@@ -32,14 +36,15 @@ pub async fn handle(state: Arc<ServerState>, request: Request<Incoming>) -> Resu
     refuse_browsers(request.headers())?;
     let (head, body) = request.into_parts();
     let json = match (head.method, route(head.uri.path())?) {
-        (Method::GET, Route::Health) => r#"{"ready":true}"#.into(),
+        (Method::GET, Route::Health) => r#"{"ready":true}"#,
         (Method::GET, Route::Receipts) => {
-            serde_json::to_string(&state.receiver.receipts()).expect("receipts hold only valid JSON")
+            state.audit(None);
+            return Ok(listing::reply(state));
         }
         (Method::POST, Route::Command(command)) => {
-            let arguments = read_arguments(&state, body).await?;
+            let arguments = read_arguments(&state, &command, body).await?;
             carry_out(&state, command, &arguments).await?;
-            r#"{"ok":true}"#.into()
+            r#"{"ok":true}"#
         }
         _ => return Err(Rejection::new(405, "this route takes another method")),
     };
@@ -60,8 +65,12 @@ fn route(path: &str) -> Result<Route, Rejection> {
     })
 }
 
-async fn read_arguments(state: &ServerState, body: Incoming) -> Result<Value, Rejection> {
-    let bytes = read_body(body, state.limits.max_message_bytes, state.limits.read_timeout()).await?;
+async fn read_arguments(state: &ServerState, command: &Command, body: Incoming) -> Result<Value, Rejection> {
+    let max_bytes = match command {
+        Command::Wait | Command::WaitObserved => state.limits.max_message_bytes.min(MAX_WAIT_BYTES),
+        _ => state.limits.max_message_bytes,
+    };
+    let bytes = read_body(body, max_bytes, state.limits.read_timeout()).await?;
     if bytes.is_empty() {
         return Ok(Value::Null);
     }

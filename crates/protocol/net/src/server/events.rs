@@ -2,19 +2,36 @@
 
 use std::sync::Arc;
 
-use hyper::{Request, StatusCode, body::Incoming};
+use hyper::{
+    Request, StatusCode,
+    body::{Bytes, Incoming},
+};
 use readyproof_http::{Rejection, Reply, bearer_token, read_body, refuse_browsers, text_reply};
-use readyproof_protocol_core::{Message, Method};
+use readyproof_protocol_core::{Message, Method, Suite};
 
-use super::{shared_receiver::rejection, state::ServerState};
+use super::{audit::ClientFault, shared_receiver::rejection, state::ServerState};
 
 pub async fn handle(state: Arc<ServerState>, request: Request<Incoming>) -> Result<Reply, Rejection> {
-    let (id, message) = read(&state, request).await?;
+    answer(&state, request).await.inspect_err(|rejection| {
+        match rejection.status.as_u16() {
+            401 => state.audit(Some(ClientFault::Unauthenticated)),
+            // The catalogue suite sends bad events on purpose.
+            400 | 409 if state.suite == Suite::Lifecycle => {
+                state.audit(Some(ClientFault::Refused(rejection.message.clone())));
+            }
+            _ => {}
+        }
+    })
+}
+
+async fn answer(state: &ServerState, request: Request<Incoming>) -> Result<Reply, Rejection> {
+    let (id, message) = read(state, request).await?;
     let answer = state.receiver.call_and_wait(&id, state.limits.hold_timeout(), &state.stop, |receiver, ticket| {
         receiver.handle_message(message, ticket, |reference| state.is_stored(reference))
     });
     match answer.await? {
-        Some(json) => Ok(text_reply(StatusCode::OK, json.to_string())),
+        // Not copied, so that peers who leave it unread cost nothing.
+        Some(json) => Ok(text_reply(StatusCode::OK, Bytes::from_owner(Arc::<[u8]>::from(json)))),
         None => Ok(no_content()),
     }
 }

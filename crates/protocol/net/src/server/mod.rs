@@ -1,9 +1,12 @@
 //! The lifecycle server: an event transport, a control listener and an upload listener around one
 //! receiver.
 
+mod audit;
 mod config;
 mod control;
 mod events;
+mod listing;
+mod outbox;
 mod shared_receiver;
 mod state;
 mod stdio;
@@ -16,15 +19,14 @@ use hyper::{Request, body::Incoming};
 use readyproof_http::{Listener, Rejection, Reply};
 use readyproof_protocol_core::{Receipts, Receiver};
 use readyproof_protocol_schema::Schema;
-use tokio::{
-    runtime,
-    sync::{mpsc, oneshot},
-    task::JoinHandle,
-};
+use tokio::{runtime, sync::oneshot, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
 
-pub use self::config::ServerConfig;
-use self::{config::AuthMode, shared_receiver::SharedReceiver, state::ServerState};
+pub use self::{
+    audit::{Audit, ClientFault},
+    config::ServerConfig,
+};
+use self::{config::AuthMode, outbox::Outbox, shared_receiver::SharedReceiver, state::ServerState};
 use crate::{
     Result,
     files::{read_scenarios, write_json_file},
@@ -41,7 +43,7 @@ pub struct Server {
 impl Server {
     /// The task ends when the server has stopped, with an error if its stdio peer was at fault.
     pub fn start(config: ServerConfig) -> Result<(Self, JoinHandle<Result<()>>)> {
-        let ServerConfig { suite, transport, readiness_file, scenario_file, auth, upload_auth, limits } = config;
+        let ServerConfig { suite, transport, readiness_file, scenario_file, auth, upload_auth, limits, audit } = config;
         if transport == Transport::Stdio && !matches!(auth.mode, AuthMode::None) {
             return Err(STDIO_HAS_NO_AUTH.into());
         }
@@ -72,25 +74,27 @@ impl Server {
             Schema::InterceptRequest.prepare();
         });
 
-        let (stdout, frames) = mpsc::unbounded_channel();
+        let outbox = Arc::new(Outbox::default());
         let state = Arc::new(ServerState {
+            suite,
             transport,
-            receiver: SharedReceiver::new(receiver, stdout),
+            receiver: SharedReceiver::new(receiver, Arc::clone(&outbox)),
             uploads: upload_store,
             authenticator: auth.mode.into_authenticator(),
             event_scope: auth.scope,
             limits,
+            auditor: audit,
             stop: CancellationToken::new(),
         });
         let events = match event_listener {
             Some(listener) => on_own_thread(serve(&state, listener, events::handle)).boxed(),
-            None => stdio::serve(Arc::clone(&state), frames).boxed(),
+            None => stdio::serve(Arc::clone(&state), outbox).boxed(),
         };
         let control = serve(&state, control_listener, control::handle);
         let uploads = serve(&state, upload_listener, uploads::handle);
         let server = Self { readiness, state: Arc::clone(&state) };
         let task = tokio::spawn(async move {
-            let (result, (), ()) = tokio::join!(events, control, uploads);
+            let (result, (), (), ()) = tokio::join!(events, control, uploads, audit_until_stopped(&state));
             state.uploads.discard().await;
             result
         });
@@ -104,6 +108,12 @@ impl Server {
     pub fn stop(&self) {
         self.state.stop.cancel();
     }
+}
+
+async fn audit_until_stopped(state: &ServerState) {
+    let Some(auditor) = &state.auditor else { return };
+    state.stop.run_until_cancelled(auditor.watch_for_stall(&state.receiver)).await;
+    state.audit(None);
 }
 
 fn serve<F>(

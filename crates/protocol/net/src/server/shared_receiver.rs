@@ -6,11 +6,10 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use readyproof_http::Rejection;
 use readyproof_protocol_core::{Receipts, Receiver, Refusal, Ticket, Wakeup};
-use tokio::{
-    sync::{mpsc, oneshot},
-    time,
-};
+use tokio::{sync::oneshot, time};
 use tokio_util::sync::CancellationToken;
+
+use super::outbox::Outbox;
 
 /// The ticket of every call whose answer is written to standard output.
 pub const STDOUT: Ticket = Ticket(0);
@@ -20,7 +19,7 @@ type Answer = Option<Arc<str>>;
 
 pub struct SharedReceiver {
     inner: Mutex<Inner>,
-    stdout: mpsc::UnboundedSender<Arc<str>>,
+    stdout: Arc<Outbox>,
 }
 
 struct Inner {
@@ -30,7 +29,7 @@ struct Inner {
 }
 
 impl SharedReceiver {
-    pub fn new(receiver: Receiver, stdout: mpsc::UnboundedSender<Arc<str>>) -> Self {
+    pub fn new(receiver: Receiver, stdout: Arc<Outbox>) -> Self {
         Self { inner: Mutex::new(Inner { receiver, waiters: HashMap::new(), last_ticket: STDOUT }), stdout }
     }
 
@@ -71,6 +70,10 @@ impl SharedReceiver {
         self.call(|receiver| receiver.receipts().clone())
     }
 
+    pub fn receipt_count(&self) -> usize {
+        self.call(|receiver| receiver.receipts().count())
+    }
+
     fn call_with_ticket(
         &self,
         waiter: oneshot::Sender<Answer>,
@@ -96,7 +99,7 @@ impl SharedReceiver {
             } else if ticket == STDOUT
                 && let Some(frame) = answer
             {
-                self.stdout.send(frame).ok();
+                self.stdout.add(frame);
             }
         }
     }

@@ -8,6 +8,9 @@ use serde_json::json;
 use crate::{Result, limits::Limits};
 
 const PATH: &str = "/content";
+/// Large reads make an upload fast, so there must be few connections for their buffers to stay small in all.
+const BUFFER_BYTES: usize = 256 << 10;
+const MAX_CONNECTIONS: usize = 512;
 /// A declared hash goes into a receipt, even if it is no hash at all.
 const MAX_DECLARED_HASH_CHARACTERS: usize = 128;
 
@@ -16,6 +19,8 @@ pub fn listen(limits: &Limits) -> Result<(Listener, String)> {
     let mut listener = Listener::bind(0, None, limits.read_timeout())?;
     // A sender whose body is shorter than it declared closes its side, and must still get its 400.
     listener.allows_half_close = true;
+    listener.max_connections = MAX_CONNECTIONS;
+    listener.buffer_bytes = BUFFER_BYTES;
     let endpoint = format!("{}{PATH}", listener.url);
     Ok((listener, endpoint))
 }

@@ -4,6 +4,7 @@ use std::{
     collections::HashMap,
     io,
     sync::atomic::{AtomicU64, Ordering},
+    time::Duration,
 };
 
 use http_body_util::BodyExt;
@@ -15,7 +16,7 @@ use readyproof_http::{Rejection, bearer_token};
 use readyproof_json::Digest;
 use readyproof_protocol_core::{Authenticator, is_same_secret};
 use serde::Deserialize;
-use tokio::time;
+use tokio::time::{self, Instant};
 use ts_rs::TS;
 
 use super::request::Declared;
@@ -23,6 +24,10 @@ use crate::{Result, limits::Limits};
 
 /// What the smallest file takes on disk. Counting it bounds the number of objects too.
 const BLOCK_BYTES: u64 = 4096;
+/// Room is taken in such steps as the bytes arrive, so that declaring a size holds none.
+const STEP_BYTES: u64 = 1 << 20;
+/// A sender may fall behind this rate by the read timeout, so that one who trickles cannot stay for ever.
+const MIN_BYTES_PER_SECOND: f64 = 262_144.0;
 
 #[derive(Clone, Deserialize, TS)]
 #[ts(rename = "UploadCredential")]
@@ -82,8 +87,8 @@ impl UploadStore {
         // The token comes first, so that a stranger learns nothing and sends no body.
         let scope = self.authorise(&head.headers, events)?;
         let (size, digest) = declared.check_framing(&head.headers)?;
-        let reservation = self.reserve(size)?;
-        self.write(body, size, digest).await?;
+        self.check_size(size)?;
+        let reservation = self.write(body, size, digest).await?;
 
         let content = Content { scope: scope.into(), digest };
         let mut index = self.index.lock();
@@ -136,46 +141,68 @@ impl UploadStore {
         }
     }
 
-    fn reserve(&self, size: u64) -> Result<Reservation<'_>, Rejection> {
-        let Limits { max_upload_bytes, max_total_upload_bytes: max_total, .. } = self.limits;
-        if size > max_upload_bytes {
-            return Err(Rejection::new(413, format!("an upload holds at most {max_upload_bytes} bytes")));
+    /// Refuses what cannot fit before any of it is sent.
+    fn check_size(&self, size: u64) -> Result<(), Rejection> {
+        let max_bytes = self.limits.max_upload_bytes;
+        if size > max_bytes {
+            return Err(Rejection::new(413, format!("an upload holds at most {max_bytes} bytes")));
         }
-        let bytes = size.max(BLOCK_BYTES);
-        let add_within_limit = |used: u64| used.checked_add(bytes).filter(|total| *total <= max_total);
-        match self.used_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add_within_limit) {
-            Ok(_) => Ok(Reservation { used_bytes: &self.used_bytes, bytes }),
-            Err(_) => Err(Rejection::new(413, format!("this receiver holds at most {max_total} bytes in all"))),
+        if self.used_bytes.load(Ordering::Relaxed).saturating_add(size) > self.limits.max_total_upload_bytes {
+            return Err(self.full());
         }
+        Ok(())
     }
 
-    async fn write(&self, mut body: Incoming, size: u64, digest: Digest) -> Result<(), Rejection> {
+    fn full(&self) -> Rejection {
+        Rejection::new(413, format!("this receiver holds at most {} bytes in all", self.limits.max_total_upload_bytes))
+    }
+
+    async fn write(&self, mut body: Incoming, size: u64, digest: Digest) -> Result<Reservation<'_>, Rejection> {
         let not_stored = |error: io::Error| Rejection::new(507, format!("the bytes could not be stored: {error}"));
-        let stalled = |_| Rejection::new(408, "the body stopped arriving");
+        let stalled = |_| Rejection::new(408, "the body stopped arriving, or came too slowly");
         let cut_short = |_| Rejection::new(400, format!("the body ended before its declared {size} bytes"));
 
+        let mut reservation = Reservation { store: self, bytes: 0 };
+        reservation.grow_to(BLOCK_BYTES)?;
         let mut file = self.files.begin().map_err(not_stored)?;
-        while let Some(frame) = time::timeout(self.limits.read_timeout(), body.frame()).await.map_err(stalled)? {
-            if let Some(bytes) = frame.map_err(cut_short)?.data_ref() {
-                // The file is never synced, so this only copies into the page cache and does not block.
-                file.write(bytes).map_err(not_stored)?;
+        let mut written = 0;
+        let mut deadline = Instant::now() + self.limits.read_timeout();
+        while let Some(frame) = time::timeout_at(deadline, body.frame()).await.map_err(stalled)? {
+            let Ok(bytes) = frame.map_err(cut_short)?.into_data() else { continue };
+            let end = written + bytes.len() as u64;
+            if end > reservation.bytes {
+                reservation.grow_to(end.next_multiple_of(STEP_BYTES).min(size))?;
+                file.expect(written, reservation.bytes - written);
             }
+            // The file is never synced, so this only copies into the page cache and does not block.
+            file.write(&bytes).map_err(not_stored)?;
+            written = end;
+            let earned = Duration::from_secs_f64(bytes.len() as f64 / MIN_BYTES_PER_SECOND);
+            deadline = (deadline + earned).min(Instant::now() + self.limits.read_timeout());
         }
         if file.digest() != digest {
             return Err(Rejection::new(400, "the bytes do not have the declared SHA-256"));
         }
         file.commit().map_err(not_stored)?;
-        Ok(())
+        Ok(reservation)
     }
 }
 
 /// Room for an upload that is under way. It is given back when this is dropped, unless it was kept.
 struct Reservation<'s> {
-    used_bytes: &'s AtomicU64,
+    store: &'s UploadStore,
     bytes: u64,
 }
 
 impl Reservation<'_> {
+    fn grow_to(&mut self, bytes: u64) -> Result<(), Rejection> {
+        let UploadStore { used_bytes, limits, .. } = self.store;
+        let add = |used: u64| used.checked_add(bytes - self.bytes).filter(|all| *all <= limits.max_total_upload_bytes);
+        used_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map_err(|_| self.store.full())?;
+        self.bytes = bytes;
+        Ok(())
+    }
+
     fn keep(self) {
         std::mem::forget(self);
     }
@@ -183,6 +210,6 @@ impl Reservation<'_> {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        self.used_bytes.fetch_sub(self.bytes, Ordering::Relaxed);
+        self.store.used_bytes.fetch_sub(self.bytes, Ordering::Relaxed);
     }
 }
