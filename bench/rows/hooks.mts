@@ -1,10 +1,13 @@
 // The server's CPU time for a request, against the official Rust server, and as distinct events mount up.
+// Also the verifier's time as receipts mount up.
 import assert from 'node:assert/strict';
-import { event, notification, request, toolCall } from '../../fixtures/ahp/messages.mts';
+import { verifyHookReport } from 'readyproof/hooks';
+import { attachment, event, notification, request, toolCall } from '../../fixtures/ahp/messages.mts';
+import { numbered } from '../programs/workload.mts';
 import { Connection } from '../support/connection.mts';
 import type { Figure } from '../support/figures.mts';
 import { receiptCount, type RunningServer, type Side, withHookServer } from '../support/hook-server.mts';
-import { medians } from '../support/rounds.mts';
+import { medians, timed } from '../support/rounds.mts';
 import { cpuMs } from '../support/usage.mts';
 
 const REQUESTS = 9600;
@@ -26,7 +29,51 @@ export async function measure(): Promise<Figure[]> {
   }
   const { early, late } = (await medians({ distinct })).distinct;
   const name = 'CPU for the 100,000th distinct event, against our 1,000th';
-  return [...figures, { name, unit: 'µs', ours: late, peer: early, target: { atMost: 1.5 } }];
+  figures.push({ name, unit: 'µs', ours: late, peer: early, target: { atMost: 1.5 } });
+  const { few, many } = await medians({ few: verifying(2000), many: verifying(20_000) });
+  return [
+    ...figures,
+    {
+      name: 'verifying one of 60,000 receipts, against one of 6,000',
+      unit: 'µs',
+      ours: many.each,
+      peer: few.each,
+      target: { atMost: 1.5 },
+    },
+  ];
+}
+
+/** Each scenario is one intercept whose source the client uploaded and claimed. */
+function verifying(count: number): () => Promise<{ each: number }> {
+  const ids = numbered('verified', count);
+  const content = (ref: string) => ({ ref, size: 1, sha256: 'a'.repeat(64) });
+  const referring = (id: string, ref: string) => request(id, { items: [attachment(id, { body: { ref } })] });
+  const expected = { published: [], cancelled: [] };
+  const steps = [{ op: 'send', key: 'a', slot: 'a' }];
+  const scenarios = {
+    contentSources: [{ descriptor: content('source') }],
+    scenarios: ids.map((id) => ({ id, requests: { a: referring(id, 'source') }, steps, expected })),
+  };
+  const entries = ids.flatMap((id) => [
+    { kind: 'upload', status: 201, ...content(id) },
+    { kind: 'received', id, message: referring(id, id) },
+    { kind: 'replied', id },
+  ]);
+  const report = {
+    language: 'any',
+    results: ids.map((id) => ({ id, actual: expected })),
+    receipts: { entries },
+    contentUploads: ids.map((id) => ({
+      sourceRef: 'source',
+      descriptor: content(id),
+      method: 'hooks/intercept',
+      eventId: id,
+    })),
+  };
+  return async () => {
+    const { ms } = await timed(() => assert.ok(verifyHookReport({ scenarios, report }).ok));
+    return { each: (ms * 1000) / entries.length };
+  };
 }
 
 /** One event over and over, which is the official server's best case. */

@@ -1,20 +1,18 @@
 // Uploads of 1 MiB, against the official Rust server, and against only hashing and writing the same bytes.
 import assert from 'node:assert/strict';
-import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import { request } from '../../fixtures/ahp/messages.mts';
 import { Connection } from '../support/connection.mts';
 import type { Figure } from '../support/figures.mts';
-import { type Side, UPLOAD_TOKEN, withHookServer } from '../support/hook-server.mts';
+import { type RunningServer, type Side, withHookServer } from '../support/hook-server.mts';
 import { program } from '../support/node.mts';
 import { inScratchFolder, medians, timed } from '../support/rounds.mts';
+import { BODY_BYTES, Uploader } from '../support/uploader.mts';
 import { peakResidentMb } from '../support/usage.mts';
 
-const BODY_BYTES = 1 << 20;
-const TAIL = BODY_BYTES - 4;
-const HEADERS = { authorization: `Bearer ${UPLOAD_TOKEN}`, 'content-type': 'application/octet-stream' };
 /** The official server stores at most 64 MiB. */
 const [WARM_UP_BODIES, BODIES, MANY_BODIES, ROUNDS] = [8, 56, 2048, 7];
 
@@ -44,14 +42,23 @@ export async function measure(): Promise<Figure[]> {
 }
 
 function upload(side: Side, count: number, senderCount: number): Promise<{ rate: number; mb: number }> {
-  return withHookServer(side, ['one'], async ({ uploadEndpoint, pid }) => {
-    const senders = Array.from({ length: senderCount }, () => new Sender(uploadEndpoint));
+  return withHookServer(side, ['one'], async (server) => {
+    await finishStarting(server);
+    const senders = Array.from({ length: senderCount }, () => new Uploader(server.uploadEndpoint));
     const sendAll = (total: number) => Promise.all(senders.map((sender) => sender.send(total / senderCount)));
     await sendAll(WARM_UP_BODIES);
     const { ms } = await timed(() => sendAll(count));
-    for (const sender of senders) sender.connection.close();
-    return { rate: rateOf(count, ms), mb: peakResidentMb(pid) };
+    for (const sender of senders) sender.close();
+    return { rate: rateOf(count, ms), mb: peakResidentMb(server.pid) };
   });
+}
+
+/** A server may still be compiling its schemas after it is ready. Once it has answered an intercept, it is not. */
+async function finishStarting({ endpoint, control }: RunningServer): Promise<void> {
+  const connection = new Connection();
+  await control('/release', { id: 'one' });
+  assert.equal((await connection.send(`${endpoint}/intercept`, JSON.stringify(request('one')))).status, 200);
+  connection.close();
 }
 
 /** It has a thread for each sender, as far as there are cores. */
@@ -72,29 +79,3 @@ function hashAndWrite(senderCount: number): Promise<{ rate: number; mb: number }
 }
 
 const rateOf = (bodies: number, ms: number): number => (bodies * BODY_BYTES) / 1000 / ms;
-
-/** Its bodies differ only in their last bytes, so that it spends next to nothing on hashing. */
-class Sender {
-  readonly connection = new Connection();
-  readonly #body = randomBytes(BODY_BYTES);
-  readonly #head = createHash('sha256').update(this.#body.subarray(0, TAIL));
-  readonly #endpoint: string;
-  #sent = 0;
-
-  constructor(endpoint: string) {
-    this.#endpoint = endpoint;
-  }
-
-  async send(count: number): Promise<void> {
-    for (let index = 0; index < count; index++) {
-      this.#body.writeUInt32BE(this.#sent++, TAIL);
-      const sha256 = this.#head.copy().update(this.#body.subarray(TAIL)).digest('hex');
-      const answer = await this.connection.send(this.#endpoint, this.#body, {
-        ...HEADERS,
-        'ahp-content-sha256': sha256,
-      });
-      const stored = JSON.parse(answer.body);
-      assert.deepEqual([answer.status, stored.size, stored.sha256], [201, BODY_BYTES, sha256]);
-    }
-  }
-}
