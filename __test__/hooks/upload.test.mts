@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import { startUploadReceiver } from 'readyproof/hooks';
@@ -33,6 +34,22 @@ test('bytes are stored under a reference that cannot be guessed, within a scope'
   assert.deepEqual([store.read(ref, 'a'), store.read(ref, 'b'), store.read(sha256(bytes), 'a')], [bytes, null, null]);
   await store.close();
   assert.equal(store.read(ref, 'a'), null);
+});
+
+test('bytes of any size read back whole, among uploads that were refused or repeated', async (t) => {
+  const store = await receiver(t);
+  const lane = async () => {
+    const stored = [];
+    for (const size of [0, 1, 131_071, 131_072, 5000, 3_000_001, 131_073]) {
+      const bytes = randomBytes(size);
+      stored.push([await refOf(upload(store.endpoint, bytes)), bytes]);
+      assert.equal(await refOf(upload(store.endpoint, bytes)), stored.at(-1)[0]);
+      assert.equal((await upload(store.endpoint, bytes, { 'ahp-content-sha256': sha256('other') })).status, 400);
+    }
+    return stored;
+  };
+  const stored = (await Promise.all([lane(), lane(), lane()])).flat();
+  for (const [ref, bytes] of stored) assert.ok(bytes.equals(store.read(ref)), `${bytes.length} bytes`);
 });
 
 test('an event resolves only references of its own scope', async (t) => {

@@ -9,7 +9,7 @@ use std::{
 };
 
 use readyproof_json::{Digest, Hasher};
-use rustix::fs::{Access, FallocateFlags, access, fallocate};
+use rustix::fs::{Access, access};
 use tempfile::NamedTempFile;
 
 use crate::write::create_private_folder;
@@ -70,14 +70,6 @@ impl ContentStore {
 }
 
 impl Incoming<'_> {
-    /// Sets disk space aside for bytes that are about to be written, which makes writing them cheaper.
-    pub fn expect(&mut self, offset: u64, length: u64) {
-        // Where this cannot be done, the writes find their own space.
-        if cfg!(target_os = "linux") {
-            fallocate(self.file.as_file(), FallocateFlags::KEEP_SIZE, offset, length).ok();
-        }
-    }
-
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.hasher.update(bytes);
         self.file.write_all(bytes)

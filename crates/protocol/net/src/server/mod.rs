@@ -95,7 +95,7 @@ impl Server {
         let server = Self { readiness, state: Arc::clone(&state) };
         let task = tokio::spawn(async move {
             let (result, (), (), ()) = tokio::join!(events, control, uploads, audit_until_stopped(&state));
-            state.uploads.discard().await;
+            state.uploads.discard();
             result
         });
         Ok((server, task))

@@ -1,5 +1,6 @@
 //! The upload receiver: raw bytes in, and an unguessable reference out that only the same scope can use.
 
+mod packs;
 mod request;
 mod standalone;
 mod store;

@@ -9,7 +9,7 @@ use crate::{Result, limits::Limits};
 
 const PATH: &str = "/content";
 /// Large reads make an upload fast, so there must be few connections for their buffers to stay small in all.
-const BUFFER_BYTES: usize = 256 << 10;
+const BUFFER_BYTES: usize = 400 << 10;
 const MAX_CONNECTIONS: usize = 512;
 /// A declared hash goes into a receipt, even if it is no hash at all.
 const MAX_DECLARED_HASH_CHARACTERS: usize = 128;

@@ -42,7 +42,7 @@ impl UploadServer {
         let task = tokio::spawn(async move {
             let for_requests = Arc::clone(&store);
             listener.serve(stop, move |request| handle(Arc::clone(&for_requests), request)).await;
-            store.discard().await;
+            store.discard();
         });
         Ok((server, task))
     }

@@ -10,19 +10,20 @@ use std::{
 use http_body_util::BodyExt;
 use hyper::{HeaderMap, Request, body::Incoming};
 use parking_lot::Mutex;
-use readyproof_exec::Reaped;
-use readyproof_files::{ContentStore, Durability};
 use readyproof_http::{Rejection, bearer_token};
-use readyproof_json::Digest;
+use readyproof_json::{Digest, Hasher};
 use readyproof_protocol_core::{Authenticator, is_same_secret};
 use serde::Deserialize;
 use tokio::time::{self, Instant};
 use ts_rs::TS;
 
-use super::request::Declared;
+use super::{
+    packs::{Appending, Extent, Packs},
+    request::Declared,
+};
 use crate::{Result, limits::Limits};
 
-/// What the smallest file takes on disk. Counting it bounds the number of objects too.
+/// The least that an object counts as, which bounds the number of objects too.
 const BLOCK_BYTES: u64 = 4096;
 /// Room is taken in such steps as the bytes arrive, so that declaring a size holds none.
 const STEP_BYTES: u64 = 1 << 20;
@@ -42,16 +43,14 @@ pub struct Credential {
 pub struct UploadStore {
     credentials: Vec<Credential>,
     limits: Limits,
-    files: ContentStore,
-    /// `None` once the bytes have been discarded.
-    folder: Mutex<Option<Reaped>>,
+    packs: Packs,
     used_bytes: AtomicU64,
     index: Mutex<Index>,
 }
 
 #[derive(Default)]
 struct Index {
-    by_reference: HashMap<String, Content>,
+    by_reference: HashMap<String, (Content, Extent)>,
     references: HashMap<Content, String>,
 }
 
@@ -63,17 +62,10 @@ struct Content {
 
 impl UploadStore {
     pub fn open(credentials: Vec<Credential>, limits: Limits) -> Result<Self> {
-        let no_folder = |error| format!("cannot make a folder for uploads: {error}");
-        let folder = Reaped::new().map_err(no_folder)?;
-        let files = ContentStore::open(&folder.path, Durability::Scratch).map_err(no_folder)?;
-        Ok(Self {
-            credentials,
-            limits,
-            files,
-            folder: Mutex::new(Some(folder)),
-            used_bytes: AtomicU64::new(0),
-            index: Mutex::default(),
-        })
+        let packs = Packs::default();
+        // A temporary folder that cannot be used is reported now, and not to the first sender.
+        packs.begin().map_err(|error| format!("cannot make a file for uploads: {error}"))?;
+        Ok(Self { credentials, limits, packs, used_bytes: AtomicU64::new(0), index: Mutex::default() })
     }
 
     /// Stores the body, and gives its reference. A token that `events` accepts gets 403 in place of 401.
@@ -88,16 +80,17 @@ impl UploadStore {
         let scope = self.authorise(&head.headers, events)?;
         let (size, digest) = declared.check_framing(&head.headers)?;
         self.check_size(size)?;
-        let reservation = self.write(body, size, digest).await?;
+        let (reservation, bytes) = self.write(body, size, digest).await?;
 
         let content = Content { scope: scope.into(), digest };
         let mut index = self.index.lock();
         if let Some(reference) = index.references.get(&content) {
             return Ok(reference.clone());
         }
+        let extent = bytes.keep().map_err(not_stored)?;
         reservation.keep();
         let reference = uuid::Uuid::new_v4().simple().to_string();
-        index.by_reference.insert(reference.clone(), content.clone());
+        index.by_reference.insert(reference.clone(), (content.clone(), extent));
         index.references.insert(content, reference.clone());
         Ok(reference)
     }
@@ -107,19 +100,17 @@ impl UploadStore {
     }
 
     pub fn read(&self, reference: &str, scope: &str) -> Option<Vec<u8>> {
-        self.files.read(self.find(reference, scope)?).ok()
+        self.find(reference, scope)?.read().ok()
     }
 
-    pub async fn discard(&self) {
-        let folder = self.folder.lock().take();
-        if let Some(folder) = folder {
-            folder.remove().await;
-        }
+    pub fn discard(&self) {
+        *self.index.lock() = Index::default();
+        self.packs.close();
     }
 
-    fn find(&self, reference: &str, scope: &str) -> Option<Digest> {
+    fn find(&self, reference: &str, scope: &str) -> Option<Extent> {
         match self.index.lock().by_reference.get(reference) {
-            Some(content) if content.scope == scope => Some(content.digest),
+            Some((content, extent)) if content.scope == scope => Some(extent.clone()),
             _ => None,
         }
     }
@@ -157,14 +148,19 @@ impl UploadStore {
         Rejection::new(413, format!("this receiver holds at most {} bytes in all", self.limits.max_total_upload_bytes))
     }
 
-    async fn write(&self, mut body: Incoming, size: u64, digest: Digest) -> Result<Reservation<'_>, Rejection> {
-        let not_stored = |error: io::Error| Rejection::new(507, format!("the bytes could not be stored: {error}"));
+    async fn write(
+        &self,
+        mut body: Incoming,
+        size: u64,
+        digest: Digest,
+    ) -> Result<(Reservation<'_>, Appending<'_>), Rejection> {
         let stalled = |_| Rejection::new(408, "the body stopped arriving, or came too slowly");
         let cut_short = |_| Rejection::new(400, format!("the body ended before its declared {size} bytes"));
 
         let mut reservation = Reservation { store: self, bytes: 0 };
         reservation.grow_to(BLOCK_BYTES)?;
-        let mut file = self.files.begin().map_err(not_stored)?;
+        let mut file = self.packs.begin().map_err(not_stored)?;
+        let mut hasher = Hasher::default();
         let mut written = 0;
         let mut deadline = Instant::now() + self.limits.read_timeout();
         while let Some(frame) = time::timeout_at(deadline, body.frame()).await.map_err(stalled)? {
@@ -172,20 +168,23 @@ impl UploadStore {
             let end = written + bytes.len() as u64;
             if end > reservation.bytes {
                 reservation.grow_to(end.next_multiple_of(STEP_BYTES).min(size))?;
-                file.expect(written, reservation.bytes - written);
+                file.expect(reservation.bytes);
             }
-            // The file is never synced, so this only copies into the page cache and does not block.
+            hasher.update(&bytes);
             file.write(&bytes).map_err(not_stored)?;
             written = end;
             let earned = Duration::from_secs_f64(bytes.len() as f64 / MIN_BYTES_PER_SECOND);
             deadline = (deadline + earned).min(Instant::now() + self.limits.read_timeout());
         }
-        if file.digest() != digest {
+        if hasher.finish() != digest {
             return Err(Rejection::new(400, "the bytes do not have the declared SHA-256"));
         }
-        file.commit().map_err(not_stored)?;
-        Ok(reservation)
+        Ok((reservation, file))
     }
+}
+
+fn not_stored(error: io::Error) -> Rejection {
+    Rejection::new(507, format!("the bytes could not be stored: {error}"))
 }
 
 /// Room for an upload that is under way. It is given back when this is dropped, unless it was kept.
