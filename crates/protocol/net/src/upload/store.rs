@@ -4,25 +4,31 @@ use std::{
     collections::HashMap,
     io,
     sync::atomic::{AtomicU64, Ordering},
+    time::Duration,
 };
 
 use http_body_util::BodyExt;
 use hyper::{HeaderMap, Request, body::Incoming};
 use parking_lot::Mutex;
-use readyproof_exec::Reaped;
-use readyproof_files::{ContentStore, Durability};
 use readyproof_http::{Rejection, bearer_token};
-use readyproof_json::Digest;
+use readyproof_json::{Digest, Hasher};
 use readyproof_protocol_core::{Authenticator, is_same_secret};
 use serde::Deserialize;
-use tokio::time;
+use tokio::time::{self, Instant};
 use ts_rs::TS;
 
-use super::request::Declared;
+use super::{
+    packs::{Appending, Extent, Packs},
+    request::Declared,
+};
 use crate::{Result, limits::Limits};
 
-/// What the smallest file takes on disk. Counting it bounds the number of objects too.
+/// The least that an object counts as, which bounds the number of objects too.
 const BLOCK_BYTES: u64 = 4096;
+/// Room is taken in such steps as the bytes arrive, so that declaring a size holds none.
+const STEP_BYTES: u64 = 1 << 20;
+/// A sender may fall behind this rate by the read timeout, so that one who trickles cannot stay for ever.
+const MIN_BYTES_PER_SECOND: f64 = 262_144.0;
 
 #[derive(Clone, Deserialize, TS)]
 #[ts(rename = "UploadCredential")]
@@ -37,16 +43,14 @@ pub struct Credential {
 pub struct UploadStore {
     credentials: Vec<Credential>,
     limits: Limits,
-    files: ContentStore,
-    /// `None` once the bytes have been discarded.
-    folder: Mutex<Option<Reaped>>,
+    packs: Packs,
     used_bytes: AtomicU64,
     index: Mutex<Index>,
 }
 
 #[derive(Default)]
 struct Index {
-    by_reference: HashMap<String, Content>,
+    by_reference: HashMap<String, (Content, Extent)>,
     references: HashMap<Content, String>,
 }
 
@@ -58,17 +62,10 @@ struct Content {
 
 impl UploadStore {
     pub fn open(credentials: Vec<Credential>, limits: Limits) -> Result<Self> {
-        let no_folder = |error| format!("cannot make a folder for uploads: {error}");
-        let folder = Reaped::new().map_err(no_folder)?;
-        let files = ContentStore::open(&folder.path, Durability::Scratch).map_err(no_folder)?;
-        Ok(Self {
-            credentials,
-            limits,
-            files,
-            folder: Mutex::new(Some(folder)),
-            used_bytes: AtomicU64::new(0),
-            index: Mutex::default(),
-        })
+        let packs = Packs::default();
+        // A temporary folder that cannot be used is reported now, and not to the first sender.
+        packs.begin().map_err(|error| format!("cannot make a file for uploads: {error}"))?;
+        Ok(Self { credentials, limits, packs, used_bytes: AtomicU64::new(0), index: Mutex::default() })
     }
 
     /// Stores the body, and gives its reference. A token that `events` accepts gets 403 in place of 401.
@@ -82,17 +79,18 @@ impl UploadStore {
         // The token comes first, so that a stranger learns nothing and sends no body.
         let scope = self.authorise(&head.headers, events)?;
         let (size, digest) = declared.check_framing(&head.headers)?;
-        let reservation = self.reserve(size)?;
-        self.write(body, size, digest).await?;
+        self.check_size(size)?;
+        let (reservation, bytes) = self.write(body, size, digest).await?;
 
         let content = Content { scope: scope.into(), digest };
         let mut index = self.index.lock();
         if let Some(reference) = index.references.get(&content) {
             return Ok(reference.clone());
         }
+        let extent = bytes.keep().map_err(not_stored)?;
         reservation.keep();
         let reference = uuid::Uuid::new_v4().simple().to_string();
-        index.by_reference.insert(reference.clone(), content.clone());
+        index.by_reference.insert(reference.clone(), (content.clone(), extent));
         index.references.insert(content, reference.clone());
         Ok(reference)
     }
@@ -102,19 +100,17 @@ impl UploadStore {
     }
 
     pub fn read(&self, reference: &str, scope: &str) -> Option<Vec<u8>> {
-        self.files.read(self.find(reference, scope)?).ok()
+        self.find(reference, scope)?.read().ok()
     }
 
-    pub async fn discard(&self) {
-        let folder = self.folder.lock().take();
-        if let Some(folder) = folder {
-            folder.remove().await;
-        }
+    pub fn discard(&self) {
+        *self.index.lock() = Index::default();
+        self.packs.close();
     }
 
-    fn find(&self, reference: &str, scope: &str) -> Option<Digest> {
+    fn find(&self, reference: &str, scope: &str) -> Option<Extent> {
         match self.index.lock().by_reference.get(reference) {
-            Some(content) if content.scope == scope => Some(content.digest),
+            Some((content, extent)) if content.scope == scope => Some(extent.clone()),
             _ => None,
         }
     }
@@ -136,46 +132,76 @@ impl UploadStore {
         }
     }
 
-    fn reserve(&self, size: u64) -> Result<Reservation<'_>, Rejection> {
-        let Limits { max_upload_bytes, max_total_upload_bytes: max_total, .. } = self.limits;
-        if size > max_upload_bytes {
-            return Err(Rejection::new(413, format!("an upload holds at most {max_upload_bytes} bytes")));
+    /// Refuses what cannot fit before any of it is sent.
+    fn check_size(&self, size: u64) -> Result<(), Rejection> {
+        let max_bytes = self.limits.max_upload_bytes;
+        if size > max_bytes {
+            return Err(Rejection::new(413, format!("an upload holds at most {max_bytes} bytes")));
         }
-        let bytes = size.max(BLOCK_BYTES);
-        let add_within_limit = |used: u64| used.checked_add(bytes).filter(|total| *total <= max_total);
-        match self.used_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add_within_limit) {
-            Ok(_) => Ok(Reservation { used_bytes: &self.used_bytes, bytes }),
-            Err(_) => Err(Rejection::new(413, format!("this receiver holds at most {max_total} bytes in all"))),
+        if self.used_bytes.load(Ordering::Relaxed).saturating_add(size) > self.limits.max_total_upload_bytes {
+            return Err(self.full());
         }
-    }
-
-    async fn write(&self, mut body: Incoming, size: u64, digest: Digest) -> Result<(), Rejection> {
-        let not_stored = |error: io::Error| Rejection::new(507, format!("the bytes could not be stored: {error}"));
-        let stalled = |_| Rejection::new(408, "the body stopped arriving");
-        let cut_short = |_| Rejection::new(400, format!("the body ended before its declared {size} bytes"));
-
-        let mut file = self.files.begin().map_err(not_stored)?;
-        while let Some(frame) = time::timeout(self.limits.read_timeout(), body.frame()).await.map_err(stalled)? {
-            if let Some(bytes) = frame.map_err(cut_short)?.data_ref() {
-                // The file is never synced, so this only copies into the page cache and does not block.
-                file.write(bytes).map_err(not_stored)?;
-            }
-        }
-        if file.digest() != digest {
-            return Err(Rejection::new(400, "the bytes do not have the declared SHA-256"));
-        }
-        file.commit().map_err(not_stored)?;
         Ok(())
     }
+
+    fn full(&self) -> Rejection {
+        Rejection::new(413, format!("this receiver holds at most {} bytes in all", self.limits.max_total_upload_bytes))
+    }
+
+    async fn write(
+        &self,
+        mut body: Incoming,
+        size: u64,
+        digest: Digest,
+    ) -> Result<(Reservation<'_>, Appending<'_>), Rejection> {
+        let stalled = |_| Rejection::new(408, "the body stopped arriving, or came too slowly");
+        let cut_short = |_| Rejection::new(400, format!("the body ended before its declared {size} bytes"));
+
+        let mut reservation = Reservation { store: self, bytes: 0 };
+        reservation.grow_to(BLOCK_BYTES)?;
+        let mut file = self.packs.begin().map_err(not_stored)?;
+        let mut hasher = Hasher::default();
+        let mut written = 0;
+        let mut deadline = Instant::now() + self.limits.read_timeout();
+        while let Some(frame) = time::timeout_at(deadline, body.frame()).await.map_err(stalled)? {
+            let Ok(bytes) = frame.map_err(cut_short)?.into_data() else { continue };
+            let end = written + bytes.len() as u64;
+            if end > reservation.bytes {
+                reservation.grow_to(end.next_multiple_of(STEP_BYTES).min(size))?;
+                file.expect(reservation.bytes);
+            }
+            hasher.update(&bytes);
+            file.write(&bytes).map_err(not_stored)?;
+            written = end;
+            let earned = Duration::from_secs_f64(bytes.len() as f64 / MIN_BYTES_PER_SECOND);
+            deadline = (deadline + earned).min(Instant::now() + self.limits.read_timeout());
+        }
+        if hasher.finish() != digest {
+            return Err(Rejection::new(400, "the bytes do not have the declared SHA-256"));
+        }
+        Ok((reservation, file))
+    }
+}
+
+fn not_stored(error: io::Error) -> Rejection {
+    Rejection::new(507, format!("the bytes could not be stored: {error}"))
 }
 
 /// Room for an upload that is under way. It is given back when this is dropped, unless it was kept.
 struct Reservation<'s> {
-    used_bytes: &'s AtomicU64,
+    store: &'s UploadStore,
     bytes: u64,
 }
 
 impl Reservation<'_> {
+    fn grow_to(&mut self, bytes: u64) -> Result<(), Rejection> {
+        let UploadStore { used_bytes, limits, .. } = self.store;
+        let add = |used: u64| used.checked_add(bytes - self.bytes).filter(|all| *all <= limits.max_total_upload_bytes);
+        used_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map_err(|_| self.store.full())?;
+        self.bytes = bytes;
+        Ok(())
+    }
+
     fn keep(self) {
         std::mem::forget(self);
     }
@@ -183,6 +209,6 @@ impl Reservation<'_> {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        self.used_bytes.fetch_sub(self.bytes, Ordering::Relaxed);
+        self.store.used_bytes.fetch_sub(self.bytes, Ordering::Relaxed);
     }
 }
