@@ -66,7 +66,7 @@ export declare class Project {
   approve(approvals: Array<string>, batch?: string | undefined | null, baseUrlPattern?: string | undefined | null): string
   scratchpad(): string
   report(batch?: string | undefined | null, output?: string | undefined | null, trustRoot?: string | undefined | null): string
-  requirements(): string
+  requirements(): Promise<string>
   prepareVerify(options: string): Job
   prepareRun(options: string): Job
   prepareSweep(options: string): Job

@@ -2,7 +2,7 @@
 import { accessSync, constants } from 'node:fs';
 import type { ChromiumOptions } from '../browser/chromium-runtime.mts';
 import { environmentInput } from '../core/environment.mts';
-import type { Requirements } from '../generated/testing.mts';
+import type { ProjectStatus, Requirements } from '../generated/testing.mts';
 import type { EnvironmentOptions } from '../project/contracts.mts';
 import { type Output, owedAdvice } from './output.mts';
 
@@ -21,6 +21,7 @@ export async function doctor(options: EnvironmentOptions): Promise<Output> {
 
   await check('node', node);
   let needs = undefined as Requirements | undefined;
+  let isApproved = false;
   const hasAddon = await check(
     'addon',
     async () => (await import('../core/addon.mts'), `${process.platform}-${process.arch}`),
@@ -29,17 +30,19 @@ export async function doctor(options: EnvironmentOptions): Promise<Output> {
     await check('project', async () => {
       const { addon, native } = await import('../core/addon.mts');
       const project = native(() => new addon.Project('.', environmentInput(options)));
-      native(() => project.inspect());
-      needs = JSON.parse(project.requirements());
+      const { batches }: ProjectStatus = JSON.parse(native(() => project.inspect()));
+      isApproved = batches.some(({ decisions }) => decisions.length > 0);
+      needs = JSON.parse(await project.requirements());
       return needs?.unsetVariables.length ? `it loads; not set here: ${needs.unsetVariables.join(', ')}` : 'it loads';
     });
     await check('browser', () =>
       needs?.browser === null
         ? 'the host brings its own runtime'
-        : browser({ ...needs?.browser, caFile: needs?.caFile ?? undefined }),
+        : browser({ ...needs?.browser, caFile: needs?.caFile ?? undefined }, isApproved),
     );
   }
-  if (needs) await check('worker', () => worker(needs!));
+  if (needs?.baseUrl) checks.push({ name: 'base URL', ...needs.baseUrl });
+  if (needs) checks.push({ name: 'worker', ...(needs.worker ?? { ok: true, detail: 'none; only `run` needs one' }) });
   if (needs?.owed) checks.push({ name: 'cleanup', ok: false, detail: owedAdvice(needs.owed) });
   return {
     json: { checks },
@@ -54,30 +57,10 @@ function node(): string {
   throw new Error(`${process.version} is too old; install Node ${MINIMUM_MAJOR}.${MINIMUM_MINOR} or later`);
 }
 
-async function browser(options?: ChromiumOptions): Promise<string> {
-  if (options?.executablePath?.includes('/')) {
+async function browser(options: ChromiumOptions, isApproved: boolean): Promise<string> {
+  if (options.executablePath?.includes('/') && !isApproved) {
     accessSync(options.executablePath, constants.X_OK);
-    return 'its program is there; the project names it, so only an approved command starts it';
+    return 'its program is there; the project names it, so it is started only after `readyproof approve`';
   }
-  const runtime = (await import('../browser/chromium-runtime.mts')).chromiumRuntime(options);
-  try {
-    const { session } = await runtime.openContext!(
-      { runId: '', attemptId: '', testId: '' },
-      { signal: new AbortController().signal },
-    );
-    const agent = await (await import('../browser/page.mts')).sessionPage(session).evaluate('navigator.userAgent');
-    return `${/\w*Chrome\/\d+/.exec(String(agent))?.[0] ?? 'it'} opens a page`;
-  } catch (error) {
-    if (Object(error).code !== 'BROWSER_NOT_FOUND') throw error;
-    const mend =
-      'To get one: `apt-get install chromium-headless-shell`, or `npx @puppeteer/browsers install chrome-headless-shell`';
-    throw new Error(`${Object(error).message}. ${mend}`);
-  } finally {
-    await runtime.close();
-  }
-}
-
-function worker({ hasWorker, workerProblem }: Requirements): string {
-  if (workerProblem) throw new Error(workerProblem);
-  return hasWorker ? 'its command is there' : 'none; only `run` needs one';
+  return (await import('./browser.mts')).tryBrowser(options);
 }

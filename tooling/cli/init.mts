@@ -17,6 +17,7 @@ browser:
   origins: ["\${BASE_URL:-loopback}"]
 
 # \`readyproof run\` needs a worker: an agent or script that performs the steps.
+# Write \`worker: claude-code\` or \`worker: codex\`, or give a command:
 # worker:
 #   command: [node, worker.mjs]
 #   env: [BASE_URL]

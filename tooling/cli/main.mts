@@ -36,9 +36,16 @@ command(
 command(
   program,
   'doctor',
-  'Check Node, the addon, the browser and the project file.',
+  'Check Node, the addon, the project file, the browser, the base URL and the worker.',
   async () => (await import('./doctor.mts')).doctor,
 ).addOption(envFile());
+
+command(
+  program,
+  'install-browser',
+  'Download a headless Chromium, unless one that works is here already.',
+  async () => (await import('./browser.mts')).installBrowser,
+).option('--with-deps', "also install the system's libraries that it needs, on Debian or Ubuntu, as root or with sudo");
 
 command(
   program,

@@ -1,11 +1,18 @@
 // Takes the snapshot of the environment that a project works with, and lends it to the host.
 import { createRequire, syncBuiltinESMExports } from 'node:module';
+import { fileURLToPath } from 'node:url';
 import type { EnvironmentInput } from '#addon';
 import type { HostPlan } from '../generated/testing.mts';
 import type { EnvironmentOptions } from '../project/contracts.mts';
 import { ReadyproofError } from './errors.mts';
 
 type Snapshot = Pick<HostPlan, 'variables' | 'boundNames' | 'deferred'>;
+
+/** How a preset's agent starts `readyproof mcp`. */
+const LOCATIONS = {
+  READYPROOF_NODE: process.execPath,
+  READYPROOF_CLI: fileURLToPath(new URL('../cli/main.mjs', import.meta.url)),
+};
 
 /** The snapshots of the jobs under way. */
 const loans = new Set<Snapshot>();
@@ -14,7 +21,7 @@ let lender: { env: NodeJS.ProcessEnv; before: NodeJS.ProcessEnv } | undefined;
 
 export function environmentInput({ envFiles = [] }: EnvironmentOptions = {}): EnvironmentInput {
   // What one project's host was lent is not the next project's.
-  const own = Object.entries({ ...(lender?.env ?? process.env), ...lender?.before });
+  const own = Object.entries({ ...(lender?.env ?? process.env), ...lender?.before, ...LOCATIONS });
   return {
     inherited: Object.fromEntries(own.filter((entry): entry is [string, string] => entry[1] !== undefined)),
     files: envFiles,

@@ -307,6 +307,14 @@ export type Description = {
   levels?: Array<string>;
 };
 
+export type Diagnosis = {
+  ok: boolean;
+  /**
+   * What was seen, or how to mend it.
+   */
+  detail: string;
+};
+
 /**
  * Shown and serialised as 64 lower-case hex digits.
  */
@@ -559,8 +567,14 @@ export type Requirements = {
    * How many things that needs made may have been left behind.
    */
   owed: number;
-  hasWorker: boolean;
-  workerProblem: string | null;
+  /**
+   * Null if the project has none.
+   */
+  baseUrl: Diagnosis | null;
+  /**
+   * Null if the project has none.
+   */
+  worker: Diagnosis | null;
 };
 
 /**

@@ -60,8 +60,8 @@ impl Project {
     }
 
     #[napi(catch_unwind)]
-    pub fn requirements(&self) -> String {
-        to_json(&self.0.requirements())
+    pub async fn requirements(&self) -> String {
+        to_json(&self.0.requirements().await)
     }
 
     #[napi(catch_unwind)]

@@ -56,6 +56,7 @@ pub struct ProjectFile {
     pub browser: Option<Spanned<BrowserSettings>>,
     /// What the host's `runtime` export will declare, so that it can be reviewed before it is imported.
     pub runtime: Option<Spanned<RuntimeDeclaration>>,
+    #[serde(default, deserialize_with = "WorkerSettings::deserialize_written")]
     pub worker: Option<WorkerSettings>,
     pub evidence: Option<readyproof_evidence_ledger::Config>,
     /// Opening the project takes these out, to check them.

@@ -5,6 +5,7 @@ mod bridge;
 mod briefing;
 mod builtin;
 mod outcome;
+mod presets;
 mod probes;
 mod settings;
 mod worker;

@@ -1,13 +1,20 @@
 //! A command worker as a project file or a caller describes it.
 
 use std::{
+    fmt,
     num::NonZeroU32,
     path::{Path, PathBuf},
 };
 
 use readyproof_exec::{Access, Environment, find_program};
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{self, IntoDeserializer, MapAccess, Visitor, value::MapAccessDeserializer},
+};
 use ts_rs::TS;
+use url::Url;
+
+use crate::presets::{LOCATION_VARIABLES, Preset};
 
 #[derive(Clone, Deserialize, Serialize, TS)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a worker's settings")]
@@ -26,6 +33,9 @@ pub struct WorkerSettings {
     cwd: Option<PathBuf>,
     /// A deadline shorter than the test's `executionTimeoutMs`.
     pub(crate) timeout_ms: Option<NonZeroU32>,
+    /// The agent that `command` starts, if the project file named one.
+    #[serde(skip)]
+    preset: Option<Preset>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize, TS)]
@@ -39,14 +49,101 @@ pub(crate) enum WorkerInput {
 impl WorkerSettings {
     /// A relative `cwd` starts from `base`.
     pub fn access(&self, environment: &Environment, base: &Path) -> Access {
-        Access::of_worker(environment, &self.env, base.join(self.cwd.as_deref().unwrap_or(Path::new("."))))
+        let mut named = self.env.clone();
+        if self.preset.is_some() {
+            named.extend(LOCATION_VARIABLES.map(String::from));
+        }
+        Access::of_worker(environment, &named, base.join(self.cwd.as_deref().unwrap_or(Path::new("."))))
     }
 
     pub fn program(&self) -> &str {
         self.command.first().map_or("", String::as_str)
     }
 
-    pub fn find_program(&self, environment: &Environment, base: &Path) -> Result<PathBuf, String> {
-        find_program(&self.command, &self.access(environment, base))
+    /// Says what was seen of the worker, or how to mend it. A project's own command is never run.
+    pub async fn examine(&self, environment: &Environment, base: &Path) -> Result<String, String> {
+        let access = self.access(environment, base);
+        match self.preset {
+            Some(preset) => preset.examine(&access).await,
+            None => find_program(&self.command, &access).map(|_| "its command is there".into()),
+        }
+    }
+
+    /// Reads a project file's `worker`, which may also be a preset's name or a map with `preset`.
+    pub fn deserialize_written<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Self>, D::Error> {
+        deserializer.deserialize_any(WrittenVisitor)
+    }
+}
+
+/// The keys of both kinds of map.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Written {
+    command: Option<Vec<String>>,
+    input: Option<WorkerInput>,
+    cwd: Option<PathBuf>,
+    preset: Option<Preset>,
+    model: Option<String>,
+    api_url: Option<String>,
+    env: Vec<String>,
+    timeout_ms: Option<NonZeroU32>,
+}
+
+impl Written {
+    fn settings(self) -> Result<WorkerSettings, &'static str> {
+        let Self { command, input, cwd, preset, model, api_url, mut env, timeout_ms } = self;
+        let (command, input) = if let Some(preset) = preset {
+            if command.is_some() || input.is_some() || cwd.is_some() {
+                return Err("a worker's `preset` takes the place of `command`, `input` and `cwd`; remove those");
+            }
+            let api_url = api_url.as_deref().map(parse_api_url).transpose()?;
+            env.retain(|name| name != preset.key_variable());
+            env.insert(0, preset.key_variable().into());
+            (preset.command(model.as_deref(), api_url.as_ref()), WorkerInput::Prompt)
+        } else {
+            if model.is_some() || api_url.is_some() {
+                return Err("a worker's `model` and `apiUrl` go with a `preset`; give one, or remove them");
+            }
+            (command.ok_or("give the worker a `command` or a `preset`")?, input.unwrap_or_default())
+        };
+        Ok(WorkerSettings { command, input, env, cwd, timeout_ms, preset })
+    }
+}
+
+/// It goes on a command line, which every user can read.
+fn parse_api_url(text: &str) -> Result<Url, &'static str> {
+    let is_plain = |url: &Url| {
+        let has_credentials = !url.username().is_empty() || url.password().is_some();
+        matches!(url.scheme(), "http" | "https") && !has_credentials && url.query().is_none() && !text.contains("${")
+    };
+    let url = Url::parse(text).ok().filter(is_plain);
+    url.ok_or("a worker's `apiUrl` is an http or https URL, with no credentials, `?` or variables")
+}
+
+/// An untagged enum would lose the line and the cause of a mistake.
+struct WrittenVisitor;
+
+impl<'de> Visitor<'de> for WrittenVisitor {
+    type Value = Option<WorkerSettings>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("`claude-code`, `codex` or a worker's settings")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
+        Ok(None)
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<Self::Value, E> {
+        Ok(None)
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<Self::Value, E> {
+        let preset = Preset::deserialize(name.into_deserializer())?;
+        Written { preset: Some(preset), ..Written::default() }.settings().map(Some).map_err(E::custom)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        Written::deserialize(MapAccessDeserializer::new(map))?.settings().map(Some).map_err(de::Error::custom)
     }
 }
