@@ -2,19 +2,49 @@
 import { createRequire } from 'node:module';
 import type * as Addon from '#addon';
 import { type ErrorCode, ReadyproofError } from './errors.mts';
+import { platformPackage } from './platforms.mts';
+
+const BUILD_FROM_GIT = 'install readyproof from its git URL, which builds one with Rust';
+const require = createRequire(import.meta.url);
 
 export const addon: typeof Addon = load(`${process.platform}-${process.arch}`);
 
+/** A checkout, and a package made from one, have an addon of their own. A release has a package for each platform. */
 function load(platform: string): typeof Addon {
+  const own = find(`#addons/${platform}`);
+  const path = own ?? findInPlatformPackage(platform);
   try {
-    return createRequire(import.meta.url)(`#addons/${platform}`);
+    return require(path);
   } catch (cause) {
-    const mend =
-      'install readyproof from its git URL, which builds one with Rust, or in a checkout run `npm run build`';
-    throw Object.assign(new ReadyproofError('ADDON_MISSING', `no addon for ${platform} could be loaded; ${mend}`), {
-      cause,
-    });
+    const mend = own ? 'build it on this machine with `npm run build`' : BUILD_FROM_GIT;
+    throw Object.assign(missing(platform, `${Object(cause).message}; ${mend}`), { cause });
   }
+}
+
+function findInPlatformPackage(platform: string): string {
+  const name = platformPackage(platform);
+  const wanted: string | undefined = require('../../package.json').optionalDependencies?.[name];
+  // A package that this release does not list could be anyone's.
+  if (!wanted)
+    throw missing(platform, `this package has none; ${BUILD_FROM_GIT}, or in a checkout run \`npm run build\``);
+  const mend = `run \`npm install --include=optional --save-optional --save-exact ${name}@${wanted}\``;
+  const path = find(name);
+  if (!path) throw missing(platform, `${name} is not installed; ${mend}`);
+  const { version } = require(`${name}/package.json`);
+  if (version !== wanted) throw missing(platform, `${name} has version ${version}; ${mend}`);
+  return path;
+}
+
+function find(specifier: string): string | undefined {
+  try {
+    return require.resolve(specifier);
+  } catch {
+    return undefined;
+  }
+}
+
+function missing(platform: string, problem: string): ReadyproofError {
+  return new ReadyproofError('ADDON_MISSING', `no addon for ${platform} could be loaded: ${problem}`);
 }
 
 export function native<T>(call: () => T): T {
