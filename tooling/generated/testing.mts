@@ -315,6 +315,14 @@ export type Description = {
   levels?: Array<string>;
 };
 
+export type Diagnosis = {
+  ok: boolean;
+  /**
+   * What was seen, or how to mend it.
+   */
+  detail: string;
+};
+
 /**
  * Shown and serialised as 64 lower-case hex digits.
  */
@@ -567,8 +575,14 @@ export type Requirements = {
    * How many things that needs made may have been left behind.
    */
   owed: number;
-  hasWorker: boolean;
-  workerProblem: string | null;
+  /**
+   * Null if the project has none.
+   */
+  baseUrl: Diagnosis | null;
+  /**
+   * Null if the project has none.
+   */
+  worker: Diagnosis | null;
 };
 
 /**

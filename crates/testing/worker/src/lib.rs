@@ -7,6 +7,7 @@ mod builtin;
 mod handover;
 mod outcome;
 mod performance;
+mod presets;
 mod probes;
 mod settings;
 mod worker;
