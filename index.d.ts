@@ -66,6 +66,7 @@ export declare class Project {
   approve(approvals: Array<string>, batch?: string | undefined | null, baseUrlPattern?: string | undefined | null): string
   scratchpad(): string
   report(batch?: string | undefined | null, output?: string | undefined | null, trustRoot?: string | undefined | null): string
+  trace(id: string, output?: string | undefined | null): string
   requirements(): string
   prepareVerify(options: string): Job
   prepareRun(options: string): Job
@@ -148,6 +149,9 @@ export declare function inspectTestSupport(request: string, host: string, observ
 
 /** Resolves with the JSON of a `Catalog`. */
 export declare function loadCatalog(directory: string): Promise<string>
+
+/** Gives the JSON of a `MergedRun`. */
+export declare function mergeShards(directory: string, options: string): string
 
 export interface OpenedContext {
   contextId: string

@@ -85,7 +85,7 @@ test('commands need an approval of what they select, and a person is asked only 
   assert.deepEqual([code, stdout.match(/Scenario \w+/g)], [0, ['Scenario b']]);
   assert.deepEqual(await verifiedBy(project, '--changed'), [0, ['b']]);
   assert.match((await project.cli('inspect')).stdout, /Approved \(1 of 2\): QA-7\nApproved \(1 of 2\): QA-8/);
-  assert.match(readFileSync((await project.json('report')).report, 'utf8'), /QA-7[^]*QA-8[^]*Last run, worker/);
+  assert.match(readFileSync((await project.json('report')).report, 'utf8'), /QA-7[^]*QA-8[^]*Last run/);
 
   assert.deepEqual(await verifiedBy(project), [0, ['a', 'b']]);
   const { observations } = openProject(project.root).scratchpad().batches.default;

@@ -213,7 +213,7 @@ test('text from a catalog or a worker stays text in the page, the XML and the te
   const page = await openPage(t, browser(t));
   await page.goto(server.url);
   assert.match(await page.text('blockquote'), /^<\/title><\/p><script>/);
-  assert.match(await page.text('body'), /2 of 2\s+scenarios are ready[^]*QA-7[^]*worker-reported/);
+  assert.match(await page.text('body'), /2 of 2\s+scenarios are ready[^]*QA-7[^]*Last run failed/);
   assert.deepEqual(
     await page.evaluate('[document.scripts.length, [...document.images].map((image) => image.naturalWidth > 0)]'),
     [0, [true]],

@@ -111,6 +111,11 @@ function runLines({ scenarios, problems, record }: ProjectRun): Line[] {
   ];
 }
 
-function fileLines({ log, junit, owed }: JobFiles): Line[] {
-  return [...(owed ? [owedAdvice(owed)] : []), `JUnit XML: ${junit}`, `Private log: ${log}`];
+function fileLines({ log, junit, shard, owed }: JobFiles): Line[] {
+  return [
+    ...(owed ? [owedAdvice(owed)] : []),
+    ...(shard ? [`For \`readyproof merge\`: ${shard}`] : []),
+    `JUnit XML: ${junit}`,
+    `Private log: ${log}`,
+  ];
 }

@@ -100,6 +100,26 @@ command(program, 'report', 'Write one self-contained HTML page.', async () => (a
 
 command(
   program,
+  'trace',
+  "Write what happened in a scenario's latest attempts as one self-contained HTML page.",
+  async () => (await import('./reports.mts')).trace,
+)
+  .argument('<id>', "a scenario's id, or an attempt's")
+  .option('--output <file>', 'where to write it')
+  .addOption(envFile());
+
+command(
+  program,
+  'merge',
+  'Join the shards of a run into one report, one JUnit file and one exit code. It needs no project.',
+  async () => (await import('./reports.mts')).merge,
+)
+  .argument('<files...>', 'the run-I-of-N.json of each shard')
+  .option('--output <file>', 'where to write the report')
+  .option('--junit <file>', 'where to write the JUnit XML');
+
+command(
+  program,
   'mcp',
   "Serve a worker its attempt's browser, as MCP tools over stdio.",
   async () => (await import('./mcp.mts')).mcp,

@@ -416,9 +416,33 @@ export type JobFiles = {
   log: string;
   junit: string;
   /**
+   * What a shard of a run leaves for `readyproof merge`.
+   */
+  shard?: string;
+  /**
    * How many things that needs made may have been left behind, by this run or by earlier ones.
    */
   owed?: number;
+};
+
+export type MergeOptions = {
+  /**
+   * What each `run --shard` wrote.
+   */
+  files: Array<string>;
+  output?: string;
+  junit?: string;
+};
+
+export type MergedRun = {
+  scenarios: Array<ScenarioRun>;
+  /**
+   * Shards that are missing or do not belong, and then each shard's own problems.
+   */
+  problems: Array<string>;
+  report: string;
+  junit: string;
+  exitCode: 0 | 1 | 3;
 };
 
 /**

@@ -30,6 +30,8 @@ export interface Project {
   sweep(options?: Pick<JobOptions, 'signal' | 'onProgress'> & { forget?: boolean }): Promise<ProjectSweep>;
   /** Writes the HTML report, and returns its path. */
   report(options?: { batch?: string; output?: string; trustRoot?: string }): string;
+  /** Writes the trace of a scenario's latest attempts, or of one attempt, as an HTML page. Returns its path. */
+  trace(id: string, options?: { output?: string }): string;
   scratchpad(): Scratchpad;
   /** Hides the project's secrets in a text, in any encoding. */
   redact(text: string): string;

@@ -26,6 +26,7 @@ export function openProject(directory = '.', environment?: EnvironmentOptions): 
     run: (options) => job('run', options),
     sweep: (options) => job('sweep', options),
     report: (options) => parsed(() => project.report(options?.batch, options?.output, options?.trustRoot)),
+    trace: (id, options) => parsed(() => project.trace(id, options?.output)),
     scratchpad: () => parsed(() => project.scratchpad()),
     redact: (text) => project.redact(text),
   };

@@ -69,7 +69,7 @@ type Output = Either<String, Buffer>;
 
 async fn perform(page: &Page, call: PageCall) -> std::result::Result<Output, Error> {
     match call {
-        PageCall::Step(step) => page.perform(&step).await.map(step_output),
+        PageCall::Step(step) => page.perform_for_host(&step).await.map(step_output),
         PageCall::Url => page.url().await.map(json),
         PageCall::Evaluate { expression } => page.evaluate(&expression).await.map(script_value),
         PageCall::Cookies => page.cookies().await.map(json),

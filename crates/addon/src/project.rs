@@ -60,6 +60,11 @@ impl Project {
     }
 
     #[napi(catch_unwind)]
+    pub fn trace(&self, id: String, output: Option<String>) -> Result<String> {
+        answer(self.0.trace(&id, output.as_deref().map(Path::new)))
+    }
+
+    #[napi(catch_unwind)]
     pub fn requirements(&self) -> String {
         to_json(&self.0.requirements())
     }
@@ -84,6 +89,12 @@ impl Project {
         let job = readyproof_project::Job::prepare(Arc::clone(&self.0), command, options).map_err(thrown)?;
         Ok(Job(Mutex::new(Some(Arc::new(job)))))
     }
+}
+
+/// Gives the JSON of a `MergedRun`.
+#[napi(catch_unwind)]
+pub fn merge_shards(directory: String, options: String) -> Result<String> {
+    answer(readyproof_project::merge_shards(Path::new(&directory), parse("options", &options).map_err(thrown)?))
 }
 
 #[napi]

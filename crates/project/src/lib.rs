@@ -29,6 +29,7 @@ mod scenario_state;
 mod scratchpad;
 mod state;
 mod status;
+mod trace;
 
 pub use error::{Error, ProjectErrorCode};
 pub use evidence_init::{EvidenceInitOptions, EvidenceInitResult, init_evidence};
@@ -39,6 +40,7 @@ pub use job::{
 };
 pub use preview::Preview;
 pub use project::Project;
+pub use report::{MergeOptions, MergedRun, merge_shards};
 pub use requirements::Requirements;
 pub use scratchpad::Scratchpad;
 pub use status::ProjectStatus;

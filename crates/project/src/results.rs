@@ -3,32 +3,29 @@
 //! A scenario has a folder of its own, so shards that share a checkout do not meet, and nothing
 //! piles up. These files decide nothing; readiness comes from the scratchpad alone.
 
-use std::{
-    fmt, fs,
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{fmt, fs, io::Write, path::PathBuf};
 
 use jiff::Timestamp;
-use readyproof_files::{StateFolder, create_private_folder, open_private, read_at_most};
+use readyproof_files::{StateFolder, read_at_most};
 use readyproof_readiness::ReviewId;
-use readyproof_runner::{AttemptReport, Event, EvidenceRecord, Listener, TestStatus};
+use readyproof_runner::{AttemptReport, Event, EvidenceRecord, Listener, TaskPacket, TestStatus};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use ts_rs::TS;
 
 use crate::{
-    error::{Error, Result},
+    error::Result,
     inputs::Inputs,
-    state::{file_name_for, remove},
+    state::{file_name_for, open_in_folder, remove, write_unsynced},
 };
 
 const RESULT_FILE: &str = "result.json";
+const TRACE_EXTENSION: &str = "jsonl";
 const MAX_RESULT_MEBIBYTES: u64 = 64;
 /// SVG is left out, since it can hold a script.
 const IMAGE_TYPES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
 
 /// One scenario in one run.
-#[derive(Deserialize, Serialize, TS)]
+#[derive(Clone, Deserialize, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ScenarioRun {
     pub test_id: String,
@@ -45,6 +42,20 @@ pub struct ScenarioRun {
     /// What else went wrong: with its cleanup, or with the run that it was part of.
     pub problems: Vec<String>,
     pub attempts: Vec<AttemptReport>,
+}
+
+impl ScenarioRun {
+    /// The index of the attempt whose verdicts are the scenario's. Those after it only test its pass.
+    pub(crate) fn deciding_attempt(&self) -> Option<usize> {
+        let is_follow_up =
+            |attempt: &AttemptReport| attempt.worker.as_ref().is_some_and(|it| it.purpose.is_follow_up());
+        self.attempts.iter().rposition(|attempt| !is_follow_up(attempt))
+    }
+
+    /// Whether someone should look at it, even if it passed.
+    pub(crate) fn went_wrong(&self) -> bool {
+        self.status != ScenarioStatus::Passed || self.flaky || !self.problems.is_empty()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, TS)]
@@ -111,7 +122,7 @@ impl Results {
     /// Not synced: a result that is cut short does not parse, and counts as absent.
     pub fn save(&self, test_id: &str, result: &impl Serialize) -> Result<()> {
         let json = serde_json::to_vec(result).expect("a result has only string keys");
-        self.write(test_id, RESULT_FILE, &json).map_err(Error::writing(&self.folder(test_id)))
+        write_unsynced(&self.folder(test_id).join(RESULT_FILE), &json)
     }
 
     pub fn load<T: DeserializeOwned>(&self, test_id: &str) -> Option<T> {
@@ -124,12 +135,33 @@ impl Results {
         is_image(record).then(|| self.folder(test_id).join(record.sha256.to_string()))
     }
 
-    fn write(&self, test_id: &str, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let folder = self.folder(test_id);
-        create_private_folder(&folder)?;
-        let mut file = open_private(&folder.join(name))?;
-        file.set_len(0)?;
-        file.write_all(bytes)
+    /// A page does without an image that could not be kept.
+    pub fn keep_image(&self, test_id: &str, record: &EvidenceRecord, bytes: &[u8]) {
+        if let Some(path) = self.image_path(test_id, record) {
+            write_unsynced(&path, bytes).ok();
+        }
+    }
+
+    /// A trace decides nothing, so a run goes on without one that could not be written.
+    pub fn add_to_trace(&self, packet: &TaskPacket, lines: &str) {
+        let file = open_in_folder(&self.trace_path(&packet.test_id, &packet.attempt_id));
+        file.and_then(|mut file| file.write_all(lines.as_bytes())).ok();
+    }
+
+    pub fn has_trace(&self, test_id: &str, attempt_id: &str) -> bool {
+        self.trace_path(test_id, attempt_id).exists()
+    }
+
+    /// The text of each attempt's trace, in no order.
+    pub fn traces(&self, test_id: &str) -> Vec<String> {
+        let paths = fs::read_dir(self.folder(test_id)).into_iter().flatten().flatten().map(|entry| entry.path());
+        let traces = paths.filter(|path| path.extension().is_some_and(|extension| extension == TRACE_EXTENSION));
+        let texts = traces.filter_map(|path| read_at_most(&path, MAX_RESULT_MEBIBYTES).ok());
+        texts.map(|(bytes, _)| String::from_utf8_lossy(&bytes).into()).collect()
+    }
+
+    fn trace_path(&self, test_id: &str, attempt_id: &str) -> PathBuf {
+        self.folder(test_id).join(file_name_for(attempt_id)).with_extension(TRACE_EXTENSION)
     }
 
     fn folder(&self, test_id: &str) -> PathBuf {
@@ -139,11 +171,8 @@ impl Results {
 
 impl Listener for Results {
     fn on_event(&self, event: Event) {
-        if let Event::EvidenceCaptured { packet, record, bytes } = event
-            && is_image(record)
-        {
-            // The report does without an image that could not be kept.
-            self.write(&packet.test_id, &record.sha256.to_string(), bytes).ok();
+        if let Event::EvidenceCaptured { packet, record, bytes } = event {
+            self.keep_image(&packet.test_id, record, bytes);
         }
     }
 }

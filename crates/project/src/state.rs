@@ -2,11 +2,11 @@
 
 use std::{
     fs::File,
-    io,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
-use readyproof_files::{Readers, StateFolder, open_private, write_whole};
+use readyproof_files::{Readers, StateFolder, create_private_folder, open_private, write_whole};
 use readyproof_json::Digest;
 
 use crate::error::{Error, Result};
@@ -28,6 +28,22 @@ pub fn file_name_for(text: &str) -> String {
 
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     write_whole(path, bytes, Readers::Owner).map_err(Error::writing(path))
+}
+
+/// For what is written often, and can be made again.
+pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let mut file = open_in_folder(path)?;
+        file.set_len(0)?;
+        file.write_all(bytes)
+    };
+    write().map_err(Error::writing(path))
+}
+
+/// For appending. The file and its folder are made private if they have to be made.
+pub fn open_in_folder(path: &Path) -> io::Result<File> {
+    create_private_folder(path.parent().unwrap_or(path))?;
+    open_private(path)
 }
 
 /// Passes over what is not there.

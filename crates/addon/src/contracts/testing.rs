@@ -3,8 +3,8 @@
 use readyproof_catalog::{Catalog, Description, Settings};
 use readyproof_json::MisuseCode;
 use readyproof_project::{
-    HostPlan, JobFiles, Preview, ProjectErrorCode, ProjectRun, ProjectStatus, ProjectSweep, Requirements, Scratchpad,
-    Selection,
+    HostPlan, JobFiles, MergeOptions, MergedRun, Preview, ProjectErrorCode, ProjectRun, ProjectStatus, ProjectSweep,
+    Requirements, Scratchpad, Selection,
 };
 use readyproof_readiness::Request;
 use readyproof_runner::{RunReport, RuntimeDeclaration};
@@ -32,4 +32,6 @@ pub fn types(declarations: &mut impl TypeVisitor) {
     declarations.visit::<JobFiles>();
     declarations.visit::<ProjectRun>();
     declarations.visit::<ProjectSweep>();
+    declarations.visit::<MergeOptions>();
+    declarations.visit::<MergedRun>();
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use readyproof_readiness::{ScenarioReview, Status};
 use readyproof_report::{Case, CaseStatus};
+use readyproof_runner::Verdict;
 
 use crate::results::{ScenarioRun, ScenarioStatus, ScenarioVerification};
 
@@ -19,13 +20,13 @@ pub(super) fn verified_case(batch: &str, review: &ScenarioReview, verification: 
     }
 }
 
-pub(super) fn run_case(run: &ScenarioRun) -> Case {
+pub fn run_case(run: &ScenarioRun) -> Case {
     let unmet = unmet_expectations(run);
     let mut message = format!("{}: {}", run.status, run.message.as_deref().unwrap_or_default());
     if let Some(first) = unmet.first() {
         message = format!("{message}; {first}");
     }
-    let mut details = [unmet, run.problems.clone()].concat();
+    let mut details = [unmet, failed_checks(run), run.problems.clone()].concat();
     for worker in run.attempts.iter().filter_map(|attempt| attempt.worker.as_ref()) {
         if let Some(summary) = &worker.summary {
             details.push(format!("worker-reported: {summary}"));
@@ -46,7 +47,7 @@ pub(super) fn run_case(run: &ScenarioRun) -> Case {
 }
 
 /// What spoils the whole run is a case of its own, so that a CI service shows it.
-pub(super) fn problem_case(problem: &str) -> Case {
+pub fn problem_case(problem: &str) -> Case {
     Case {
         suite: "run".into(),
         name: problem.into(),
@@ -57,14 +58,23 @@ pub(super) fn problem_case(problem: &str) -> Case {
     }
 }
 
-/// A line for each, by the last attempt's verdicts.
 fn unmet_expectations(run: &ScenarioRun) -> Vec<String> {
-    let Some(worker) = run.attempts.last().and_then(|attempt| attempt.worker.as_ref()) else { return Vec::new() };
+    let line = |(number, verdict): (_, &Verdict)| format!("expectation {number} was not met: {}", verdict.expectation);
+    unmet_verdicts(run).map(line).collect()
+}
+
+fn failed_checks(run: &ScenarioRun) -> Vec<String> {
     let mut lines = Vec::new();
-    for (number, verdict) in (1..).zip(&worker.verdicts) {
-        if !verdict.passed {
-            lines.push(format!("expectation {number} was not met: {}", verdict.expectation));
+    for (number, verdict) in unmet_verdicts(run) {
+        for check in verdict.checks.iter().filter(|check| !check.held) {
+            lines.push(format!("a check of expectation {number} did not hold: {}; seen: {}", check.check, check.seen));
         }
     }
     lines
+}
+
+/// Each with its expectation's number.
+fn unmet_verdicts(run: &ScenarioRun) -> impl Iterator<Item = (usize, &Verdict)> {
+    let worker = run.deciding_attempt().and_then(|index| run.attempts[index].worker.as_ref());
+    (1..).zip(worker.into_iter().flat_map(|worker| &worker.verdicts)).filter(|(_, verdict)| !verdict.passed)
 }

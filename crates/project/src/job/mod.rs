@@ -37,9 +37,14 @@ pub use self::{
     sweep::ProjectSweep,
 };
 use self::{context::JobContext, run::PlannedRun, sweep::PlannedSweep, verify::PlannedVerification};
+pub(crate) use self::{
+    junit::{problem_case, run_case},
+    selection::Shard,
+};
 use crate::{
     error::{Error, Result},
     project::Project,
+    report::ShardFile,
     state::{remove, write_private},
     status::ProjectStatus,
 };
@@ -89,6 +94,7 @@ pub struct Job {
     chromium: Option<Arc<ChromiumRuntime>>,
     workers: Workers,
     files: JobFiles,
+    shard_file: Option<ShardFile>,
     log: PrivateLog,
     work: Work,
 }
@@ -104,6 +110,10 @@ pub struct JobFiles {
     /// The private log.
     log: PathBuf,
     junit: PathBuf,
+    /// What a shard of a run leaves for `readyproof merge`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    shard: Option<PathBuf>,
     /// How many things that needs made may have been left behind, by this run or by earlier ones.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
@@ -138,6 +148,10 @@ impl Job {
         let junit = junit.unwrap_or_else(|| project.state.path(format!("{command}{}.xml", select.shard_suffix())));
         // Whatever happens from here on, a CI service must not pick up the last one.
         remove(&junit, |path| fs::remove_file(path))?;
+        let shard_file = match command {
+            Command::Run => ShardFile::prepare(&project, batch.as_deref(), &select)?,
+            _ => None,
+        };
         let network = project.job_network()?;
         let chromium = project.new_chromium(&network, headed)?;
         let work = match command {
@@ -155,7 +169,13 @@ impl Job {
             network,
             chromium,
             workers,
-            files: JobFiles { log: log_path, junit, owed: None },
+            files: JobFiles {
+                log: log_path,
+                junit,
+                shard: shard_file.as_ref().map(|file| file.path.clone()),
+                owed: None,
+            },
+            shard_file,
             log,
             work,
         })
@@ -205,6 +225,9 @@ impl Job {
             }
             Work::Run(planned) => {
                 let run = planned.perform(context).await?;
+                if let Some(file) = &self.shard_file {
+                    file.write(&self.project, &run)?;
+                }
                 let junit = readyproof_report::junit("readyproof run (worker-reported)", run.junit_cases());
                 (JobOutcome::Ran(run), junit)
             }

@@ -26,6 +26,7 @@ use crate::{
     results::{Results, ScenarioRun, ScenarioStatus},
     scratchpad::Reader,
     status::ExitCode,
+    trace::Tracer,
 };
 
 /// How many of the run's problems each scenario's result repeats.
@@ -36,9 +37,9 @@ const PROBLEMS_PER_SCENARIO: usize = 5;
 pub struct ProjectRun {
     run_id: String,
     outcomes: OutcomeSource,
-    scenarios: Vec<ScenarioRun>,
+    pub(crate) scenarios: Vec<ScenarioRun>,
     /// Failed run hooks, section hooks, cleanup or delivery, unknown outcomes, and cancellation.
-    problems: Vec<String>,
+    pub(crate) problems: Vec<String>,
     /// With an `evidence` block, the run's record. It has no receipt while it is in the outbox.
     record: Option<Filed>,
     #[ts(type = "0 | 1 | 3")]
@@ -111,7 +112,8 @@ impl PlannedRun {
         let started_at = Timestamp::now();
         let needs = context.needs_host(context.imported.prober);
         let host = needs.as_ref().map_or(context.host, |needs| needs as &dyn Host);
-        let report = self.execute(context, host, &run_id, gate.as_ref(), &results).await;
+        let tracer = Tracer::new(&results, project.redactor(), needs.as_ref());
+        let report = self.execute(context, host, &run_id, gate.as_ref(), [&results, &tracer]).await;
 
         let mut problems = problems_of(&report);
         problems.extend(needs.iter().flat_map(|needs| needs.run.left_behind()));
@@ -145,7 +147,7 @@ impl PlannedRun {
         host: &dyn Host,
         run_id: &str,
         gate: Option<&GatedRun>,
-        results: &Results,
+        keepers: [&dyn Listener; 2],
     ) -> RunReport {
         let project = context.project;
         let progress = Progress::of_run(&context.imported.progress, self.selected.len());
@@ -156,7 +158,8 @@ impl PlannedRun {
                 None => _ = ready.insert(&each.readiness.test_id),
             }
         }
-        let mut listeners: Vec<&dyn Listener> = vec![results, &progress];
+        let mut listeners: Vec<&dyn Listener> = keepers.into();
+        listeners.push(&progress);
         if let Some(gate) = gate {
             listeners.push(gate);
         }
@@ -175,6 +178,10 @@ impl PlannedRun {
 }
 
 impl ProjectRun {
+    pub(crate) fn is_fine(&self) -> bool {
+        matches!(self.exit_code, ExitCode::Fine)
+    }
+
     pub(super) fn junit_cases(&self) -> impl Iterator<Item = Case> {
         self.scenarios.iter().map(run_case).chain(self.problems.iter().map(|problem| problem_case(problem)))
     }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A scenario must match one value of each list that is given.
-#[derive(Default, Deserialize, TS)]
+#[derive(Clone, Default, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Selection {
@@ -28,9 +28,9 @@ pub struct Selection {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "String")]
-struct Shard {
-    number: usize,
-    count: usize,
+pub struct Shard {
+    pub number: usize,
+    pub count: usize,
 }
 
 impl TryFrom<String> for Shard {
@@ -71,6 +71,14 @@ impl<'p> Candidate<'p> {
 }
 
 impl Selection {
+    pub(crate) fn shard(&self) -> Option<Shard> {
+        self.shard
+    }
+
+    pub(crate) fn of_all_shards(&self) -> Self {
+        Self { shard: None, ..self.clone() }
+    }
+
     pub(crate) fn shard_suffix(&self) -> String {
         self.shard.map(|Shard { number, count }| format!("-{number}-of-{count}")).unwrap_or_default()
     }

@@ -21,6 +21,7 @@ use crate::{
     scratchpad::{ApprovalRecord, VerificationRecord, Writer},
     state::lock_file,
     status::{ProjectStatus, latest_approval},
+    trace::Tracer,
 };
 
 /// A save waits for the disk, so saves are spaced by this many times their own length.
@@ -95,13 +96,14 @@ impl PlannedVerification {
                 Some(needs) => (needs, needs),
                 None => (context.host, &written),
             };
+            let tracer = Tracer::new(&results, project.redactor(), needs.as_ref());
             let setup = RunSetup {
                 run_id: &new_id(),
                 host,
                 workers: context.workers,
                 cancellation: &context.imported.cancellation,
                 gate: None,
-                listeners: &[&results, &progress],
+                listeners: &[&results, &tracer, &progress],
                 redact: &|text| project.redact(text),
             };
             let approval = &group.approval_of(batch)?;

@@ -16,6 +16,7 @@ use ts_rs::TS;
 use url::Url;
 
 use crate::{
+    activity::Recorder,
     connection::{CallError, Connection},
     downloads::Downloads,
     error::{Error, Result},
@@ -31,6 +32,8 @@ pub struct Context {
     pub refused: RefusedOrigins,
     pub downloads: Downloads,
     pub happenings: Happenings,
+    /// Set if its attempt keeps a trace.
+    pub(crate) recorder: std::sync::OnceLock<Recorder>,
     /// Held while a snapshot is taken, since it gives out numbers.
     pub reading: tokio::sync::Mutex<Reading>,
     pub connection: Arc<Connection>,
@@ -104,6 +107,7 @@ impl Context {
             refused,
             downloads,
             happenings: Happenings::default(),
+            recorder: Default::default(),
             reading: Default::default(),
             connection,
             changed: Notify::new(),

@@ -3,6 +3,7 @@
 //! Commands and key definitions are chromiumoxide's. Its `Browser` is not used, because that needs
 //! a debugging port, and any local user can reach a port. The commands go over a private pipe.
 
+mod activity;
 mod browser;
 mod connection;
 mod context;
@@ -24,6 +25,7 @@ mod tabs;
 mod traffic;
 mod trust;
 
+pub use activity::{Activity, ActivityKind, ActivityLog, Picture, epoch_ms};
 pub use context::Cookie;
 pub use error::{Error, ErrorCode};
 pub use executable::find_chromium;

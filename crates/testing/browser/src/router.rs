@@ -108,6 +108,9 @@ impl Router {
             connection.notify(session, page::SetInterceptFileChooserDialogParams::new(true));
             connection.notify(session, auto_attach());
             context.settings.prepare_target(connection, &session_id, kind);
+            if let Some(recorder) = context.recorder.get() {
+                recorder.prepare_target(connection, &session_id);
+            }
         }
         connection.notify(session, RunIfWaitingForDebuggerParams {});
     }
@@ -124,7 +127,12 @@ impl Router {
     fn forward(&self, connection: &Connection, event: &Event) {
         let Some(session) = event.session else { return };
         let Some(context) = self.find(Some(session)) else { return };
+        if let Some(recorder) = context.recorder.get() {
+            recorder.observe(event);
+        }
         match event.method {
+            // Waking every waiting call for these would let a page that logs a lot keep us busy.
+            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" => {}
             // An open dialog would stall every call to its page.
             "Page.javascriptDialogOpening" => {
                 let dialog = event.params::<Dialog>();

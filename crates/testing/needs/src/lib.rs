@@ -10,6 +10,7 @@ mod health;
 mod host;
 mod run;
 mod supply;
+mod trace;
 mod watch;
 mod worker;
 

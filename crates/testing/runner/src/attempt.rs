@@ -66,6 +66,7 @@ impl Attempt<'_> {
         }
         // A fault is the root of whatever failed with it, even of a failure that the worker reported.
         let cause_before_cleanup = fault().or(own_cause);
+        run.events.show_failure(&self.record.packet, cause_before_cleanup.as_ref()).await;
 
         self.clean_up().await;
         let cause_in_cleanup = fault().or(self.record.cleanup_failures.first().cloned());
@@ -81,6 +82,7 @@ impl Attempt<'_> {
         let cause = match opened.and_then(|opened| self.attest(opened)) {
             Ok(session) => {
                 self.record.packet.session = Some(session);
+                self.run.events.emit(Event::ContextOpened { packet: &self.record.packet });
                 return Ok(());
             }
             Err(cause) => cause,
@@ -153,6 +155,7 @@ impl Attempt<'_> {
                 if cause.is_hook_timeout() {
                     self.record.is_outcome_known = false;
                 }
+                self.run.events.show_failure(&self.record.packet, Some(&cause)).await;
                 self.record.cleanup_failures.push(cause);
             }
         }

@@ -1,5 +1,6 @@
 //! The one ordered stream in which a run tells what it does.
 
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use readyproof_catalog::{PlannedHook, PlannedTest};
 
@@ -32,6 +33,10 @@ pub enum Event<'e> {
         cause: Option<&'e Cause>,
     },
     AttemptStarted {
+        packet: &'e TaskPacket,
+    },
+    /// The attempt's own context has been attested, and nothing has used it yet.
+    ContextOpened {
         packet: &'e TaskPacket,
     },
     ProbeStarted {
@@ -84,6 +89,11 @@ pub enum Event<'e> {
 /// It is called while the run waits, so it must be quick.
 pub trait Listener: Sync {
     fn on_event(&self, event: Event);
+
+    /// Something in the attempt has just failed, and its cleanup waits for a look at what is there. It sets its own deadline.
+    fn on_failure<'a>(&'a self, _packet: &'a TaskPacket) -> BoxFuture<'a, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// Gives each event to every listener before the next one, so that all see the same order.
@@ -95,6 +105,16 @@ pub(crate) struct Events<'l> {
 impl<'l> Events<'l> {
     pub fn new(listeners: Vec<&'l dyn Listener>) -> Self {
         Self { listeners, emitting: Mutex::new(()) }
+    }
+
+    /// An interruption is no failure, and whoever asked for it is waiting.
+    pub async fn show_failure(&self, packet: &TaskPacket, cause: Option<&Cause>) {
+        if matches!(cause, None | Some(Cause::Interrupted(_))) {
+            return;
+        }
+        for listener in &self.listeners {
+            listener.on_failure(packet).await;
+        }
     }
 
     pub fn emit(&self, event: Event) {

@@ -39,6 +39,7 @@ pub use self::{
     visit::{Content, Form, FormField, Look, Visit},
 };
 use crate::{
+    activity::epoch_ms,
     context::{Context, Cookie},
     error::Result,
     open_contexts::find_context,
@@ -66,6 +67,16 @@ impl Page {
     pub async fn perform(&self, step: &Step) -> Result<Output> {
         let call = self.new_call();
         call.within_deadline(call.perform(step)).await
+    }
+
+    /// The same step, taken by the host's own code, which a trace would otherwise know nothing of.
+    pub async fn perform_for_host(&self, step: &Step) -> Result<Output> {
+        let started_at = epoch_ms();
+        let performed = self.perform(step).await;
+        if let Some(recorder) = self.context.recorder.get() {
+            recorder.add_step(step, started_at, performed.as_ref().err().map(|error| error.code));
+        }
+        performed
     }
 
     /// The same step, with a reply for a model: an action says what happened, and a long text comes in parts.

@@ -158,7 +158,9 @@ impl Drop for Visit {
         let session = Some(self.tab.session.as_str());
         let script = page::RemoveScriptToEvaluateOnNewDocumentParams::new(self.timers_script.clone());
         self.context.connection.notify(session, script);
-        self.context.connection.notify(session, network::DisableParams {});
+        if self.context.recorder.get().is_none() {
+            self.context.connection.notify(session, network::DisableParams {});
+        }
         self.context.update_tabs(|tabs| {
             tabs.traffic.remove(&self.tab.session);
             tabs.watched_sessions.remove(&self.tab.session);

@@ -1,7 +1,7 @@
 //! `http` steps: where they go, and with whose credentials.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use readyproof_browser::{Page, PageAddress, TabChoice};
+use readyproof_browser::{Activity, ActivityKind, Page, PageAddress, TabChoice};
 use readyproof_files::server_of;
 use readyproof_worker::{Finding, HttpCheck};
 use tokio::time;
@@ -25,7 +25,11 @@ impl Scope {
 impl Work<'_> {
     pub(super) async fn send(&self, check: &HttpCheck, by: Option<&str>) -> Result<Reading, Miss> {
         let check = self.addressed(check.clone(), by).await?;
+        let text = format!("{} {}", check.method(), check.url);
+        let request = Activity::new(ActivityKind::Request, by.unwrap_or(self.need), text);
         let exchanged = time::timeout(CALL_TIMEOUT, check.exchange(&self.scope.setting.network)).await;
+        let status = exchanged.iter().flatten().next().map(|answer| answer.status);
+        self.scope.activity.add(Activity { status, ..request });
         let late = |_| format!("no answer came within {} seconds", CALL_TIMEOUT.as_secs());
         let answer = exchanged.map_err(late)?.map_err(|unanswered| unanswered.reason)?;
         let finding = check.judge(&answer);

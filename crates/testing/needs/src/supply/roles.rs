@@ -82,12 +82,19 @@ impl Scope {
         if let Some(watches) = self.watches.lock().upgrade() {
             watches.add(watch_context(&opened.context_id));
         }
+        if self.packet.is_some() {
+            self.activity.follow(&opened.context_id, role);
+        }
         self.contexts.lock().insert(role.into(), opened.context_id.clone());
         Ok(opened.context_id)
     }
 
     pub fn known_context(&self, role: &str) -> Option<String> {
         self.contexts.lock().get(role).cloned()
+    }
+
+    pub fn role_in(&self, context_id: &str) -> Option<String> {
+        self.contexts.lock().iter().find(|(_, id)| *id == context_id).map(|(role, _)| role.clone())
     }
 
     /// Those that the scope opened. The runner closes its own.

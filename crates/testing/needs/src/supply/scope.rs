@@ -7,7 +7,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use readyproof_browser::SignedInState;
+use readyproof_browser::{ActivityLog, SignedInState};
 use readyproof_exec::{TempDir, private_folder};
 use readyproof_json::Digest;
 use readyproof_runner::{ContextWatch, TaskPacket, new_id};
@@ -41,6 +41,8 @@ pub struct Scope {
     pub(super) work_folder: Mutex<Option<TempDir>>,
     /// The runner holds it for as long as the attempt lasts.
     pub(super) watches: Mutex<Weak<Watches>>,
+    /// For the attempt's trace.
+    pub activity: Arc<ActivityLog>,
 }
 
 /// With its state, if that is to be copied into other contexts.
@@ -83,6 +85,7 @@ impl Scope {
             opening: Default::default(),
             work_folder: Mutex::default(),
             watches: Mutex::default(),
+            activity: Arc::default(),
         }
     }
 

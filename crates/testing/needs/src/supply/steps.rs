@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use futures::{FutureExt, future::BoxFuture};
+use readyproof_browser::{Activity, ActivityKind};
 use readyproof_redact::is_secret_name;
 use readyproof_runner::CallFailure;
 use tokio::time::{self, Instant};
@@ -124,7 +125,11 @@ impl<'w> Work<'w> {
     }
 
     async fn perform(&self, action: &Action) -> Result<Reading, Miss> {
-        self.perform_filled(&self.filled(action)?).await
+        let step = Activity::new(ActivityKind::Step, self.need, format!("{}: {action}", self.part));
+        let performed = async { self.perform_filled(&self.filled(action)?).await }.await;
+        let problem = performed.as_ref().err().map(|miss| miss.reason.clone());
+        self.scope.activity.add(Activity { problem, ..step });
+        performed
     }
 
     /// A step that only reads is tried until the need's timeout.

@@ -69,6 +69,11 @@ impl Scope {
         self.setting.redactor.with_secrets(self.secrets()).redact(text)
     }
 
+    /// A page can show a secret of a need that another scenario had made for the whole run.
+    pub fn secrets_with_the_runs(&self) -> Vec<String> {
+        [self.secrets(), self.run.as_ref().map(|run| run.secrets()).unwrap_or_default()].concat()
+    }
+
     pub fn secrets(&self) -> Vec<String> {
         let needs: Vec<_> = self.instances.lock().keys().cloned().collect();
         let mut secrets = Vec::new();

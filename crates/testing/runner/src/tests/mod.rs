@@ -100,6 +100,7 @@ impl Listener for Transcript {
             Event::HookStarted { hook, packet, .. } => ("hook(", hook.id, packet.map(|packet| &*packet.test_id)),
             Event::HookEnded { hook, packet, .. } => (")hook", hook.id, packet.map(|packet| &*packet.test_id)),
             Event::AttemptStarted { packet } => of_test("attempt(", &packet.test_id),
+            Event::ContextOpened { packet } => of_test("context", &packet.test_id),
             Event::AttemptEnded { attempt } => of_test(")attempt", &attempt.packet.test_id),
             Event::ProbeStarted { packet, .. } => of_test("probe(", &packet.test_id),
             Event::ProbeEnded { packet, .. } => of_test(")probe", &packet.test_id),
