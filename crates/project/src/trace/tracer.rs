@@ -55,7 +55,8 @@ impl<'t> Tracer<'t> {
     fn end_call(&self, packet: &TaskPacket, kind: Kind, text: String, cause: Option<&Cause>) {
         let now = epoch_ms();
         let started_at = self.calls.lock().remove(&packet.attempt_id).unwrap_or(now);
-        let (duration_ms, problem) = (now.saturating_sub(started_at), cause.map(Cause::to_string));
+        let duration_ms = now.saturating_sub(started_at);
+        let problem = cause.map(|cause| hide(&self.redactor(packet), &cause.to_string()));
         self.add(packet, Entry { duration_ms, problem, ..Entry::new(kind, started_at, text) });
     }
 
@@ -109,7 +110,7 @@ impl<'t> Tracer<'t> {
             started_at,
             duration_ms: attempt.duration.as_millis() as u64,
             status: Status::of(attempt.cause.as_ref()),
-            message: attempt.cause.as_ref().map(Cause::to_string),
+            message: attempt.cause.as_ref().map(|cause| hide(&redactor, &cause.to_string())),
             purpose: attempt.worker.as_ref().map(|worker| worker.purpose),
             left_out,
         };

@@ -11,6 +11,7 @@ pub(super) struct OpenRequest {
     pub activity: Activity,
     /// A page has dozens of these, so one is kept only if it fails or hangs.
     is_asset: bool,
+    timestamp: f64,
 }
 
 /// The fields in use, of every kind of event that is followed.
@@ -18,6 +19,10 @@ pub(super) struct OpenRequest {
 #[serde(rename_all = "camelCase")]
 struct NetworkEvent {
     request_id: String,
+    /// Seconds on the browser's own clock. Events can reach us late, and in bunches.
+    timestamp: f64,
+    /// Seconds since the epoch.
+    wall_time: Option<f64>,
     loader_id: Option<String>,
     r#type: Option<String>,
     request: Option<Request>,
@@ -109,7 +114,9 @@ impl Recorder {
     /// A redirect ends a request and starts another under the same id.
     fn follow_request(&self, details: NetworkEvent) {
         let mut state = self.log.0.lock();
-        if let Some(OpenRequest { mut activity, is_asset }) = state.open_requests.remove(&details.request_id) {
+        if let Some(OpenRequest { mut activity, is_asset, timestamp }) = state.open_requests.remove(&details.request_id)
+        {
+            activity.duration_ms = ((details.timestamp - timestamp) * 1000.0) as u64;
             activity.status = details.response.or(details.redirect_response).map(|response| response.status);
             activity.problem = details.error_text.filter(|_| !details.canceled);
             let has_failed = activity.problem.is_some() || activity.status.is_some_and(|status| status >= 400);
@@ -128,8 +135,13 @@ impl Recorder {
             return;
         }
         let is_asset = matches!(details.r#type.as_deref(), Some("Script" | "Stylesheet" | "Image" | "Font" | "Media"));
-        let activity = Activity::new(ActivityKind::Request, &self.role, format!("{method} {url}"));
-        state.open_requests.insert(details.request_id, OpenRequest { activity, is_asset });
+        let mut activity = Activity::new(ActivityKind::Request, &self.role, format!("{method} {url}"));
+        if let Some(seconds) = details.wall_time {
+            activity.started_at = (seconds * 1000.0) as u64;
+        }
+        state
+            .open_requests
+            .insert(details.request_id, OpenRequest { activity, is_asset, timestamp: details.timestamp });
     }
 }
 

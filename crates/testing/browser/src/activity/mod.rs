@@ -24,6 +24,8 @@ use crate::{error::ErrorCode, open_contexts::find_context};
 const MAX_OF_A_KIND: usize = 300;
 /// A longer text is left out whole. Cutting it could leave half a secret, which no redactor would find.
 const MAX_TEXT_BYTES: usize = 8192;
+/// What comes again at least this often is a poll or a flood, and is counted in one entry.
+const REPEAT_INTERVAL_MS: u64 = 200;
 
 #[derive(Default)]
 pub struct ActivityLog(Mutex<State>);
@@ -86,8 +88,14 @@ impl Activity {
         }
     }
 
-    fn repeats(&self, other: &Self) -> bool {
-        (&self.by, &self.text, self.status, &self.problem) == (&other.by, &other.text, other.status, &other.problem)
+    fn ended_now(self) -> Self {
+        Self { duration_ms: epoch_ms().saturating_sub(self.started_at), ..self }
+    }
+
+    fn is_repeated_by(&self, next: &Self) -> bool {
+        let is_alike = (&self.by, &self.text, self.status) == (&next.by, &next.text, next.status);
+        let is_soon = next.started_at <= self.started_at + u64::from(self.times) * REPEAT_INTERVAL_MS;
+        self.kind != ActivityKind::Step && is_alike && self.problem == next.problem && is_soon
     }
 }
 
@@ -102,14 +110,14 @@ impl ActivityLog {
 
     /// Adds what has just ended.
     pub fn add(&self, activity: Activity) {
-        self.0.lock().add(activity);
+        self.0.lock().add(activity.ended_now());
     }
 
     /// Empties the log. Also gives how many it had no room for.
     pub fn take(&self) -> (Vec<Activity>, usize) {
         let mut state = mem::take(&mut *self.0.lock());
         for request in mem::take(&mut state.open_requests).into_values() {
-            state.add(request.activity);
+            state.add(request.activity.ended_now());
         }
         (state.kept.into_values().flatten().collect(), state.left_out)
     }
@@ -117,12 +125,10 @@ impl ActivityLog {
 
 impl State {
     fn add(&mut self, mut activity: Activity) {
-        activity.duration_ms = epoch_ms().saturating_sub(activity.started_at);
         activity.problem = activity.problem.map(within_limit);
         let kept = self.kept.entry(activity.kind).or_default();
         if let Some(last) = kept.back_mut()
-            && activity.kind != ActivityKind::Step
-            && last.repeats(&activity)
+            && last.is_repeated_by(&activity)
         {
             last.times = last.times.saturating_add(1);
             return;
