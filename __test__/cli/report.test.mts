@@ -154,7 +154,7 @@ test('shards from different folders merge, and only the whole of one run gives 0
 
   merging.write('cut', merging.read('second').slice(0, -9));
   const { code, error } = await merging.json('merge', 'first', 'cut');
-  assert.deepEqual([code, /^cut: this is not a whole file/.test(error.message)], [2, true]);
+  assert.deepEqual([code, error.message.startsWith('cut: this is not a whole file')], [2, true]);
   assert.deepEqual([failed.junit, failed.report].map(existsSync), [false, false]);
 });
 

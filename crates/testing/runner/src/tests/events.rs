@@ -18,8 +18,9 @@ fn a_run_tells_of_everything_in_order() {
     let told: Vec<_> = seen.iter().map(|event| format!("{} {}", event.kind, event.subject)).collect();
     assert_eq!(
         told.join(", "),
-        "run( , hook( +run, )hook +run, section( s, attempt( a, hook( +each, )hook +each, evidence a, cleanup( a, \
-         hook( -each, )hook -each, )cleanup a, )attempt a, test a, )section s, hook( -run, )hook -run, checked a, )run "
+        "run( , hook( +run, )hook +run, section( s, attempt( a, context a, hook( +each, )hook +each, evidence a, \
+         cleanup( a, hook( -each, )hook -each, )cleanup a, )attempt a, test a, )section s, hook( -run, )hook -run, \
+         checked a, )run "
     );
 }
 
