@@ -32,6 +32,7 @@ use crate::{
     results::{Results, ScenarioRun, ScenarioStatus},
     scratchpad::Reader,
     status::ExitCode,
+    trace::Tracer,
 };
 
 /// How many of the run's problems each scenario's result repeats.
@@ -42,9 +43,9 @@ const PROBLEMS_PER_SCENARIO: usize = 5;
 pub struct ProjectRun {
     run_id: String,
     outcomes: OutcomeSource,
-    scenarios: Vec<ScenarioRun>,
+    pub(crate) scenarios: Vec<ScenarioRun>,
     /// Failed run hooks, section hooks, cleanup or delivery, unknown outcomes, and cancellation.
-    problems: Vec<String>,
+    pub(crate) problems: Vec<String>,
     /// With an `evidence` block, the run's record. It has no receipt while it is in the outbox.
     record: Option<Filed>,
     #[ts(type = "0 | 1 | 3")]
@@ -128,7 +129,8 @@ impl PlannedRun {
         };
         let results = Results::of_runs(&project.state);
         let started_at = Timestamp::now();
-        let report = self.execute(context, host, &run_id, gate.as_ref(), &results).await;
+        let tracer = Tracer::new(&results, project.redactor(), needs.as_ref());
+        let report = self.execute(context, host, &run_id, gate.as_ref(), [&results, &tracer]).await;
 
         let mut problems = problems_of(&report);
         problems.extend(needs.iter().flat_map(|needs| needs.run.left_behind()));
@@ -162,7 +164,7 @@ impl PlannedRun {
         host: &dyn Host,
         run_id: &str,
         gate: Option<&GatedRun>,
-        results: &Results,
+        keepers: [&dyn Listener; 2],
     ) -> RunReport {
         let project = context.project;
         let progress = Progress::of_run(&context.imported.progress, self.selected.len());
@@ -173,7 +175,8 @@ impl PlannedRun {
                 None => _ = ready.insert(&each.readiness.test_id),
             }
         }
-        let mut listeners: Vec<&dyn Listener> = vec![results, &progress];
+        let mut listeners: Vec<&dyn Listener> = keepers.into();
+        listeners.push(&progress);
         if let Some(gate) = gate {
             listeners.push(gate);
         }
@@ -197,6 +200,10 @@ impl ProjectRun {
             OutcomeSource::Checked => "readyproof run (checked)",
             OutcomeSource::WorkerReported => "readyproof run (worker-reported)",
         }
+    }
+
+    pub(crate) fn is_fine(&self) -> bool {
+        matches!(self.exit_code, ExitCode::Fine)
     }
 
     pub(super) fn junit_cases(&self) -> impl Iterator<Item = Case> {

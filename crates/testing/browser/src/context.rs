@@ -20,6 +20,7 @@ use ts_rs::TS;
 use url::Url;
 
 use crate::{
+    activity::Recorder,
     connection::{CallError, Connection},
     downloads::Downloads,
     error::{Error, Result},
@@ -37,6 +38,8 @@ pub struct Context {
     pub happenings: Happenings,
     /// Requests that could change anything are dropped.
     pub drops_changes: AtomicBool,
+    /// Set if its attempt keeps a trace.
+    pub(crate) recorder: std::sync::OnceLock<Recorder>,
     /// Held while a snapshot is taken, since it gives out numbers.
     pub reading: tokio::sync::Mutex<Reading>,
     pub connection: Arc<Connection>,
@@ -111,6 +114,7 @@ impl Context {
             downloads,
             happenings: Happenings::default(),
             drops_changes: AtomicBool::new(false),
+            recorder: Default::default(),
             reading: Default::default(),
             connection,
             changed: Notify::new(),

@@ -101,11 +101,12 @@ struct Written {
     api_url: Option<String>,
     env: Vec<String>,
     timeout_ms: Option<NonZeroU32>,
+    verdicts: Option<Verdicts>,
 }
 
 impl Written {
     fn settings(self) -> Result<WorkerSettings, &'static str> {
-        let Self { command, input, cwd, preset, model, api_url, mut env, timeout_ms } = self;
+        let Self { command, input, cwd, preset, model, api_url, mut env, timeout_ms, verdicts } = self;
         let (command, input) = if let Some(preset) = preset {
             if command.is_some() || input.is_some() || cwd.is_some() {
                 return Err("a worker's `preset` takes the place of `command`, `input` and `cwd`; remove those");
@@ -120,7 +121,7 @@ impl Written {
             }
             (command.ok_or("give the worker a `command` or a `preset`")?, input.unwrap_or_default())
         };
-        Ok(WorkerSettings { command, input, env, cwd, timeout_ms, preset })
+        Ok(WorkerSettings { command, input, env, cwd, timeout_ms, verdicts, preset })
     }
 }
 
