@@ -40,6 +40,8 @@ pub(super) struct Owed {
     pub base_url: String,
     /// Of the need and its parents. Their values are written out, so that they outlast a change to the project file.
     pub instances: BTreeMap<String, Instance>,
+    /// The page that showed the data, and so the only one that can show its absence.
+    pub seen_at: Option<String>,
 }
 
 pub struct Journal {
@@ -123,7 +125,8 @@ impl Scope {
             instances.insert(each.into(), instance);
         }
         let base_url = self.setting.base_url.to_string();
-        self.append(Line::Owed(Owed { scope: self.id.clone(), need: need.into(), base_url, instances })).await
+        let seen_at = self.progress(need).seen_at;
+        self.append(Line::Owed(Owed { scope: self.id.clone(), need: need.into(), base_url, instances, seen_at })).await
     }
 
     pub(super) async fn settle(&self, need: &str) -> Result<(), String> {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use readyproof_browser::{Error, ErrorCode, Output, Page, PageAddress, TabChoice};
 use readyproof_steps::Step;
+use url::Url;
 
 use super::steps::{Miss, MissKind, Reading, Work};
 use crate::declare::Part;
@@ -13,7 +14,7 @@ const ABSENCE_TIME: Duration = Duration::from_secs(1);
 
 impl Work<'_> {
     /// `None` is nobody: a context that has not signed in.
-    fn role_of<'a>(&'a self, by: Option<&'a str>) -> Option<&'a str> {
+    pub(super) fn role_of<'a>(&'a self, by: Option<&'a str>) -> Option<&'a str> {
         by.or(self.scope.setting.needs.default_role(self.need, self.part))
     }
 
@@ -41,11 +42,18 @@ impl Work<'_> {
         if is_check && self.seeks_absence {
             address.timeout = Some(ABSENCE_TIME);
         }
+        // The worker chooses the page on which a named tool types.
+        if matches!((self.part, step), (Part::Tool(_), Step::Fill { text, .. }) if scope.holds_secret(text)) {
+            address.origins_for_text = Some(scope.origins_of(self.need)?);
+        }
         let page = Page::at(address).map_err(failed)?;
         let performed = match step {
             Step::Navigate { url } => page.perform(&Step::Navigate { url: scope.setting.url(url)?.into() }).await,
             _ => page.perform(step).await,
         };
+        if let (Step::Navigate { url }, Ok(_), true) = (step, &performed, self.seeks_absence) {
+            self.require_arrival(&page, url).await?;
+        }
         if self.part == Part::Exists && step.reads_page() {
             self.judge_page(&page, performed.as_ref().err()).await?;
         }
@@ -59,12 +67,29 @@ impl Work<'_> {
         }
     }
 
+    /// If no page is known to have shown the data, only the one that was asked for can show its absence.
+    async fn require_arrival(&self, page: &Page, asked: &str) -> Result<(), Miss> {
+        if self.scope.progress(self.need).seen_at.is_some() {
+            return Ok(());
+        }
+        let place = |url: Url| (url.origin(), url.path().trim_end_matches('/').to_owned());
+        let reached = Url::parse(&page.url().await.map_err(failed)?).ok().map(place);
+        if reached != Some(place(self.scope.setting.url(asked)?)) {
+            return Err(Miss::new(MissKind::Unclear, "it led to another page"));
+        }
+        Ok(())
+    }
+
     /// A sign-in page and an error page lack the data too, and show nothing by it.
     async fn judge_page(&self, page: &Page, error: Option<&Error>) -> Result<(), Miss> {
         let url = page.url().await.map_err(failed)?;
         if !self.seeks_absence {
-            if error.is_none() {
+            let known = self.scope.progress(self.need);
+            if error.is_none() && known.seen_at.as_ref() != Some(&url) {
                 self.scope.change_progress(self.need, |progress| progress.seen_at = Some(url));
+                if known.is_owed {
+                    self.scope.write_down(self.need).await?;
+                }
             }
             return Ok(());
         }

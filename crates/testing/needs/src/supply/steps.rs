@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use futures::{FutureExt, future::BoxFuture};
 use readyproof_redact::is_secret_name;
 use readyproof_runner::CallFailure;
+use readyproof_worker::Rigour;
 use tokio::time::{self, Instant};
 use tokio_util::sync::CancellationToken;
 
@@ -113,7 +114,9 @@ impl<'w> Work<'w> {
             }
             let is_late = Instant::now() >= deadline;
             match first_miss {
-                Some((_, miss)) if miss.kind == MissKind::Absent => return Ok(()),
+                Some((index, miss)) if miss.kind == MissKind::Absent => {
+                    return self.require_witness(&self.steps()[index]).await;
+                }
                 Some((index, miss)) if is_late || miss.kind == MissKind::Final => {
                     return Err(format!("it cannot be seen to be gone: {}", self.explain(index, &miss).await));
                 }
@@ -121,6 +124,25 @@ impl<'w> Work<'w> {
                 _ => time::sleep(POLL_INTERVAL).await,
             }
         }
+    }
+
+    /// Many applications answer 404 to one who has been signed out, for data that is still there.
+    async fn require_witness(&self, action: &Action) -> Result<(), String> {
+        let Self { scope, need, .. } = *self;
+        let needs = &scope.setting.needs;
+        let role = match action.kind {
+            Kind::Page(_) => self.role_of(self.by(action)),
+            Kind::Http(_) => self.by(action).filter(|by| needs.get(by).api.is_none()),
+            _ => None,
+        };
+        let Some(role) = role else { return Ok(()) };
+        // A role whose own account has been removed cannot be signed in.
+        let is_removed = |each: &str| each == need || scope.progress(each).gone == Some(Ok(()));
+        if needs.in_order([role]).into_iter().any(is_removed) {
+            return Ok(());
+        }
+        let signed_in = scope.see_signed_in(role, Rigour::Glance, self.stop).await;
+        signed_in.map_err(|problem| format!("it cannot be seen to be gone, since `{role}` is signed out: {problem}"))
     }
 
     async fn perform(&self, action: &Action) -> Result<Reading, Miss> {
@@ -197,7 +219,11 @@ impl<'w> Work<'w> {
         self.keep(saved).await
     }
 
-    async fn keep(&self, saved: BTreeMap<String, Text>) -> Result<(), Miss> {
+    async fn keep(&self, mut saved: BTreeMap<String, Text>) -> Result<(), Miss> {
+        let declared = &self.scope.setting.needs.get(self.need).secrets;
+        for (key, value) in &mut saved {
+            value.is_secret |= declared.contains_key(key) || self.scope.holds_secret(&value.text);
+        }
         let known = self.scope.instance(self.need).saved;
         let is_known = |(key, value): (&String, &Text)| known.get(key).is_some_and(|known| known.text == value.text);
         if self.seeks_absence || saved.iter().all(is_known) {

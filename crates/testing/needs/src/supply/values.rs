@@ -64,6 +64,10 @@ impl Scope {
         Redactor::new(self.secrets(), Vec::new())
     }
 
+    pub(super) fn holds_secret(&self, text: &str) -> bool {
+        self.redactor().redact(text) != text
+    }
+
     /// For reasons and logs, which hide the project's other secrets too.
     pub fn redact(&self, text: &str) -> String {
         self.setting.redactor.with_secrets(self.secrets()).redact(text)
