@@ -80,9 +80,12 @@ fn locate(fault: Fault, paths: &[impl AsRef<Path>]) -> Error {
         let text = read_text(path, MAX_MEBIBYTES).unwrap_or_default();
         let lines: Vec<_> = text.lines().collect();
         let declarations = lines.iter().position(|line| line.starts_with("needs:")).unwrap_or_default();
-        let is_start =
-            |line: &&str| fault.need.as_ref().is_some_and(|need| line.trim_start().starts_with(&format!("{need}:")));
-        let start = declarations + lines[declarations..].iter().position(is_start).unwrap_or_default();
+        let heading = fault.need.as_ref().map(|need| format!("{need}:"));
+        let has_name =
+            |index: &usize| heading.as_ref().is_some_and(|name| lines[*index].trim_start().starts_with(name));
+        // A key inside another need may have the same name, but is indented further.
+        let indentation = |index: &usize| lines[*index].len() - lines[*index].trim_start().len();
+        let start = (declarations..lines.len()).filter(has_name).min_by_key(indentation).unwrap_or(declarations);
         let mut order = (start..lines.len()).chain(declarations..start).chain(0..declarations);
         let has_it =
             |index: &usize| lines[*index].contains(&fault.near) && !lines[*index].trim_start().starts_with("# ");

@@ -227,6 +227,13 @@ impl Checker<'_> {
             if self.need.template(key).is_some() {
                 return Err(Fault::new(key, format!("`{key}` is saved, so it cannot be a value or a secret too")));
             }
+            let mut making = [Part::Create, Part::Exists].into_iter().flat_map(|part| self.need.steps(part));
+            // Cleanup would then remove, and look for, something else than was made.
+            if matches!(part, Part::Probe | Part::Tool(_))
+                && making.any(|step| step.saves().any(|(saved, ..)| saved == key))
+            {
+                return Err(Fault::new(key, format!("`{part}` would replace the saved `{key}`; choose another name")));
+            }
         }
         let saves = action.saves().next().is_some();
         match &action.kind {

@@ -74,9 +74,7 @@ impl Needs {
             }
         }
         self.check_tool_names(&compiled.listed)?;
-        if !listed.is_empty() {
-            compiled.mentioned = self.mentioned_in(texts, listed)?;
-        }
+        compiled.mentioned = self.mentioned_in(texts, listed)?;
 
         let ordered = self.in_order(listed.iter().map(String::as_str));
         compiled.before_each.push(hook(BASE_URL));
@@ -130,6 +128,11 @@ impl Needs {
     fn mentioned_in(&self, texts: &[&str], listed: &[String]) -> Result<BTreeSet<String>, Fault> {
         let mut mentioned = BTreeSet::new();
         for (name, _) in texts.iter().flat_map(|text| placeholders_in(text)) {
+            let is_of_need = matches!(Name::parse(&name), Name::Value { need, .. } if self.find(need).is_some());
+            // In a scenario with no needs, any other `${…}` is only text.
+            if listed.is_empty() && !is_of_need {
+                continue;
+            }
             let problem = match Name::parse(&name) {
                 Name::Value { need, .. } if !listed.iter().any(|each| each == need) => {
                     format!("is of `{need}`, which is not among the scenario's `needs`")
