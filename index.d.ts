@@ -126,6 +126,9 @@ export declare function captureEvidence(contextId: string | undefined | null, ki
 
 export declare function closeContext(contextId: string): Promise<void>
 
+/** Resolves with the text of each file of a new project, by its path. */
+export declare function draftProject(url: string): Promise<string>
+
 export interface EnvironmentInput {
   inherited: Record<string, string>
   files: Array<string>

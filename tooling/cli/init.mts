@@ -1,9 +1,12 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { addon, nativeAsync } from '../core/addon.mts';
 import { ReadyproofError } from '../core/errors.mts';
 import type { Output } from './output.mts';
 
-const FILES = {
+const SCHEMA_LINE = '# yaml-language-server: $schema=node_modules/readyproof/docs/project.schema.json\n';
+
+const SAMPLE = {
   'readyproof.yaml': `target: my-app
 environment: local # must be disposable
 revision: "1" # change it when credentials or access change
@@ -64,15 +67,18 @@ hooks:
 `,
 };
 
-export function init(): Output {
-  const names = Object.keys(FILES);
+export async function init({ url }: { url?: string }): Promise<Output> {
+  const files: Record<string, string> =
+    url === undefined ? { ...SAMPLE } : JSON.parse(await nativeAsync(() => addon.draftProject(url)));
+  files['readyproof.yaml'] = SCHEMA_LINE + files['readyproof.yaml'];
+  const names = Object.keys(files);
   const taken = names.filter((name) => lstatSync(name, { throwIfNoEntry: false }));
   if (taken.length > 0)
     throw new ReadyproofError(
       'INVALID_REQUEST',
       `nothing was written, because this folder already has ${taken.join(', ')}`,
     );
-  for (const [name, content] of Object.entries(FILES)) {
+  for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(name), { recursive: true });
     writeFileSync(name, content, { flag: 'wx' });
   }
@@ -80,6 +86,7 @@ export function init(): Output {
     json: { written: names },
     lines: [
       `Wrote ${names.join(', ')}.`,
+      ...(url ? ['Set APP_USER and APP_PASSWORD to those of a test account.'] : []),
       'Next, run `readyproof inspect`, `readyproof approve` and `readyproof verify`.',
     ],
   };

@@ -31,7 +31,7 @@ command(
   'init',
   'Write a small working project. It never overwrites a file.',
   async () => (await import('./init.mts')).init,
-);
+).option('--url <url>', 'a page of the application; the project gets a role that signs in there');
 
 command(
   program,

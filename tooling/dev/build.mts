@@ -32,6 +32,7 @@ export function build({ release = false } = {}): string[] {
   rmSync(join(root, 'dist/index.d.ts'));
   // A release build leaves the generator out, and uses the committed contracts.
   if (!release) for (const [path, text] of contractsOf(addon)) generated.set(path, text);
+  if (!release) generated.set('docs/project.schema.json', createRequire(import.meta.url)(addon).projectSchema());
   const outdated = [...generated].filter(([path, text]) => readCommitted(path) !== text);
   for (const [path, text] of outdated) writeFileSync(join(root, path), text);
 

@@ -10,6 +10,12 @@ use readyproof_project::Command;
 
 use crate::{answer, process::EnvironmentInput, thrown, to_json};
 
+/// Resolves with the text of each file of a new project, by its path.
+#[napi(catch_unwind)]
+pub async fn draft_project(url: String) -> Result<String> {
+    answer(readyproof_project::draft_project(&url).await)
+}
+
 #[napi]
 pub struct Project(Arc<readyproof_project::Project>);
 

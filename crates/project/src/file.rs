@@ -17,6 +17,7 @@ use readyproof_needs::{MECHANISM as NEEDS_MECHANISM, Need};
 use readyproof_readiness::{BindingKind, CustomIntegration, HookReference};
 use readyproof_runner::RuntimeDeclaration;
 use readyproof_worker::{Probe, Recipient, WorkerSettings};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 use url::Url;
@@ -29,36 +30,56 @@ use crate::{
 
 pub const FILE_NAME: &str = "readyproof.yaml";
 pub const DEFAULT_BATCH: &str = "default";
-/// Every project with a `baseUrl` has it.
 pub const MAX_MEBIBYTES: u64 = 16;
 const DEFAULT_HOST_TIMEOUT_MS: u32 = 30_000;
 const DEFAULT_MAX_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "`key: value` lines")]
+#[schemars(title = "readyproof.yaml")]
 pub struct ProjectFile {
+    /// A name for the application.
+    #[schemars(with = "String")]
     pub target: Spanned<String>,
+    /// A name for where it runs, which must be disposable.
+    #[schemars(with = "String")]
     pub environment: Spanned<String>,
+    /// Where the application is, such as `${BASE_URL:-http://localhost:3000}`.
+    #[schemars(with = "Option<String>")]
     pub base_url: Option<Spanned<String>>,
+    /// Change it when credentials, access or installed packages change.
+    #[schemars(with = "Option<String>")]
     revision: Option<Spanned<String>>,
+    /// The folder of the scenarios.
     #[serde(default = "default_catalog")]
     pub catalog: PathBuf,
+    /// The module that exports hook functions and `probe`.
+    #[schemars(with = "Option<PathBuf>")]
     pub host: Option<Spanned<PathBuf>>,
     host_timeout_ms: Option<NonZeroU32>,
     #[serde(default)]
     pub mechanisms: Vec<String>,
-    /// Once the file has been read, it has the variables of `baseUrl` too.
+    /// Variables that are no secrets, and whose values an approval is bound to. Those of `baseUrl` count too.
     #[serde(default)]
     pub identity_env: Vec<String>,
+    /// How long observations count. The default is `7d`.
+    #[schemars(with = "Option<String>")]
     max_age: Option<Spanned<String>>,
+    /// A PEM file of private certificate authorities to trust.
+    #[schemars(with = "Option<PathBuf>")]
     pub ca_file: Option<Spanned<PathBuf>>,
+    #[schemars(with = "Option<Vec<BasicAuth>>")]
     pub basic_auth: Option<Spanned<BasicAuthList>>,
+    #[schemars(with = "Option<BrowserSettings>")]
     pub browser: Option<Spanned<BrowserSettings>>,
     /// What the host's `runtime` export will declare, so that it can be reviewed before it is imported.
+    #[schemars(with = "Option<RuntimeDeclaration>")]
     pub runtime: Option<Spanned<RuntimeDeclaration>>,
+    /// What performs the steps.
     pub worker: Option<WorkerSettings>,
     pub evidence: Option<readyproof_evidence_ledger::Config>,
-    /// Opening the project takes these out, to check them.
+    /// What scenarios need, by name: accounts, roles, data and tools.
+    // Opening the project takes these out, to check them.
     #[serde(default)]
     pub needs: BTreeMap<String, Need>,
     #[serde(skip)]
@@ -76,7 +97,7 @@ fn default_catalog() -> PathBuf {
     "scenarios".into()
 }
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "the browser's settings")]
 pub struct BrowserSettings {
     pub origins: Option<Vec<String>>,
@@ -100,9 +121,10 @@ impl From<BrowserSettings> for ChromiumOptions {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a scenario")]
 pub struct Scenario {
+    #[schemars(with = "String")]
     pub test_id: Spanned<String>,
     pub revision: Option<String>,
     pub batch: Option<String>,
@@ -114,7 +136,7 @@ pub struct Scenario {
 }
 
 /// A `SupportBinding`, and perhaps a ready-made probe for it.
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a binding")]
 pub struct Binding {
     pub id: String,
@@ -123,6 +145,7 @@ pub struct Binding {
     pub hook: Option<HookReference>,
     pub custom_integration: Option<CustomIntegration>,
     #[serde(skip_serializing)]
+    #[schemars(!skip_serializing)]
     pub probe: Option<Probe>,
     /// Nobody wrote it: it follows from `baseUrl` or from a need, which the review ID covers.
     #[serde(skip)]
@@ -144,6 +167,12 @@ impl From<&Binding> for readyproof_readiness::Binding {
             role: role.clone(),
         }
     }
+}
+
+/// The JSON Schema by which editors complete and check the file.
+pub fn project_schema() -> Schema {
+    // More editors know this draft than any later one.
+    SchemaSettings::draft07().into_generator().into_root_schema_for::<ProjectFile>()
 }
 
 pub fn line_of<T>(value: &Spanned<T>) -> usize {

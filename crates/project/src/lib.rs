@@ -16,6 +16,7 @@ mod fingerprint;
 mod gate_backend;
 mod host_revision;
 mod host_source;
+mod init;
 mod inputs;
 mod job;
 mod needs;
@@ -32,7 +33,9 @@ mod status;
 
 pub use error::{Error, ProjectErrorCode};
 pub use evidence_init::{EvidenceInitOptions, EvidenceInitResult, init_evidence};
+pub use file::project_schema;
 pub use gate_backend::GateServer;
+pub use init::draft_project;
 pub use job::{
     Command, HostPlan, Imported, Job, JobFiles, JobOptions, JobResult, Print, ProgressSink, ProjectRun, ProjectSweep,
     Selection,

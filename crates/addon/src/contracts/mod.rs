@@ -26,6 +26,12 @@ pub fn typescript_contracts() -> HashMap<&'static str, String> {
     ])
 }
 
+/// The text of `docs/project.schema.json`.
+#[napi(catch_unwind, skip_typescript)]
+pub fn project_schema() -> String {
+    format!("{:#}\n", readyproof_project::project_schema().as_value())
+}
+
 fn declare(add_types: fn(&mut Declarations)) -> String {
     let config = Config::new().with_large_int("number");
     let mut declarations = Declarations { config, seen: HashSet::new(), by_name: BTreeMap::new() };

@@ -8,6 +8,7 @@ use rustls::{
     RootCertStore,
     pki_types::{CertificateDer, pem::PemObject},
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 use ts_rs::TS;
 
@@ -51,7 +52,7 @@ impl Authorities {
 }
 
 /// HTTP Basic credentials for one origin.
-#[derive(Clone, Deserialize, TS)]
+#[derive(Clone, Deserialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields)]
 pub struct BasicAuth {
     /// Such as `https://staging.example.com`. Scheme, host and port must all match.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use readyproof_exec::Environment;
 use readyproof_files::{LineError, expand, parse_yaml, read_text};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -13,7 +14,7 @@ pub(crate) const PROJECT_FILE: &str = "readyproof.yaml";
 const MAX_MEBIBYTES: u64 = 16;
 
 /// Paths start from the file's folder, and may use `~/` and `${NAME}`.
-#[derive(Clone, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "the evidence settings")]
 pub struct Config {
     pub(crate) policy: String,
@@ -32,7 +33,7 @@ pub struct Config {
     pub resource: Option<String>,
 }
 
-#[derive(Clone, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "the authority's `key` or `command`")]
 pub(crate) struct AuthorityConfig {
     pub key: Option<String>,

@@ -3,6 +3,7 @@
 use std::{num::NonZeroU16, path::PathBuf, time::Duration};
 
 use chromiumoxide::cdp::browser_protocol::emulation;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -27,7 +28,7 @@ pub struct Emulation {
 }
 
 /// In CSS pixels.
-#[derive(Clone, Copy, Deserialize, Serialize, TS)]
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields, expecting = "a `width` and a `height`")]
 pub struct Viewport {
     pub width: NonZeroU16,

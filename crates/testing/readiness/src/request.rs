@@ -6,6 +6,7 @@ use compact_str::CompactString;
 use readyproof_catalog::{Catalog, HookPhase, ValidCatalog, is_blank};
 use readyproof_json::{Misuse, MisuseCode};
 use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -62,7 +63,7 @@ pub struct Binding {
     pub role: Option<Box<str>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, TS)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum BindingKind {
     Authentication,
@@ -74,14 +75,14 @@ pub enum BindingKind {
     Cleanup,
 }
 
-#[derive(Clone, Deserialize, Serialize, TS)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields, expecting = "a hook's phase and id")]
 pub struct HookReference {
     pub phase: HookPhase,
     pub id: String,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, TS)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields, expecting = "a custom integration")]
 pub struct CustomIntegration {
     pub id: String,

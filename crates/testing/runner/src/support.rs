@@ -6,6 +6,7 @@ use std::{
 };
 
 use readyproof_catalog::{Executor, HookAction, PlannedHook, PlannedTest};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -19,14 +20,14 @@ pub struct Support {
     pub functions: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields, expecting = "a runtime's id and capabilities")]
 pub struct RuntimeDeclaration {
     pub id: String,
     pub capabilities: Capabilities,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "camelCase", expecting = "the runtime's capabilities")]
 pub struct Capabilities {
     pub executors: Vec<Executor>,

@@ -6,10 +6,11 @@ use std::{
 };
 
 use readyproof_exec::{Access, Environment, find_program};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Clone, Deserialize, Serialize, TS)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a worker's settings")]
 #[ts(optional_fields)]
 pub struct WorkerSettings {
@@ -28,7 +29,7 @@ pub struct WorkerSettings {
     pub(crate) timeout_ms: Option<NonZeroU32>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, Serialize, TS)]
+#[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum WorkerInput {
     #[default]

@@ -243,7 +243,15 @@ impl JsonSchema for Action {
             let forms: Vec<_> = [arguments, json!({ "type": "null" })].into_iter().chain(first).collect();
             steps.insert(name, json!({ "description": description, "anyOf": forms }));
         }
-        let as_map = json!({ "type": "object", "properties": steps, "minProperties": 1, "maxProperties": 1 });
+        let named_tool =
+            json!({ "type": ["object", "null"], "additionalProperties": { "type": ["string", "object"] } });
+        let as_map = json!({
+            "type": "object",
+            "properties": steps,
+            "additionalProperties": named_tool,
+            "minProperties": 1,
+            "maxProperties": 1,
+        });
         json_schema!({ "anyOf": [as_map, { "type": "string" }] })
     }
 }

@@ -3,6 +3,7 @@
 use std::{num::NonZeroU32, time::Duration};
 
 use readyproof_runner::TaskPacket;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
@@ -16,8 +17,9 @@ use crate::briefing::with_attempt_ids;
 
 const DEFAULT_TIMEOUT_MS: u32 = 5000;
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(try_from = "WrittenProbe", rename_all = "camelCase")]
+#[schemars(with = "WrittenProbe")]
 pub struct Probe {
     pub(super) check: Check,
     timeout_ms: u32,
@@ -31,7 +33,7 @@ pub(super) enum Check {
     SignedIn(SignedInCheck),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a probe")]
 struct WrittenProbe {
     http: Option<Box<HttpCheck>>,
