@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { sessionPage } from 'readyproof';
 import { projectIn } from './support/cli.mts';
@@ -81,16 +80,18 @@ test('Django’s admin site', async (t) => {
     assert.deepEqual([statuses(review), review.scenarios[0].reasons[0].bindingId], [['blocked'], 'account']);
   });
 
-  await t.test('the onboarding guide’s own files take it to observed-ready', async () => {
+  await t.test('the onboarding guide takes it from `init --url` to observed-ready', async () => {
     const guide = readFileSync(new URL('../docs/onboarding.md', import.meta.url), 'utf8');
-    const project = Object.assign(projectIn(django.cwd), {
-      env: { BASE_URL: django.url, DJANGO_SUPERUSER_PASSWORD: SECRET },
-    });
-    mkdirSync(join(django.cwd, 'scenarios'));
-    for (const [, name, content] of guide.matchAll(/^`([\w./]+)`\n\n```\w+\n([^]*?)^```/gm))
-      project.write(name, content);
-    assert.deepEqual((await project.approveAndVerify()).scenarios, [
-      { testId: 'groups', status: 'observed-ready', reasons: [] },
-    ]);
+    const project = Object.assign(projectIn(django.cwd), { env: { APP_USER: 'qa', APP_PASSWORD: SECRET } });
+    const ready = (testId) => ({ testId, status: 'observed-ready', reasons: [] });
+    assert.equal((await project.cli('init', '--url', `${django.url}/admin/`)).stderr, '');
+    assert.deepEqual((await project.approveAndVerify()).scenarios, [ready('signed-in')]);
+
+    const written = project.read('readyproof.yaml');
+    for (const [, name, content] of guide.matchAll(/^`([\w./-]+)`\n\n```\w+\n([^]*?)^```/gm))
+      project.write(name, content.replace('http://127.0.0.1:8000', django.url));
+    assert.equal(project.read('readyproof.yaml').slice(0, written.length), written);
+    assert.deepEqual((await project.approveAndVerify()).scenarios, [ready('rename-group'), ready('signed-in')]);
+    assert.equal(await django.evaluate('Group.objects.count()'), '0');
   });
 });
