@@ -131,6 +131,15 @@ test('a sweep leaves a live run’s data alone, and removes by what a dead one s
   assert.equal(app.users.size, 0);
 });
 
+test('data that was there before is not removed', async (t) => {
+  const app = await anApp(t);
+  app.users.set('ann', 'her own');
+  const ann = { ...account, values: { name: 'ann' } };
+  const project = await aNeedsProject(t, app, { ann }, { a: needing('ann') });
+  assert.match((await project.verify()).a, /^blocked.*`ann`: `exists` holds before `create`/);
+  assert.deepEqual([(await project.cli('sweep')).code, app.changes], [0, []]);
+});
+
 test('Ctrl-C removes what has been made', async (t) => {
   const app = await anApp(t);
   const project = await aNeedsProject(t, app, { account }, { a: needing('account') });

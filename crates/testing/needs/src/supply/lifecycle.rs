@@ -35,6 +35,10 @@ impl Scope {
         for text in declared.all_texts() {
             self.require_variables(need, &text)?;
         }
+        // `remove` runs even if `create` fails, and must not take what this attempt did not make.
+        if declared.remove.is_some() && Work::new(self, need, Part::Exists, stop).holds_already().await {
+            return Err("`exists` holds before `create`; put `${unique}` in its name, or remove what is there".into());
+        }
         if declared.is_owed() {
             self.write_down(need).await?;
             self.change_progress(need, |progress| progress.is_owed = true);

@@ -99,6 +99,23 @@ impl<'w> Work<'w> {
         .boxed()
     }
 
+    /// Tries `exists` once, unless it asks for what only this making of the need could have.
+    pub(super) async fn holds_already(self) -> bool {
+        let work = Self { seeks_absence: true, ..self };
+        let steps: Result<Vec<_>, _> = self.steps().iter().map(|action| work.filled(action)).collect();
+        let Ok(steps) = steps else { return false };
+        let unique = self.scope.instance(self.need).unique;
+        if steps.iter().flat_map(Action::texts).any(|text| text.contains(&unique)) {
+            return false;
+        }
+        for action in &steps {
+            if work.try_once(action).await.is_err() {
+                return false;
+            }
+        }
+        true
+    }
+
     /// Tries `exists` until one of its steps shows that the data is not there.
     pub(super) async fn require_absence(self) -> Result<(), String> {
         let work = Self { seeks_absence: true, ..self };
