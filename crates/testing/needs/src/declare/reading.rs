@@ -73,6 +73,10 @@ impl<'de> Visitor<'de> for SomeSteps {
         formatter.write_str("a step, or a list of steps")
     }
 
+    fn visit_str<E: Error>(self, name: &str) -> Result<Actions, E> {
+        Ok(Actions(vec![OneStep.visit_str(name)?]))
+    }
+
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Actions, A::Error> {
         Ok(Actions(vec![OneStep.visit_map(map)?]))
     }
