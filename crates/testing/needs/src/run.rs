@@ -37,8 +37,10 @@ pub(crate) struct Attempt {
     pub scope: Scope,
     pub compiled: Arc<Compiled>,
     /// By need. One run of its probe serves all its tools.
-    probed: Mutex<HashMap<String, Arc<OnceCell<Result<(), String>>>>>,
+    probed: Mutex<HashMap<String, Arc<Probed>>>,
 }
+
+type Probed = OnceCell<Result<(), String>>;
 
 impl NeedsRun {
     pub fn new(setting: Arc<Setting>, scenarios: Arc<HashMap<String, Arc<Compiled>>>) -> Arc<Self> {

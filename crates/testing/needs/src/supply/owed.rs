@@ -44,6 +44,9 @@ pub(super) struct Owed {
     pub seen_at: Option<String>,
 }
 
+/// By scope and need.
+type AllOwed = BTreeMap<(String, String), Owed>;
+
 pub struct Journal {
     path: PathBuf,
     /// Made by the first line.
@@ -52,7 +55,7 @@ pub struct Journal {
 
 struct OpenJournal {
     file: File,
-    owed: BTreeMap<(String, String), Owed>,
+    owed: AllOwed,
 }
 
 impl Journal {
@@ -154,7 +157,7 @@ pub(super) fn journal_paths(state: &StateFolder) -> Vec<PathBuf> {
 }
 
 /// Also gives the length of its whole lines. A line that a kill cut short owes nothing, since nothing was made after it.
-fn read(path: &Path) -> Result<(BTreeMap<(String, String), Owed>, u64), String> {
+fn read(path: &Path) -> Result<(AllOwed, u64), String> {
     let (bytes, _) =
         read_at_most(path, MAX_MEBIBYTES).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     let whole_length = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |index| index + 1);
@@ -167,7 +170,7 @@ fn read(path: &Path) -> Result<(BTreeMap<(String, String), Owed>, u64), String> 
     Ok((owed, whole_length as u64))
 }
 
-fn apply(owed: &mut BTreeMap<(String, String), Owed>, line: Line) {
+fn apply(owed: &mut AllOwed, line: Line) {
     match line {
         Line::Owed(entry) => owed.insert((entry.scope.clone(), entry.need.clone()), entry),
         Line::Settled { scope, need } => owed.remove(&(scope, need)),
