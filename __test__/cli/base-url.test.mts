@@ -32,10 +32,10 @@ test('scenarios are split by number and by size, and an entry adds to one', (t) 
   const opened = (...args) => openProject(withBaseUrl(t, 'https://app.test', ...args).root);
   const sizes = (project) => project.inspect().batches.map(({ name, review }) => `${name} ${review.scenarios.length}`);
 
-  const entry = 'scenarios: [{ testId: t0, batch: default-2, bindings: [{ id: b, kind: action, mechanism: needs }] }]';
+  const entry = 'scenarios: [{ testId: t0, batch: default-2, bindings: [{ id: b, kind: action, mechanism: m }] }]';
   const many = opened(entry, files(102, scenarioFile()));
   assert.deepEqual(sizes(many), ['default-2 1', 'default 100', 'default-3 1']);
-  assert.match(many.preview('default-2').scenarios[0].probes.join(), /^baseUrl: .*,b: /);
+  assert.match(many.preview('default-2').scenarios[0].probes.join(), /^b: /);
   const large = opened('', files(6, scenarioFile(`instructions: ${'x'.repeat(95_000)}`)));
   assert.deepEqual(sizes(large), ['default 5', 'default-2 1']);
 });
