@@ -97,7 +97,10 @@ function runLines({ scenarios, problems, record, outcomes }: ProjectRun): Line[]
     const said = judged?.summary ? [`worker: ${judged.summary}`] : [];
     const notes = status === 'passed' ? (reports.at(-1)?.change ?? []) : [...(unmet ?? []), ...said];
     const how = judged?.purpose === 'replay' ? 'replayed' : (reports.at(-1)?.recording ?? '');
-    return [[testId, status, message ?? (flaky ? 'flaky: it passed on a retry' : how)], ...notes.map((note) => ['', '', note])];
+    return [
+      [testId, status, message ?? (flaky ? 'flaky: it passed on a retry' : how)],
+      ...notes.map((note) => ['', '', note]),
+    ];
   });
   const count = (...statuses: string[]): number => scenarios.filter(({ status }) => statuses.includes(status)).length;
   return [

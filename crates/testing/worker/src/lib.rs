@@ -19,5 +19,5 @@ pub use performance::{Entry, Performance, Terms};
 pub use probes::{
     Aim, CommandCheck, Finding, HttpCheck, Patience, Probe, ProbeTools, Recipient, Rigour, SignedInCheck,
 };
-pub use settings::WorkerSettings;
+pub use settings::{WorkerSettings, WrittenWorker};
 pub use worker::{PreparedWorker, StandaloneWorker, WorkerOutcome};

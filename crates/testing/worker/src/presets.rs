@@ -48,9 +48,9 @@ const CODEX_SETTINGS: [&str; 10] = [
     r#"features.code_mode={direct_only_tool_namespaces=["mcp__readyproof"],excluded_tool_namespaces=["functions","clock"]}"#,
 ];
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Preset {
+pub enum Preset {
     ClaudeCode,
     Codex,
 }

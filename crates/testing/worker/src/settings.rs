@@ -7,6 +7,7 @@ use std::{
 };
 
 use readyproof_exec::{Access, Environment, find_program};
+use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer, Serialize,
     de::{self, IntoDeserializer, MapAccess, Visitor, value::MapAccessDeserializer},
@@ -41,7 +42,7 @@ pub struct WorkerSettings {
     preset: Option<Preset>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, Serialize, TS)]
+#[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum WorkerInput {
     #[default]
@@ -49,7 +50,7 @@ pub(crate) enum WorkerInput {
     Prompt,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, TS, schemars::JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, TS, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Verdicts {
     Checked,
@@ -89,18 +90,34 @@ impl WorkerSettings {
     }
 }
 
-/// The keys of both kinds of map.
-#[derive(Default, Deserialize)]
+/// A preset's name, or a worker's settings.
+// Only the project file's schema is made from this.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+pub enum WrittenWorker {
+    Name(Preset),
+    Settings(Written),
+}
+
+/// Either a `preset` or a `command`.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Written {
+#[schemars(rename = "WorkerSettings")]
+pub struct Written {
+    /// The program and its arguments. No shell is involved.
     command: Option<Vec<String>>,
+    /// How the packet is written to the command's standard input. The default is `json`.
     input: Option<WorkerInput>,
     cwd: Option<PathBuf>,
+    /// An agent that readyproof knows how to start.
     preset: Option<Preset>,
     model: Option<String>,
     api_url: Option<String>,
+    /// The names of the environment variables that it may see, beside the basics.
     env: Vec<String>,
+    /// A deadline shorter than the test's `executionTimeoutMs`.
     timeout_ms: Option<NonZeroU32>,
+    /// `trusted` takes a pass on its word, for a script that makes its own assertions. The default is `checked`.
     verdicts: Option<Verdicts>,
 }
 

@@ -37,6 +37,10 @@ impl<'de> Visitor<'de> for SomeSteps {
         formatter.write_str("a step, or a list of steps")
     }
 
+    fn visit_str<E: Error>(self, name: &str) -> Result<Actions, E> {
+        Ok(Actions(vec![OneStep.visit_str(name)?]))
+    }
+
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Actions, A::Error> {
         Ok(Actions(vec![OneStep.visit_map(map)?]))
     }
@@ -210,7 +214,15 @@ impl JsonSchema for Action {
             let forms: Vec<_> = [arguments, json!({ "type": "null" })].into_iter().chain(first).collect();
             steps.insert(name, json!({ "description": description, "anyOf": forms }));
         }
-        let as_map = json!({ "type": "object", "properties": steps, "minProperties": 1, "maxProperties": 1 });
+        let named_tool =
+            json!({ "type": ["object", "null"], "additionalProperties": { "type": ["string", "object"] } });
+        let as_map = json!({
+            "type": "object",
+            "properties": steps,
+            "additionalProperties": named_tool,
+            "minProperties": 1,
+            "maxProperties": 1,
+        });
         json_schema!({ "anyOf": [as_map, { "type": "string" }] })
     }
 }

@@ -40,7 +40,12 @@ pub(super) struct Owed {
     pub base_url: String,
     /// Of the need and its parents. Their values are written out, so that they outlast a change to the project file.
     pub instances: BTreeMap<String, Instance>,
+    /// The page that showed the data, and so the only one that can show its absence.
+    pub seen_at: Option<String>,
 }
+
+/// By scope and need.
+type AllOwed = BTreeMap<(String, String), Owed>;
 
 pub struct Journal {
     path: PathBuf,
@@ -50,7 +55,7 @@ pub struct Journal {
 
 struct OpenJournal {
     file: File,
-    owed: BTreeMap<(String, String), Owed>,
+    owed: AllOwed,
 }
 
 impl Journal {
@@ -123,7 +128,8 @@ impl Scope {
             instances.insert(each.into(), instance);
         }
         let base_url = self.setting.base_url.to_string();
-        self.append(Line::Owed(Owed { scope: self.id.clone(), need: need.into(), base_url, instances })).await
+        let seen_at = self.progress(need).seen_at;
+        self.append(Line::Owed(Owed { scope: self.id.clone(), need: need.into(), base_url, instances, seen_at })).await
     }
 
     pub(super) async fn settle(&self, need: &str) -> Result<(), String> {
@@ -151,7 +157,7 @@ pub(super) fn journal_paths(state: &StateFolder) -> Vec<PathBuf> {
 }
 
 /// Also gives the length of its whole lines. A line that a kill cut short owes nothing, since nothing was made after it.
-fn read(path: &Path) -> Result<(BTreeMap<(String, String), Owed>, u64), String> {
+fn read(path: &Path) -> Result<(AllOwed, u64), String> {
     let (bytes, _) =
         read_at_most(path, MAX_MEBIBYTES).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     let whole_length = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |index| index + 1);
@@ -164,7 +170,7 @@ fn read(path: &Path) -> Result<(BTreeMap<(String, String), Owed>, u64), String> 
     Ok((owed, whole_length as u64))
 }
 
-fn apply(owed: &mut BTreeMap<(String, String), Owed>, line: Line) {
+fn apply(owed: &mut AllOwed, line: Line) {
     match line {
         Line::Owed(entry) => owed.insert((entry.scope.clone(), entry.need.clone()), entry),
         Line::Settled { scope, need } => owed.remove(&(scope, need)),

@@ -8,7 +8,11 @@ const GENERATED = /\d{2,}|[\da-f]{8}|^:|_\d|-\d+$/i;
 function lastingTarget(element, given) {
   isExact = true;
   const findsIt = (parts) => {
-    const { elements } = findAll(parts, { wantsAll: true, isForAction: true, accepts: isOffered(element) ? isOffered : () => true });
+    const { elements } = findAll(parts, {
+      wantsAll: true,
+      isForAction: true,
+      accepts: isOffered(element) ? isOffered : () => true,
+    });
     return elements.length === 1 && elements[0] === element;
   };
   if (given.every(isByName) && findsIt(given)) return writtenTarget(given);
@@ -40,7 +44,8 @@ function* waysToNameWhatHolds(element) {
     if (!role || role === 'cell') continue;
     const lines = role === 'row' ? cellTexts(holder) : [labelOf(holder), plain(shownText(holder).split('\n', 1)[0])];
     for (const name of lines.filter(isShort)) yield { role: { role, name } };
-    if (['dialog', 'navigation', 'banner', 'contentinfo', 'toolbar'].includes(role)) yield { role: { role, name: null } };
+    if (['dialog', 'navigation', 'banner', 'contentinfo', 'toolbar'].includes(role))
+      yield { role: { role, name: null } };
     if (role === 'main') yield { css: 'main' };
   }
 }

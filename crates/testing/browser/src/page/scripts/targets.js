@@ -185,7 +185,11 @@ function byText(scope, text, isForAction) {
   const top = scope === document ? document.body : scope;
   if (top) search(top);
   const whole = withText(holders, ownText, text);
-  return innermost(whole.length > 0 || (isExact && isForAction) ? whole : holders.filter((element) => hasWords(ownText(element), text)));
+  return innermost(
+    whole.length > 0 || (isExact && isForAction)
+      ? whole
+      : holders.filter((element) => hasWords(ownText(element), text)),
+  );
 }
 
 // Those whose text is `wanted`: exactly if any is, or else but for case and a required field's mark.
