@@ -27,7 +27,7 @@ const verdicts = (...passes) => passes.map((passed, index) => ({ expectation: in
 const ALL_PASSED = { verdicts: verdicts(true, true) };
 
 const work = (settings, packet = PACKET, signal = new AbortController().signal) =>
-  commandWorker(settings)(packet, { signal });
+  commandWorker({ verdicts: 'trusted', ...settings })(packet, { signal });
 const writing = (report, then = '') => ({
   command: [
     'sh',
@@ -40,6 +40,7 @@ const writing = (report, then = '') => ({
 describe('outcomes', () => {
   const CASES = [
     ['every verdict passed', 'passed', writing(ALL_PASSED)],
+    ['a pass with no checks', 'blocked', { ...writing(ALL_PASSED), verdicts: 'checked' }],
     ['one verdict failed', 'failed', writing({ verdicts: verdicts(true, false) })],
     ['a missing verdict', 'blocked', writing({ verdicts: verdicts(true) })],
     ['a repeated verdict', 'blocked', writing({ verdicts: [...verdicts(true, true), ...verdicts(false)] })],

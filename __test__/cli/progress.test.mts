@@ -10,7 +10,7 @@ function threeScenarios(t, host) {
   const scenarios = [aScenario('bad'), aScenario('good'), aScenario('lacking', {}, { mechanism: 'fax' })];
   return aProject(
     t,
-    { scenarios, worker: { command: ['sh', '-c', WORKER] } },
+    { scenarios, worker: { command: ['sh', '-c', WORKER], verdicts: 'trusted' } },
     {
       'scenarios/bad.md': scenarioFile('executor: api\nretries: 1'),
       'scenarios/good.md': scenarioFile(),

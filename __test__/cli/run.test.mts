@@ -6,46 +6,40 @@ import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { openProject } from 'readyproof';
 import { startShop } from '../../fixtures/shop/server.mts';
-import { aProject, aScenario, fixtureProject, junitCases, scenarioFile, scratchpadFile } from '../support/cli.mts';
+import {
+  aProject,
+  aScenario,
+  fixtureProject,
+  junitCases,
+  projectIn,
+  scenarioFile,
+  scratchpadFile,
+} from '../support/cli.mts';
+import { folder } from '../support/files.mts';
 import { reasonCodes, SECRET, statuses } from '../support/scripted.mts';
+import { only, shopProject } from '../support/shop.mts';
 import { browser, openPage, site } from '../support/site.mts';
 
 const verdicts = (...passes) => passes.map((passed, index) => ({ expectation: index + 1, passed }));
 const reporting = (report) => ({
   command: ['sh', '-c', 'printf %s "$0" > "$READYPROOF_RESULT_FILE"', JSON.stringify(report)],
+  verdicts: 'trusted',
 });
 const PASSING = reporting({ verdicts: verdicts(true, true) });
 
-async function shopProject(t, name) {
-  const shop = await startShop();
-  t.after(() => shop.close());
-  return {
-    shop,
-    project: Object.assign(fixtureProject(t, name), { env: { SHOP_URL: shop.url, SHOP_TOKEN: shop.token } }),
-  };
-}
-
-test('the example goes from pending to a report', async (t) => {
-  const { stdout } = await promisify(execFile)(process.execPath, [
-    '--import',
-    'tsx',
-    'fixtures/shop/demo.mts',
-    fixtureProject(t, 'shop').root,
-  ]);
-  const shown = [...stdout.matchAll(/^ {2}[a-z-]+ {2,}([a-z-]+)/gm)].map(([, status]) => status).join(' ');
-  assert.equal(
-    shown,
-    'pending pending missing pending pending observed-ready observed-ready missing observed-ready blocked passed passed not-ready passed not-ready',
-  );
-  assert.match(stdout, /Report: .*report\.html\n$/);
+test('the example goes from ready to a recording that catches a bug', async (t) => {
+  const copy = projectIn(folder(t)).root;
+  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', 'fixtures/shop/demo.mts', copy]);
+  assert.match(stdout, /4 of 5 ready[^]*passed +recorded in[^]*click: button "Refund"[^]*passed +replayed[^]*failed/);
+  assert.match(stdout, /seen: .*paid[^]*Report: .*report\.html\n$/);
 });
 
 test('a bug in the shop is the application’s failure, which outranks what is not ready', async (t) => {
-  const { shop, project } = await shopProject(t, 'shop');
-  project.edit('scenarios/_index.md', '---\n', '---\ndestinations: [out]\n');
+  const project = await shopProject(t);
+  project.edit('scenarios/_index.md', /^/, '---\ndestinations: [out]\n---\n');
   await project.approveAndVerify();
-  shop.store.bug = 'ignores-refunds';
-  const result = await project.json('run', '--section', 'account', '--workers', '2');
+  project.shop.store.bug = 'ignores-refunds';
+  const result = await project.json('run', ...only('view-orders', 'refund-order', 'confirm-by-sms'), '--workers', '2');
   assert.deepEqual([result.code, statuses(result)], [1, ['passed', 'failed', 'not-ready']]);
   assert.deepEqual(junitCases(result.junit), [
     ['view-orders'],
@@ -53,11 +47,9 @@ test('a bug in the shop is the application’s failure, which outranks what is n
     ['confirm-by-sms', 'error'],
   ]);
   const delivered = JSON.parse(project.read(`out/${result.runId}/report.json`));
-  assert.deepEqual(
-    [delivered.outcomes, delivered.tests[1].attempts[0].worker.verdicts[0]],
-    ['worker-reported', { expectation: 'The order shows as refunded.', passed: false }],
-  );
-  assert.deepEqual([readdirSync(join(project.root, 'out', result.runId)).length, shop.store.customers.size], [3, 0]);
+  const [{ passed, checks }] = delivered.tests[1].attempts[0].worker.verdicts;
+  assert.deepEqual([delivered.outcomes, passed, checks[0].held], ['checked', false, false]);
+  assert.equal(project.shop.store.customers.size, 0);
 });
 
 test('selection and shards choose among scenarios, and never disturb readiness', async (t) => {
@@ -225,9 +217,11 @@ test('text from a catalog or a worker stays text in the page, the XML and the te
 });
 
 test('the Playwright recipe verifies, and its declaration is checked after import', async (t) => {
-  const { shop, project } = await shopProject(t, 'playwright');
+  const shop = await startShop();
+  t.after(() => shop.close());
+  const project = fixtureProject(t, 'playwright');
   shop.store.customers.set('ada', { name: 'ada', password: SECRET });
-  Object.assign(project.env, { SHOP_USER: 'ada', SHOP_PASSWORD: SECRET });
+  Object.assign(project.env, { SHOP_URL: shop.url, SHOP_TOKEN: shop.token, SHOP_USER: 'ada', SHOP_PASSWORD: SECRET });
   assert.deepEqual((await project.approveAndVerify()).ready, ['account']);
   project.env.SHOP_PASSWORD = 'wrong';
   assert.deepEqual(reasonCodes(await project.json('verify')), ['PROBE_FAILED']);

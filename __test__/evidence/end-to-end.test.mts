@@ -14,7 +14,10 @@ const PASSED = JSON.stringify({ verdicts: [1, 2].map((expectation) => ({ expecta
 
 /** Its worker runs `script` and then passes. */
 async function gatedProject(t, script, ...args) {
-  const worker = { command: ['sh', '-c', `${script}; printf %s "$0" > "$READYPROOF_RESULT_FILE"`, PASSED, ...args] };
+  const worker = {
+    command: ['sh', '-c', `${script}; printf %s "$0" > "$READYPROOF_RESULT_FILE"`, PASSED, ...args],
+    verdicts: 'trusted',
+  };
   const chain = await aChain(t, {}, JSON.parse(projectFile({ worker, scenarios: [aScenario('a'), aScenario('b')] })));
   mkdirSync(join(chain.root, 'scenarios'));
   for (const name of ['a', 'b']) chain.write(`scenarios/${name}.md`, scenarioFile());

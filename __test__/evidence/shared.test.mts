@@ -163,7 +163,7 @@ test('an empty database in place of the one that a checkout has used is refused'
 test('a gated run goes through it, and a new password leaves the review ID as it is', async (t) => {
   const store = await aDatabase();
   const passed = JSON.stringify({ verdicts: [1, 2].map((expectation) => ({ expectation, passed: true })) });
-  const worker = { command: ['sh', '-c', 'printf %s "$0" > "$READYPROOF_RESULT_FILE"', passed] };
+  const worker = { command: ['sh', '-c', 'printf %s "$0" > "$READYPROOF_RESULT_FILE"', passed], verdicts: 'trusted' };
   const project = await aChain(t, { store }, JSON.parse(projectFile({ worker })));
   mkdirSync(join(project.root, 'scenarios'));
   project.write('scenarios/a.md', scenarioFile());

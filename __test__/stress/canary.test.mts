@@ -46,7 +46,7 @@ test('a secret that is planted everywhere reaches only the private log', async (
   });
   const settings = {
     identityEnv: ['APP'],
-    worker: { command: ['node', 'worker.mjs'], env: ['APP', 'TOKEN'] },
+    worker: { command: ['node', 'worker.mjs'], env: ['APP', 'TOKEN'], verdicts: 'trusted' },
     scenarios: Object.entries(SCENARIOS).map(([id, [, probe]]) => aScenario(id, {}, { probe })),
   };
   const project = await aChain(t, {}, JSON.parse(projectFile(settings)));

@@ -86,7 +86,10 @@ for (const victim of ['Node', 'Chromium']) {
 test('a worker that is killed after it has written a pass has not passed', async (t) => {
   const passed = JSON.stringify({ verdicts: [1, 2].map((expectation) => ({ expectation, passed: true })) });
   const project = aProject(t, {
-    worker: { command: ['sh', '-c', 'printf %s "$0" > "$READYPROOF_RESULT_FILE"; kill -9 $$', passed] },
+    worker: {
+      command: ['sh', '-c', 'printf %s "$0" > "$READYPROOF_RESULT_FILE"; kill -9 $$', passed],
+      verdicts: 'trusted',
+    },
   });
   await project.approveAndVerify();
   assert.deepEqual(statuses(await project.json('run')), ['blocked']);

@@ -121,7 +121,11 @@ for (const [name, script] of Object.entries({
   'writes a deep report': 'cp deep.json "$READYPROOF_RESULT_FILE"',
 })) {
   test(`a worker that ${name} is blocked`, async (t) => {
-    const project = aProject(t, { worker: { command: ['sh', '-c', script, process.execPath] } }, { 'deep.json': DEEP });
+    const project = aProject(
+      t,
+      { worker: { command: ['sh', '-c', script, process.execPath], verdicts: 'trusted' } },
+      { 'deep.json': DEEP },
+    );
     await project.approveAndVerify();
     const { code, stdout } = await capped(project, ['run']);
     assert.deepEqual([code, /a +blocked/.test(stdout)], [3, true]);

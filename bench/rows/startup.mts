@@ -27,7 +27,11 @@ const server = (): Promise<{ ms: number }> =>
   });
 
 async function inspect(): Promise<{ ms: number }> {
-  const { ms, stdout } = await runNode([CLI, 'inspect'], { cwd: join(root, 'fixtures/shop'), env: { SHOP_URL: 'http://127.0.0.1:3000' }, exitCode: NOT_READY });
+  const { ms, stdout } = await runNode([CLI, 'inspect'], {
+    cwd: join(root, 'fixtures/shop'),
+    env: { SHOP_URL: 'http://127.0.0.1:3000' },
+    exitCode: NOT_READY,
+  });
   assert.match(stdout, /^\d+ of [1-9]\d* ready\.$/m);
   return { ms };
 }

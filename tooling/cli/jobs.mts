@@ -1,6 +1,7 @@
 // `verify`, `run` and `sweep`, the commands that load project code.
 import { addon } from '../core/addon.mts';
 import type { EnvironmentOptions, JobFiles, JobOptions, Project, ProjectRun } from '../project/contracts.mts';
+import type { Verdict } from '../generated/testing.mts';
 import type { OwnJobOptions } from '../project/job.mts';
 import { openProject } from '../project/open-project.mts';
 import { statusOutput } from './inspect.mts';
@@ -18,6 +19,7 @@ import {
 } from './output.mts';
 
 const BLOCKED = 3;
+const MAX_SEEN_CHARACTERS = 160;
 
 interface Flags extends JobOptions, EnvironmentOptions {
   id?: string[];
@@ -93,7 +95,7 @@ function runLines({ scenarios, problems, record, outcomes }: ProjectRun): Line[]
   const rows = scenarios.flatMap(({ testId, status, flaky, message, attempts }) => {
     const reports = attempts.flatMap(({ worker }) => worker ?? []);
     const judged = reports.findLast(({ purpose }) => purpose === 'performance' || purpose === 'replay');
-    const unmet = judged?.verdicts.filter(({ passed }) => !passed).map(({ expectation }) => `not met: ${expectation}`);
+    const unmet = judged?.verdicts.filter(({ passed, isUnreached }) => !passed && !isUnreached).flatMap(unmetLines);
     const said = judged?.summary ? [`worker: ${judged.summary}`] : [];
     const notes = status === 'passed' ? (reports.at(-1)?.change ?? []) : [...(unmet ?? []), ...said];
     const how = judged?.purpose === 'replay' ? 'replayed' : (reports.at(-1)?.recording ?? '');
@@ -111,6 +113,13 @@ function runLines({ scenarios, problems, record, outcomes }: ProjectRun): Line[]
     `Support: ${count('blocked', 'skipped')} blocked or skipped, and ${count('not-ready')} not ready.`,
     ...(record?.receipt ? [`${record.record_id} is held for human review.`] : []),
   ];
+}
+
+function unmetLines({ expectation, checks = [] }: Verdict): string[] {
+  // The first line of what a check saw is in the outcome's message.
+  const [, ...seen] = checks.findLast(({ held }) => !held)?.seen.split('\n') ?? [];
+  const excerpt = seen.join(' ').trim().slice(0, MAX_SEEN_CHARACTERS).toWellFormed();
+  return [`not met: ${expectation}`, ...(excerpt ? [`seen: ${excerpt}`] : [])];
 }
 
 function fileLines({ log, junit, shard, owed }: JobFiles): Line[] {

@@ -17,7 +17,7 @@ export interface Tools {
   tool(name: string, args?: Record<string, unknown>): Promise<string>;
 }
 
-/** Starts a worker that hands over its environment, and then waits until `finish` is called. */
+/** Starts a trusted worker that hands over its environment, and then waits until `finish` is called. */
 export async function openBridge(
   session: Session,
   expectations: string[] = ['It works.'],
@@ -29,7 +29,7 @@ export async function openBridge(
   const ids = { runId: 'r', attemptId: 'n', testId: 't', revision: '1', attempt: 1 };
   const scenario = { prerequisites: [], steps: ['Use the page.'], expectations, instructions: '', evidence: [] };
   const packet: TaskPacket = { ...ids, ...scenario, executor: 'browser', session };
-  const outcome = commandWorker({ command })(packet, { signal: new AbortController().signal });
+  const outcome = commandWorker({ command, verdicts: 'trusted' })(packet, { signal: new AbortController().signal });
   const [request, response] = (await once(server, 'request')) as [IncomingMessage, ServerResponse];
   const env = (await json(request)) as Record<string, string>;
   async function finish(): Promise<Outcome> {

@@ -997,6 +997,10 @@ export type Verdict = {
   expectation: string;
   passed: boolean;
   /**
+   * A replay ended before all its checks were made, so it has neither passed nor been seen to fail.
+   */
+  isUnreached?: boolean;
+  /**
    * What readyproof itself looked at for it.
    */
   checks?: Array<CheckRecord>;

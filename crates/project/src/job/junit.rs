@@ -76,5 +76,5 @@ fn failed_checks(run: &ScenarioRun) -> Vec<String> {
 /// Each with its expectation's number.
 fn unmet_verdicts(run: &ScenarioRun) -> impl Iterator<Item = (usize, &Verdict)> {
     let worker = run.deciding_attempt().and_then(|index| run.attempts[index].worker.as_ref());
-    (1..).zip(worker.into_iter().flat_map(|worker| &worker.verdicts)).filter(|(_, verdict)| !verdict.passed)
+    (1..).zip(worker.into_iter().flat_map(|worker| &worker.verdicts)).filter(|(_, verdict)| verdict.has_failed())
 }

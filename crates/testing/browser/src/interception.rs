@@ -7,6 +7,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use chromiumoxide::cdp::browser_protocol::fetch::{self, AuthChallengeResponse, AuthChallengeResponseResponse};
 use chromiumoxide::cdp::browser_protocol::{network, page};
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use parking_lot::Mutex;
 use readyproof_http::{BasicAuth, Credentials};
 use serde::Deserialize;
@@ -21,7 +22,9 @@ use crate::{
 pub const BLANK_PATH: &str = "/.readyproof/blank";
 
 /// Chromium cannot pause a socket's messages.
-pub const SILENT_SOCKETS: &str = "void (WebSocket.prototype.send = () => {})";
+pub const SILENT_SOCKETS: &str =
+    "void (WebSocket[Symbol.for('send')] ??= WebSocket.prototype.send, WebSocket.prototype.send = () => {})";
+const WORKING_SOCKETS: &str = "void (WebSocket.prototype.send = WebSocket[Symbol.for('send')] ?? WebSocket.prototype.send)";
 
 #[derive(Clone)]
 pub struct Interception {
@@ -62,6 +65,13 @@ pub fn drop_changes_in(connection: &Connection, session: &str) {
     connection.notify(session, network::EnableParams::default());
     connection.notify(session, network::SetBypassServiceWorkerParams { bypass: true });
     connection.notify(session, page::AddScriptToEvaluateOnNewDocumentParams::new(SILENT_SOCKETS));
+}
+
+/// Its requests are still paused, and `answer` lets them through.
+pub fn restore_sockets_in(connection: &Connection, session: &str) {
+    // A new document runs such scripts in the order in which they were added.
+    connection.notify(Some(session), page::AddScriptToEvaluateOnNewDocumentParams::new(WORKING_SOCKETS));
+    connection.notify(Some(session), EvaluateParams::new(WORKING_SOCKETS));
 }
 
 pub fn can_change_state(method: &str) -> bool {

@@ -31,7 +31,7 @@ pub use error::{Error, ErrorCode};
 pub use executable::find_chromium;
 pub use open_contexts::{close_context, open_context_like, watch_context};
 pub use page::{
-    Content, Form, FormField, HttpRequest, HttpResponse, Look, Output, Page, PageAddress, ScriptValue, SignedInState,
+    Content, DroppedChanges, Form, FormField, HttpRequest, HttpResponse, Look, Output, Page, PageAddress, ScriptValue, SignedInState,
     TabChoice, Visit, screenshot,
 };
 pub use runtime::{ChromiumOptions, ChromiumRuntime};

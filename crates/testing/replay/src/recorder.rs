@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use readyproof_files::{Readers, write_whole};
 use readyproof_redact::Redactor;
-use readyproof_runner::{AttemptRecord, Cause, Outcome, Purpose, Status, TaskPacket, WorkerReport};
+use readyproof_runner::{AttemptRecord, Cause, Outcome, Purpose, Status, TaskPacket, Verdict, WorkerReport};
 use readyproof_worker::{Handovers, Manner, Performance, PreparedWorker, Terms};
 use tokio_util::sync::CancellationToken;
 
@@ -201,7 +201,7 @@ impl Turn<'_> {
         {
             Replayed::Judged(verdicts) => verdicts
                 .iter()
-                .position(|verdict| !verdict.passed)
+                .position(Verdict::has_failed)
                 .map(|index| format!("expectation {} did not hold", index + 1)),
             Replayed::TargetGone(problem) | Replayed::Refused(problem) | Replayed::Unchecked(problem) => Some(problem),
         };

@@ -25,7 +25,7 @@ pub async fn replay(
     performance: &Performance,
     expectations: usize,
 ) -> Replayed {
-    for (number, call) in &recording.calls {
+    for (index, (number, call)) in recording.calls.iter().enumerate() {
         let made = performance.entries().len();
         let Err(problem) = performance.call(variables.fill(call), Some(*number)).await else { continue };
         let problem = performance
@@ -35,13 +35,8 @@ pub async fn replay(
             return Replayed::Unchecked(problem);
         }
         if let Some(failed) = call.expectation {
-            let mut verdicts =
-                performance.verdicts_so_far(&Vec::from_iter((1..=expectations).map(|each| each != failed)));
-            // What was not reached has not passed.
-            for verdict in &mut verdicts {
-                verdict.passed &= !verdict.checks.is_empty();
-            }
-            return Replayed::Judged(verdicts);
+            let unmade: Vec<_> = recording.calls[index + 1..].iter().map(|(_, call)| call.clone()).collect();
+            return Replayed::Judged(performance.verdicts_after_failure(failed, &unmade));
         }
         return if call.is_page_action() || call.only_reads() {
             Replayed::TargetGone(problem)

@@ -76,9 +76,14 @@ impl Purpose {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Verdict {
     pub expectation: String,
     pub passed: bool,
+    /// A replay ended before all its checks were made, so it has neither passed nor been seen to fail.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<_>", optional)]
+    pub is_unreached: bool,
     /// What readyproof itself looked at for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[ts(as = "Option<_>", optional)]
@@ -109,4 +114,10 @@ pub struct StepRecord {
     pub duration_ms: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
+}
+
+impl Verdict {
+    pub fn has_failed(&self) -> bool {
+        !self.passed && !self.is_unreached
+    }
 }

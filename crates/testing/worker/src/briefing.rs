@@ -10,7 +10,7 @@ use crate::performance::Performance;
 const ON_CHECKS: &str = "
 ## Checks
 A pass counts only with checks that readyproof has seen hold.
-- After the steps, check each expectation with a call that has `expectation: N`, such as `expect`.
+- After the steps, check each expectation with a call that has `expectation: N`, such as `expect` for a page.
 - The checks must look for every quoted text, code span and given value of that expectation.
 - Check what the steps changed. A pass whose checks would hold without them is thrown out.
 - If a check does not hold because the application is wrong, report that expectation as failed.
@@ -19,8 +19,9 @@ A pass counts only with checks that readyproof has seen hold.
 const ON_RECORDING: &str = "
 Your calls are recorded, and replayed later with other values and no model.
 - Give `step: N` with the first call of each step.
+- Use the values that you were given, and what a tool gave you, as they are. They are replaced in a replay.
 - Reach a page by clicking, or by a URL made of the values that you were given. Do not type an id that you read.
-- Do not check dates, times or ids.
+- Do not check dates, times, ids, or counts that the scenario does not name.
 ";
 
 /// `access`, with the attempt's ids in its variables.
@@ -45,8 +46,8 @@ pub(crate) fn prompt(performance: &Performance, result_file: &str) -> String {
     }
     if let Some(brief) = handover.brief() {
         prompt += "\n## What you have\n\
-                   Each role is signed in, in a browser of its own; `by` chooses one. You never see a secret: \
-                   write its name as it is listed, and it is put in for you.\n";
+                   If it lists roles, each is signed in, in a browser of its own, and `by` chooses one. \
+                   You never see a secret: write its name as it is listed, and it is put in for you.\n";
         writeln!(prompt, "{brief}").ok();
     }
     if !packet.instructions.is_empty() {

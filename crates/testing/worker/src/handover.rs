@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::{FutureExt, future::BoxFuture};
-use readyproof_browser::{Output, Page, PageAddress, TabChoice};
+use readyproof_browser::{DroppedChanges, Output, Page, PageAddress, TabChoice};
 use readyproof_runner::TaskPacket;
 use readyproof_steps::{Call, Step, Tool};
 use serde_json::json;
@@ -76,13 +76,13 @@ impl Manner {
         PageAddress { is_replay: self.is_replay, timeout: self.control_timeout, ..address }
     }
 
-    /// Call it for each context, before the first step.
-    pub async fn prepare(self, context_id: &str) -> Result<(), String> {
+    /// Call it for each context before the first step, and hold what it gives until the last.
+    pub async fn prepare(self, context_id: &str) -> Result<Option<DroppedChanges>, String> {
         if self.control_timeout.is_none() {
-            return Ok(());
+            return Ok(None);
         }
         let page = Page::at(PageAddress::new(context_id, TabChoice::Front)).map_err(|error| error.message)?;
-        page.drop_changes().await.map_err(|error| error.message)
+        page.drop_changes().await.map(Some).map_err(|error| error.message)
     }
 }
 
@@ -95,11 +95,12 @@ pub enum ToolOutput {
 pub struct OwnContext {
     /// `None` for an executor that has no browser.
     address: Option<PageAddress>,
+    dropped_changes: Option<DroppedChanges>,
 }
 
 impl OwnContext {
     pub fn new(packet: &TaskPacket, manner: Manner) -> Self {
-        Self { address: packet.context_id().map(|id| manner.address(id)) }
+        Self { address: packet.context_id().map(|id| manner.address(id)), dropped_changes: None }
     }
 }
 
@@ -131,10 +132,11 @@ impl Handovers for OwnContexts {
         manner: Manner,
     ) -> BoxFuture<'a, Result<Arc<dyn Handover>, String>> {
         async move {
+            let mut handover = OwnContext::new(packet, manner);
             if let Some(context_id) = packet.context_id() {
-                manner.prepare(context_id).await?;
+                handover.dropped_changes = manner.prepare(context_id).await?;
             }
-            Ok(Arc::new(OwnContext::new(packet, manner)) as _)
+            Ok(Arc::new(handover) as _)
         }
         .boxed()
     }

@@ -32,6 +32,7 @@ use readyproof_steps::Step;
 
 use self::call::Call;
 pub use self::{
+    replaying::DroppedChanges,
     address::{PageAddress, TabChoice},
     request::{HttpRequest, HttpResponse},
     state::SignedInState,

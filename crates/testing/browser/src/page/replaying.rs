@@ -1,6 +1,6 @@
 //! What recording and replaying ask of a page.
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::{sync::{Arc, atomic::Ordering}, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use chromiumoxide::cdp::{
@@ -11,12 +11,25 @@ use readyproof_steps::Target;
 
 use super::{Page, elements::Query};
 use crate::{
+    context::Context,
     error::{Error, Result},
-    interception::{SILENT_SOCKETS, drop_changes_in},
+    interception::{SILENT_SOCKETS, drop_changes_in, restore_sockets_in},
 };
 
 const PICTURE_QUALITY: i64 = 60;
 const PICTURE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// While it is held, no request of a context that could change anything reaches a server. Cleanup comes after it.
+pub struct DroppedChanges(Arc<Context>);
+
+impl Drop for DroppedChanges {
+    fn drop(&mut self) {
+        self.0.drops_changes.store(false, Ordering::SeqCst);
+        for session in self.0.read_tabs(|tabs| tabs.sessions()) {
+            restore_sockets_in(&self.0.connection, &session);
+        }
+    }
+}
 
 impl Page {
     /// Words for the target's element that will find it in another attempt. It waits for the target as a step does.
@@ -31,18 +44,18 @@ impl Page {
         self.context.read_tabs(|tabs| tabs.changing_requests) + self.context.downloads.list().len()
     }
 
-    /// From now on, no request of its context that could change anything reaches a server.
-    pub async fn drop_changes(&self) -> Result<()> {
+    pub async fn drop_changes(&self) -> Result<DroppedChanges> {
         let call = self.new_call();
         let dropping = async {
             call.tab().await?;
             self.context.drops_changes.store(true, Ordering::SeqCst);
+            let dropped = DroppedChanges(Arc::clone(&self.context));
             for session in self.context.read_tabs(|tabs| tabs.sessions()) {
                 drop_changes_in(&self.context.connection, &session);
                 // Its answer also shows that the commands before it have taken effect.
                 self.context.connection.call(Some(&session), EvaluateParams::new(SILENT_SOCKETS)).await?;
             }
-            Ok(())
+            Ok(dropped)
         };
         call.within_deadline(dropping).await
     }

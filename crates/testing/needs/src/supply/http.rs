@@ -24,7 +24,9 @@ impl Scope {
 
 impl Work<'_> {
     pub(super) async fn send(&self, check: &HttpCheck, by: Option<&str>) -> Result<Reading, Miss> {
-        if self.control_timeout.is_some() && !["GET", "HEAD"].contains(&check.method().as_str()) {
+        // An author's check may read with a POST, and dropping that would make any scenario seem able to fail.
+        let is_dropped = self.control_timeout.is_some() && self.part != Part::Check;
+        if is_dropped && !["GET", "HEAD"].contains(&check.method().as_str()) {
             return Err("it was dropped".to_owned().into());
         }
         let check = self.addressed(check.clone(), by).await?;

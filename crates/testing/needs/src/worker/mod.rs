@@ -10,7 +10,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use futures::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
-use readyproof_browser::{Page, PageAddress, TabChoice};
+use readyproof_browser::{DroppedChanges, Page, PageAddress, TabChoice};
 use readyproof_runner::TaskPacket;
 use readyproof_steps::{Call, Step, Tool};
 use readyproof_worker::{Handover, Manner, ToolOutput};
@@ -29,11 +29,12 @@ pub struct Handed {
     attempt: Arc<Attempt>,
     manner: Manner,
     saved: Arc<Mutex<BTreeMap<String, Text>>>,
+    dropped_changes: Arc<Mutex<Vec<DroppedChanges>>>,
 }
 
 impl Handed {
     pub fn new(attempt: Arc<Attempt>, manner: Manner) -> Self {
-        Self { attempt, manner, saved: Arc::default() }
+        Self { attempt, manner, saved: Arc::default(), dropped_changes: Arc::default() }
     }
 
     /// Takes a blank tab to the base URL.
@@ -54,7 +55,8 @@ impl Handed {
             context_ids.push(context_id.into());
         }
         for context_id in context_ids {
-            self.manner.prepare(&context_id).await?;
+            let dropped = self.manner.prepare(&context_id).await?;
+            self.dropped_changes.lock().extend(dropped);
         }
         Ok(())
     }

@@ -80,14 +80,27 @@ impl Performance {
         verdicts
     }
 
+    /// For a replay that ends at a check of expectation `failed`. `unmade` are its calls after that one.
+    pub fn verdicts_after_failure(&self, failed: usize, unmade: &[Call]) -> Vec<Verdict> {
+        let authors = self.handover.authors_checks();
+        let mut verdicts = self.verdicts_so_far(&vec![false; self.written.len()]);
+        for (number, verdict) in (1..).zip(&mut verdicts).filter(|(number, _)| *number != failed) {
+            let has_more_checks = unmade.iter().chain(&authors).any(|call| call.expectation == Some(number));
+            verdict.is_unreached = has_more_checks || verdict.checks.is_empty();
+            verdict.passed = !verdict.is_unreached;
+        }
+        verdicts
+    }
+
     /// With the checks that were made through its tools.
-    pub fn verdicts_so_far(&self, passes: &[bool]) -> Vec<Verdict> {
+    fn verdicts_so_far(&self, passes: &[bool]) -> Vec<Verdict> {
         let entries = self.entries.lock();
         let verdict = |(number, (expectation, passed)): (usize, (&String, &bool))| {
             let own = entries.iter().filter(|entry| entry.call.expectation == Some(number));
             Verdict {
                 expectation: expectation.clone(),
                 passed: *passed,
+                is_unreached: false,
                 checks: own.filter_map(|entry| entry.check.clone()).collect(),
             }
         };

@@ -1,15 +1,18 @@
 //! Keeps what a check saw, for the report.
 
-use readyproof_browser::{Output, Page};
+use std::time::Duration;
+
+use readyproof_browser::{Output, Page, PageAddress};
 use readyproof_json::Digest;
 use readyproof_runner::{CheckRecord, EvidenceRecord};
-use readyproof_steps::{Call, Step, matching_lines};
+use readyproof_steps::{Call, Step, Target, matching_lines};
 
 use super::{Performance, shortened};
 use crate::handover::ToolOutput;
 
 const MAX_SEEN_CHARACTERS: usize = 600;
 const MAX_PICTURES: usize = 30;
+const GLANCE: Duration = Duration::from_millis(500);
 
 impl Performance {
     pub(super) async fn record_check(
@@ -35,6 +38,9 @@ impl Performance {
             if let Some(wanted) = wanted.filter(|_| result.is_ok()) {
                 seen = matching_lines(&hidden, &wanted.text);
             }
+            if result.is_err() && call.text("download").is_none() {
+                seen = format!("{seen}\n{}", self.text_in_question(call).await.unwrap_or(hidden.clone()));
+            }
             // A picture cannot be redacted.
             if hidden == snapshot {
                 screenshot = self.keep_picture(page, number).await;
@@ -49,6 +55,16 @@ impl Performance {
             seen: shortened(&redactor.redact(&seen), MAX_SEEN_CHARACTERS),
             is_authors: false,
             screenshot,
+        }
+    }
+
+    /// What the check's target shows now, or the page if it has none.
+    async fn text_in_question(&self, call: &Call) -> Option<String> {
+        let address = PageAddress { timeout: Some(GLANCE), ..self.handover.page_of(call.text("by"))? };
+        let target = self.filled(call).text("target").map(|written| Target::from(written.to_owned()));
+        match Page::at(address).ok()?.perform(&Step::ReadText { target, search: None, part: None }).await {
+            Ok(Output::Text(text)) => Some(text),
+            _ => None,
         }
     }
 

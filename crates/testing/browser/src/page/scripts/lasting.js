@@ -15,6 +15,8 @@ function lastingTarget(element, given) {
     });
     return elements.length === 1 && elements[0] === element;
   };
+  const steady = steadyName(element);
+  if (steady && findsIt([steady])) return writtenTarget([steady]);
   if (given.every(isByName) && findsIt(given)) return writtenTarget(given);
   const own = waysToName(element);
   for (const part of own) if (findsIt([part])) return writtenTarget([part]);
@@ -27,6 +29,15 @@ function lastingTarget(element, given) {
 }
 
 const isShort = (text) => text !== '' && text.length <= MAX_LASTING_CHARACTERS;
+
+// A card also shows its age, and a column how many cards it has. Both are found by a part of their words.
+function steadyName(element) {
+  const role = isControl(roleOf(element)) ? null : affordanceOf(element)?.role;
+  if (role !== 'draggable' && role !== 'dropzone') return null;
+  const title = role === 'dropzone' ? titleAbove(element) : plain(shownText(element).trim().split('\n', 1)[0]);
+  const name = role === 'dropzone' ? title.replace(/^\(?\d+\)? | \(?\d+\)?$/, '') : title;
+  return isShort(name) ? { role: { role, name } } : null;
+}
 
 function waysToName(element) {
   const role = roleOf(element) ?? affordanceOf(element)?.role;
