@@ -13,6 +13,7 @@ const ROWS = [
   'ledger',
   'verify',
   'sections',
+  'replay',
   'bridge',
   'hooks',
   'held',

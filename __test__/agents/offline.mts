@@ -16,7 +16,7 @@ const SCENARIO = '# Save\n## Steps\n1. Press Save.\n## Expectations\n- The page 
 const PERFORM = [
   { ours: 'snapshot' },
   { ours: 'click', input: { target: 'button "Save"' } },
-  { ours: 'expect', input: { text: 'Saved' } },
+  { ours: 'expect', input: { text: 'Saved', expectation: 1 } },
   { ours: 'report', input: { verdicts: [{ expectation: 1, passed: true }], summary: 'It was saved.' } },
 ];
 const NOTE = 'a-note-for-other-work';

@@ -41,7 +41,7 @@ test('a gated run has a key for each attempt, and a held record of only what it 
     [record.kind, record.status, record.review_ready, 'evaluation' in record, others],
     ['scenario-run', 'held-for-human-review', true, false, []],
   );
-  assert.deepEqual(record.outcomes.review_ids, [project.reviewId]);
+  assert.deepEqual([record.outcomes.review_ids, record.outcomes.reported_by], [[project.reviewId], 'worker']);
   assert.deepEqual(
     record.outcomes.scenarios.map(({ test_id, status, idempotency_keys }) => [test_id, status, ...idempotency_keys]),
     ['a', 'b'].map((name, index) => [name, 'passed', `${record.task.run_id}:run-scenario:${index + 1}`]),
@@ -57,6 +57,25 @@ test('a gated run has a key for each attempt, and a held record of only what it 
   const shown = await page.evaluate('document.body.innerText');
   for (const link of [record.decisions[0].decision_id, record_id, digest, record.receipt, 'approved', note])
     assert.ok(shown.includes(link), link);
+});
+
+test('a gated replay has a key for its control too, and its record says that it was checked', async (t) => {
+  const { url } = await site(t, {
+    '/': '<form method=post action=/save><button>Save</button></form>',
+    '/save': '<h1>Saved</h1>',
+  });
+  const project = await aChain(t, {}, { target: 'app', environment: 'test', baseUrl: url });
+  mkdirSync(join(project.root, 'scenarios'));
+  project.write('scenarios/a.md', '## Steps\n1. Save.\n## Expectations\n- It says `Saved`.\n');
+  project.write(
+    'scenarios/a.recording.yaml',
+    'steps:\n  1: [click: button "Save", expect: { text: Saved, expectation: 1 }]',
+  );
+  project.write('policy.json', policyFile(1, 'run-scenario'));
+  await project.approveAndVerify();
+  assert.equal((await project.json('run', '--replay-only')).code, 0);
+  const [{ outcomes }] = await project.open().records(project.trust);
+  assert.deepEqual([outcomes.reported_by, outcomes.scenarios[0].idempotency_keys.length], ['readyproof', 2]);
 });
 
 test('a gated worker reaches its bridge, but not the keys, the ledger or `.env`', async (t) => {

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Catalog, Runtime, SupportBinding, SupportRequest } from 'readyproof';
 
 export const SCENARIOS = 100;
+export const REPLAYS = 50;
 export const PROBES = 50;
 export const SECTIONS = 20;
 export const SECTION_SIZE = 2;

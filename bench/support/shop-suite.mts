@@ -12,6 +12,8 @@ import { treeUsage } from './usage.mts';
 const SAMPLE_MS = 500;
 const PLAYWRIGHT = createRequire(import.meta.url).resolve('@playwright/test/cli');
 
+export const PLAYWRIGHT_TEST: string[] = [PLAYWRIGHT, 'test', '--config', program('playwright.config')];
+
 interface Suite {
   /** Its programs are `ROW-ours` and `ROW-peer`. */
   row: string;
@@ -23,7 +25,7 @@ export async function compareOnShop(suite: Suite): Promise<Record<'ours' | 'peer
   await ensureBrowser();
   return medians({
     ours: () => runSuite([program(`${suite.row}-ours`)], suite),
-    peer: () => runSuite([PLAYWRIGHT, 'test', '--config', program('playwright.config')], suite),
+    peer: () => runSuite(PLAYWRIGHT_TEST, suite),
   });
 }
 

@@ -627,7 +627,7 @@ export type RecordedStatus = 'passed' | 'failed' | 'blocked' | 'skipped' | 'not-
 /**
  * On whose word the outcomes rest.
  */
-export type Reporter = 'worker';
+export type Reporter = 'worker' | 'readyproof';
 
 export type ResumeOptions = {
   task_id: string;

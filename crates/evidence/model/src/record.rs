@@ -85,6 +85,8 @@ pub struct Outcomes {
 #[serde(rename_all = "kebab-case")]
 pub enum Reporter {
     Worker,
+    /// Each pass rests on checks that readyproof saw hold.
+    Readyproof,
 }
 
 #[derive(Clone, Deserialize, Serialize, TS)]

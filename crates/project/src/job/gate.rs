@@ -13,7 +13,7 @@ use readyproof_evidence_ledger::{Action, Conclusion, Config, Draft, Filed, Ledge
 use readyproof_evidence_model::{self as model, Denial, Kind, Label, Outcomes, RUN_SCENARIO, Reporter, Task};
 use readyproof_exec::Protected;
 use readyproof_json::Digest;
-use readyproof_runner::{AttemptRecord, Event, Gate, Listener, RunReport, TaskPacket};
+use readyproof_runner::{AttemptRecord, Event, Gate, Listener, OutcomeSource, RunReport, TaskPacket};
 use serde_json::{Value, json};
 
 use crate::{
@@ -94,11 +94,15 @@ impl GatedRun {
         if !draft.has_admissions() {
             return Ok(None);
         }
+        let reported_by = match report.outcomes {
+            OutcomeSource::Checked => Reporter::Readyproof,
+            OutcomeSource::WorkerReported => Reporter::Worker,
+        };
         let report = serde_json::to_vec(report).expect("a report has only string keys");
         self.ledger.attach(&mut draft, "report".into(), None, &report);
         let keys = self.keys.into_inner();
         let outcomes = Outcomes {
-            reported_by: Reporter::Worker,
+            reported_by,
             review_ids: self.review_ids.into_iter().collect(),
             scenarios: scenarios.iter().map(|scenario| signed_outcome(scenario, &keys)).collect(),
         };

@@ -24,7 +24,8 @@ pub const BLANK_PATH: &str = "/.readyproof/blank";
 /// Chromium cannot pause a socket's messages.
 pub const SILENT_SOCKETS: &str =
     "void (WebSocket[Symbol.for('send')] ??= WebSocket.prototype.send, WebSocket.prototype.send = () => {})";
-const WORKING_SOCKETS: &str = "void (WebSocket.prototype.send = WebSocket[Symbol.for('send')] ?? WebSocket.prototype.send)";
+const WORKING_SOCKETS: &str =
+    "void (WebSocket.prototype.send = WebSocket[Symbol.for('send')] ?? WebSocket.prototype.send)";
 
 #[derive(Clone)]
 pub struct Interception {

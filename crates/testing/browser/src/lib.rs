@@ -31,8 +31,8 @@ pub use error::{Error, ErrorCode};
 pub use executable::find_chromium;
 pub use open_contexts::{close_context, open_context_like, watch_context};
 pub use page::{
-    Content, DroppedChanges, Form, FormField, HttpRequest, HttpResponse, Look, Output, Page, PageAddress, ScriptValue, SignedInState,
-    TabChoice, Visit, screenshot,
+    Content, DroppedChanges, Form, FormField, HttpRequest, HttpResponse, Look, Output, Page, PageAddress, ScriptValue,
+    SignedInState, TabChoice, Visit, screenshot,
 };
 pub use runtime::{ChromiumOptions, ChromiumRuntime};
 pub use settings::Viewport;

@@ -32,8 +32,8 @@ use readyproof_steps::Step;
 
 use self::call::Call;
 pub use self::{
-    replaying::DroppedChanges,
     address::{PageAddress, TabChoice},
+    replaying::DroppedChanges,
     request::{HttpRequest, HttpResponse},
     state::SignedInState,
     steps::Output,

@@ -1,6 +1,9 @@
 //! What recording and replaying ask of a page.
 
-use std::{sync::{Arc, atomic::Ordering}, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use chromiumoxide::cdp::{
