@@ -7,10 +7,10 @@ import { folder } from './files.mts';
 import { pythonWith } from './python.mts';
 
 // `runserver` cannot say which port it was given, so its server is started directly.
-const SERVE = `
+const serveOn = (port) => `
 from django.contrib.staticfiles.handlers import StaticFilesHandler
 from django.core.servers.basehttp import get_internal_wsgi_application, run
-run("127.0.0.1", 0, StaticFilesHandler(get_internal_wsgi_application()), threading=True, on_bind=lambda port: print(port, flush=True))
+run("127.0.0.1", ${port}, StaticFilesHandler(get_internal_wsgi_application()), threading=True, on_bind=lambda port: print(port, flush=True))
 `;
 
 export async function startDjango(t, { username, password }) {
@@ -23,12 +23,22 @@ export async function startDjango(t, { username, password }) {
   await run(python, 'manage.py', 'createsuperuser', '--noinput', '--username', username, '--email', 'qa@example.com');
 
   const shell = ['manage.py', 'shell', '--verbosity', '0', '--command'];
-  const server = spawn(python, [...shell, SERVE], { cwd, stdio: ['ignore', 'pipe', 'ignore'] });
+  let server;
+  async function serve(port) {
+    server = spawn(python, [...shell, serveOn(port)], { cwd, stdio: ['ignore', 'pipe', 'ignore'] });
+    return (await once(createInterface(server.stdout), 'line'))[0];
+  }
   t.after(() => server.kill());
-  const [port] = await once(createInterface(server.stdout), 'line');
+  const port = await serve(0);
   return {
     cwd,
     url: `http://127.0.0.1:${port}`,
+    /** On the same port, with the project's code as it is now. */
+    async restart() {
+      server.kill();
+      await once(server, 'exit');
+      await serve(port);
+    },
     evaluate: (expression) => run(python, ...shell, `print(${expression})`),
   };
 }
