@@ -43,6 +43,7 @@ export async function doctor(options: EnvironmentOptions): Promise<Output> {
   }
   if (needs?.baseUrl) checks.push({ name: 'base URL', ...needs.baseUrl });
   if (needs) checks.push({ name: 'worker', ...(needs.worker ?? { ok: true, detail: 'none; only `run` needs one' }) });
+  if (needs?.database) checks.push({ name: 'database', ...needs.database });
   if (needs?.owed) checks.push({ name: 'cleanup', ok: false, detail: owedAdvice(needs.owed) });
   return {
     json: { checks },

@@ -10,7 +10,7 @@ use serde::Serialize;
 use ts_rs::TS;
 use url::Url;
 
-use crate::{file::BrowserSettings, project::Project};
+use crate::{file::BrowserSettings, project::Project, status::ProjectStatus};
 
 const BASE_URL_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -28,6 +28,8 @@ pub struct Requirements {
     base_url: Option<Diagnosis>,
     /// Null if the project has none.
     worker: Option<Diagnosis>,
+    /// Null if the project has no `evidence` block.
+    database: Option<Diagnosis>,
 }
 
 #[derive(Serialize, TS)]
@@ -53,12 +55,19 @@ impl Project {
             owed: count_owed(&self.state),
             base_url: None,
             worker: None,
+            database: None,
         };
         if let Some(url) = &self.base_url {
             requirements.base_url = Some(self.diagnosis(self.reach(url).await));
         }
         if let Some(worker) = worker {
             requirements.worker = Some(self.diagnosis(worker.examine(&self.environment, &self.root).await));
+        }
+        if let Some(evidence) = &self.file.evidence {
+            let has_approval = |status: ProjectStatus| status.batches.iter().any(|batch| !batch.decisions.is_empty());
+            let is_approved = self.inspect(None).is_ok_and(has_approval);
+            let seen = evidence.examine_store(&self.root, &self.environment, is_approved).await;
+            requirements.database = Some(self.diagnosis(seen));
         }
         requirements
     }

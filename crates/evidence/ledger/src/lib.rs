@@ -18,6 +18,7 @@ mod config;
 mod delivery;
 mod draft;
 mod error;
+mod examination;
 mod exit_code;
 mod files;
 mod filing;

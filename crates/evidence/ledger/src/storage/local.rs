@@ -25,7 +25,8 @@ use crate::{
 };
 
 pub(super) const JOURNAL_FILE: &str = "journal.db";
-const STORE_FILE: &str = "ledger.db";
+pub(super) const STORE_FILE: &str = "ledger.db";
+pub(super) const JOURNAL_MIGRATIONS: &[&str] = &[JOURNAL_1, JOURNAL_2];
 
 const JOURNAL_1: &str = "
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -74,7 +75,7 @@ struct OpenStore {
 }
 
 pub(super) fn journal_file(gate_folder: &Path, waiting: &Waiting) -> SqliteFile {
-    SqliteFile::new(gate_folder.join(JOURNAL_FILE), &[JOURNAL_1, JOURNAL_2], waiting.clone())
+    SqliteFile::new(gate_folder.join(JOURNAL_FILE), JOURNAL_MIGRATIONS, waiting.clone())
 }
 
 impl LocalStorage {
@@ -126,7 +127,7 @@ impl LocalStorage {
 }
 
 /// The copy that was left behind knows nothing of later claims and breaches.
-fn require_unmoved(journal: &Journal) -> Result<()> {
+pub(super) fn require_unmoved(journal: &Journal) -> Result<()> {
     match journal.fact(Fact::MovedTo)? {
         Some(server) => Err(Error::invalid_project(format_args!(
             "this ledger has been moved to {server}; name that database in evidence.store"
@@ -146,14 +147,17 @@ impl OpenStore {
             return Err(gone());
         }
         let content = ContentStore::open(&folder.join("content"), Durability::Synced)?;
-        let migrations = vec![M::up(STORE_1), M::up_with_hook(STORE_2, label_entries)];
-        let connection = sqlite::open(&path, migrations, waiting).map_err(name_locked_file)?;
+        let connection = sqlite::open(&path, store_migrations(), waiting).map_err(name_locked_file)?;
         let id = Store::new(&connection as &dyn Database, None).id().map_err(name_locked_file)?;
         if known_id.is_some_and(|known| known != id) {
             return Err(gone());
         }
         Ok(Self { id, content, connection, inode: fs::metadata(&path)?.ino() })
     }
+}
+
+pub(super) fn store_migrations() -> Vec<M<'static>> {
+    vec![M::up(STORE_1), M::up_with_hook(STORE_2, label_entries)]
 }
 
 fn label_entries(transaction: &Transaction) -> HookResult {

@@ -3,6 +3,7 @@
 mod claims;
 mod database;
 mod events;
+mod examination;
 mod facts;
 mod incidents;
 mod journal;
@@ -22,13 +23,14 @@ mod transfer;
 
 pub use claims::{Claim, NewClaim, RecordOfClaim, State};
 pub use events::{Event, NewEvent};
+pub use examination::{examine_local, store_id_of_checkout};
 pub use facts::Fact;
 pub use incidents::{Incident, StoredIncident};
 pub use journal::Journal;
 pub use local::LocalStorage;
 pub use outbox::{SignedRecord, fits_in_outbox};
 pub use pending::{NoRecord, Pending};
-pub use postgres::{Server, is_url, without_password};
+pub use postgres::{Server, examine_server, is_url, reach_server, without_password};
 pub use reads::{QueueReason, ReadAttempts};
 pub use shared::SharedStorage;
 pub use store::{Entry, EntryKind, Selection, Store};

@@ -20,7 +20,8 @@ use crate::{
     waiting::{Waiting, lock_patiently},
 };
 
-const CHECKOUT_FILE: &str = "checkout.db";
+pub(super) const CHECKOUT_FILE: &str = "checkout.db";
+pub(super) const CHECKOUT_MIGRATIONS: &[&str] = &[CHECKOUT_1];
 const CHECKOUT_1: &str = "
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE events (number INTEGER PRIMARY KEY, event TEXT NOT NULL);
@@ -48,7 +49,7 @@ struct Checkout {
 impl SharedStorage {
     pub fn new(server: Server, gate_folder: Option<&Path>, waiting: &Waiting) -> Self {
         let checkout = gate_folder.map(|folder| Checkout {
-            file: SqliteFile::new(folder.join(CHECKOUT_FILE), &[CHECKOUT_1], waiting.clone()),
+            file: SqliteFile::new(folder.join(CHECKOUT_FILE), CHECKOUT_MIGRATIONS, waiting.clone()),
             earlier_journal: folder.join(JOURNAL_FILE).exists().then(|| journal_file(folder, waiting)),
             store_id: Mutex::default(),
         });

@@ -18,7 +18,7 @@ use crate::{
     waiting::Waiting,
 };
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+pub const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, PartialEq)]
 pub struct Request {
@@ -119,7 +119,7 @@ impl Drop for Driver {
 }
 
 /// The server's detail is left out, since it can quote a row.
-fn explain(server: &Server, error: &tokio_postgres::Error) -> Error {
+pub fn explain(server: &Server, error: &tokio_postgres::Error) -> Error {
     match (error.as_db_error(), error.source()) {
         (Some(refusal), _) => server.unusable(refusal.message()),
         (None, Some(cause)) => server.unusable(format_args!("{error}: {cause}")),

@@ -3,12 +3,14 @@
 //! Statements wait until an answer is needed, and then go to the server together. A transaction therefore
 //! takes two round trips: one for what it reads, and one for what it writes.
 
+mod examination;
 mod link;
 mod schema;
 mod server;
 
 use std::{cell::RefCell, mem, sync::Arc};
 
+pub use examination::{examine_server, reach_server};
 pub use server::{Server, is_url, without_password};
 
 use self::link::{Link, Request};
@@ -17,6 +19,8 @@ use crate::{error::Result, waiting::Waiting};
 
 /// Bounds the memory of a long transaction.
 const MAX_QUEUED: usize = 24;
+const ANOTHER_LEDGER: &str = "it does not hold the ledger that this project has used; \
+    bring that one back, or move a local one there with `readyproof evidence move`";
 
 pub struct Postgres {
     server: Arc<Server>,
@@ -107,10 +111,7 @@ impl Postgres {
         let mut link = Link::connect(&self.server, &self.waiting)?;
         let found = schema::prepare(&mut link, &self.server)?;
         if self.store_id.as_ref().is_some_and(|known| *known != found) {
-            return Err(self.server.unusable(
-                "it does not hold the ledger that this project has used; \
-                 bring that one back, or move a local one there with `readyproof evidence move`",
-            ));
+            return Err(self.server.unusable(ANOTHER_LEDGER));
         }
         Ok(link)
     }

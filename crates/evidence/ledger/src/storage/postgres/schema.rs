@@ -3,7 +3,7 @@
 use super::{link::Link, server::Server};
 use crate::error::{Error, ErrorCode, Result};
 
-const FORMAT: &str = "1";
+pub const FORMAT: &str = "1";
 
 /// A client that stalls or vanishes must not keep the ledger locked. Every query has an index, which a
 /// plan made while the tables were small would not use.
@@ -15,7 +15,7 @@ SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET plan_c
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 ";
 
-const IS_MADE: &str =
+pub const IS_MADE: &str =
     "SELECT count(*) FROM pg_catalog.pg_tables WHERE schemaname = 'readyproof' AND tablename = 'store'";
 /// The number spells `readypro`.
 const TAKE_TURN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(8243101777533170287);";

@@ -22,12 +22,14 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::error::{Error, Result};
 
-const DEFAULT_PORT: u16 = 5432;
+pub const DEFAULT_PORT: u16 = 5432;
 const MAX_PEM_MEBIBYTES: u64 = 4;
 
 pub struct Server {
     /// Its host, port and database, for messages.
     pub address: String,
+    /// Its password is that in `PGPASSWORD`.
+    pub has_password_of_environment: bool,
     pub(super) config: Config,
     /// Trusted in place of the system's authorities.
     root_certificates: Option<PathBuf>,
@@ -81,10 +83,12 @@ impl Server {
         if !user.is_empty() {
             config.user(decoded(user));
         }
+        let mut has_password_of_environment = false;
         if !password.is_empty() {
             config.password(percent_decode_str(password).collect::<Vec<_>>());
         } else if let (None, Some(password)) = (config.get_password(), environment.non_empty("PGPASSWORD")) {
             config.password(password);
+            has_password_of_environment = true;
         }
         let (Some(host), Some(database)) = (config.get_hosts().first(), config.get_dbname()) else {
             return Err(invalid("must name a host and a database"));
@@ -99,7 +103,7 @@ impl Server {
         if config.get_application_name().is_none() {
             config.application_name("readyproof");
         }
-        Ok(Self { address, config, root_certificates })
+        Ok(Self { address, has_password_of_environment, config, root_certificates })
     }
 
     /// Whenever TLS is used, the certificate and its name are checked.
