@@ -236,7 +236,7 @@ test('bad usage is 2, and `--help` is 0', async (t) => {
     ['inspect', '--bach'],
     ['inspect', '--batch', 'none'],
     ['verify', '--workers', '0'],
-    ['mcp'],
+    ['mcp', '--approve'],
     ['run', '--help'],
   ];
   assert.deepEqual(

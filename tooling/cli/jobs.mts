@@ -64,10 +64,9 @@ export async function sweep({ envFiles, forget }: EnvironmentOptions & { forget?
   return { json: result, lines, exitCode };
 }
 
-function supervision(project: Project): OwnJobOptions {
+export function supervision(project: Pick<Project, 'redact'>, cancellation = new AbortController()): OwnJobOptions {
   divertOutput(project.redact);
   failClosedOnExit(BLOCKED);
-  const cancellation = new AbortController();
   let interruptedAt = 0;
   function interrupt(): void {
     // npx passes on the Ctrl-C that the terminal has already sent us.

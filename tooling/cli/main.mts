@@ -36,7 +36,7 @@ command(
 command(
   program,
   'doctor',
-  'Check Node, the addon, the project file, the browser, the base URL and the worker.',
+  'Check Node, the addon, the project file, the browser, the base URL, the worker and the database.',
   async () => (await import('./doctor.mts')).doctor,
 ).addOption(envFile());
 
@@ -130,9 +130,9 @@ command(
 command(
   program,
   'mcp',
-  "Serve a worker its attempt's browser, as MCP tools over stdio.",
+  'Serve MCP tools over stdio: to your own agent, which can verify and record, or inside a run to its worker.',
   async () => (await import('./mcp.mts')).mcp,
-);
+).addOption(envFile());
 
 const hooks = program.command('hooks').description('Test an implementation of the Agent Hooks Protocol.');
 const CONFIG = ['--config <file>', 'its JSON configuration'] as const;

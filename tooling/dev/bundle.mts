@@ -16,8 +16,8 @@ export function bundleMcp(): void {
     minify: true,
     platform: 'node',
     format: 'esm',
-    // The command line knows our errors by their class, so there must be only one.
-    external: ['../core/errors.mjs'],
+    // A worker's server starts without it, and without the addon.
+    external: ['./agent-session.mjs'],
     metafile: true,
   });
   const folders = Object.keys(metafile.inputs).flatMap(

@@ -1,6 +1,18 @@
 // Generated from the Rust types by `npm run build`. Do not edit.
 
 /**
+ * What the process is asked to do. Its JSON is the last argument.
+ */
+export type AgentJob = {
+  command: 'verify' | 'run';
+  options: object;
+  /**
+   * The scenario of an attempt.
+   */
+  testId: string | null;
+};
+
+/**
  * One approval, and the scenarios of a batch that it still covers.
  */
 export type ApprovalDecision = {
@@ -441,6 +453,8 @@ export type JobFiles = {
   owed?: number;
 };
 
+export type JobMessage = { progress: string } | { offer: unknown } | { result: string } | { error: string };
+
 export type MergeOptions = {
   /**
    * What each `run --shard` wrote.
@@ -607,6 +621,10 @@ export type Requirements = {
    * Null if the project has none.
    */
   worker: Diagnosis | null;
+  /**
+   * Null if the project has no `evidence` block.
+   */
+  database: Diagnosis | null;
 };
 
 /**
@@ -1017,6 +1035,10 @@ export type WorkerReport = {
    * Its verdicts are its own word, which nothing checked.
    */
   isTrusted?: boolean;
+  /**
+   * The user's own agent stood in for the project's worker. readyproof neither started nor confined it.
+   */
+  isOwnAgent?: boolean;
   verdicts: Array<Verdict>;
   summary?: string;
   /**

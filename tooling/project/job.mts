@@ -27,12 +27,14 @@ export interface OwnJobOptions extends JobOptions {
   endProcessAfter?(timeoutMs: number, error: ReadyproofError): { stop(): void };
   /** On a terminal, replaces the status line. `onProgress` then gets no line for each scenario. */
   showStatus?(status: string): void;
+  /** In a job for the user's own agent, gets the JSON of each attempt as it opens, and `null` as it closes. */
+  onOffer?(json: string): void;
 }
 
 export async function performJob<Result>(
   project: Addon.Project,
   command: 'verify' | 'run' | 'sweep',
-  { signal, onProgress = () => {}, endProcessAfter, showStatus, ...options }: OwnJobOptions,
+  { signal, onProgress = () => {}, endProcessAfter, showStatus, onOffer, ...options }: OwnJobOptions,
 ): Promise<Result> {
   const optionsJson = jsonText('options', options);
   const method = ({ verify: 'prepareVerify', run: 'prepareRun', sweep: 'prepareSweep' } as const)[command];
@@ -57,14 +59,15 @@ export async function performJob<Result>(
   const takeEnvironmentBack = lendEnvironment(plan);
   let host: LoadedHost | undefined;
   try {
-    onProgress(`Logging privately to ${plan.log}`);
+    // The log can hold secrets, so an agent is not pointed to it.
+    if (!onOffer) onProgress(`Logging privately to ${plan.log}`);
     const load = (): Promise<LoadedHost> => owningStrayErrors(onStray, () => loadHost(plan)).catch(failedToLoad);
     host = await loadInTime(load, plan.timeoutMs, { signal, endProcessAfter });
     const { own, functions } = host;
     const runtimeJson = reading('host', () => jsonText('host.runtime', own ? declarationOf(own.runtime) : null));
     const snapshot = reading('host', () => snapshotCallbacks(functions, own?.runtime ?? {}, functions));
-    const show = (kind: 'line' | 'status', text: string): void =>
-      kind === 'line' ? onProgress(text) : showStatus?.(text);
+    const listeners = { line: onProgress, status: showStatus, offer: onOffer };
+    const show = (kind: keyof typeof listeners, text: string): void => listeners[kind]?.(text);
     const onError = (error: unknown, source: ErrorSource): void => log(Object.values(source).join(' '), error);
     return await drive(snapshot, { signal, onError }, (run) => {
       started = run;

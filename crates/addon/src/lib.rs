@@ -3,6 +3,7 @@
 //! Values cross as JSON text. Walking a JavaScript object through napi would turn a `Date` into
 //! `{}`, mend lone surrogates and pick up inherited properties.
 
+pub mod agent;
 pub mod browser;
 mod calls;
 #[cfg(debug_assertions)]

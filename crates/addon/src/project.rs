@@ -17,7 +17,7 @@ pub async fn draft_project(url: String) -> Result<String> {
 }
 
 #[napi]
-pub struct Project(Arc<readyproof_project::Project>);
+pub struct Project(pub(crate) Arc<readyproof_project::Project>);
 
 #[napi]
 impl Project {
@@ -73,6 +73,11 @@ impl Project {
     #[napi(catch_unwind)]
     pub async fn requirements(&self) -> String {
         to_json(&self.0.requirements().await)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn note_on_edits(&self, test_id: String, now: Option<&Project>) -> Option<String> {
+        self.0.note_on_edits(&test_id, now.map(|now| &*now.0))
     }
 
     #[napi(catch_unwind)]

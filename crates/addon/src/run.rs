@@ -17,7 +17,7 @@ use readyproof_json::parse;
 use readyproof_project::{Imported, Print, ProgressSink};
 use readyproof_readiness::{Approval, VerifyOptions};
 use readyproof_runner::{Cancellation, ExecuteOptions, Host, Interruption, RunSetup, Workers, new_id};
-use readyproof_worker::{BuiltInHost, BuiltIns, Worker};
+use readyproof_worker::{BuiltInHost, BuiltIns, OwnAgent, Worker};
 
 use crate::{
     answer,
@@ -100,7 +100,7 @@ impl Run {
     /// Resolves with the JSON of the job's result. `runtime` is the JSON of what the host's own runtime declares.
     #[napi(
         catch_unwind,
-        ts_args_type = "job: Job, runtime: string, show: (kind: 'line' | 'status', text: string) => void, hasStatusLine: boolean"
+        ts_args_type = "job: Job, runtime: string, show: (kind: 'line' | 'status' | 'offer', text: string) => void, hasStatusLine: boolean"
     )]
     pub async fn perform(
         &self,
@@ -114,7 +114,9 @@ impl Run {
             let show = Arc::clone(&show);
             Arc::new(move |text| _ = show.call((kind.into(), text).into(), NonBlocking))
         };
+        let show_offer = printer("offer");
         let imported = Imported {
+            own_agent: OwnAgent(Arc::new(move |offer| show_offer(to_json(&offer)))),
             host: &self.host(),
             prober: &*self.user_code,
             functions: Arc::clone(&self.user_code) as _,

@@ -3,6 +3,7 @@
 //!
 //! Nothing here runs project code. A [`Job`] says which module its caller may now import.
 
+mod agent;
 mod approve;
 mod base_url;
 mod base_url_pattern;
@@ -32,6 +33,7 @@ mod state;
 mod status;
 mod trace;
 
+pub use agent::{AgentJob, AgentSession, JobMessage, SERVER_INSTRUCTIONS, agent_tools};
 pub use error::{Error, ProjectErrorCode};
 pub use evidence_init::{EvidenceInitOptions, EvidenceInitResult, init_evidence};
 pub use file::project_schema;

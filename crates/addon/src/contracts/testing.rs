@@ -3,8 +3,8 @@
 use readyproof_catalog::{Catalog, Description, Settings};
 use readyproof_json::MisuseCode;
 use readyproof_project::{
-    HostPlan, JobFiles, MergeOptions, MergedRun, Preview, ProjectErrorCode, ProjectRun, ProjectStatus, ProjectSweep,
-    Requirements, Scratchpad, Selection,
+    AgentJob, HostPlan, JobFiles, JobMessage, MergeOptions, MergedRun, Preview, ProjectErrorCode, ProjectRun,
+    ProjectStatus, ProjectSweep, Requirements, Scratchpad, Selection,
 };
 use readyproof_readiness::Request;
 use readyproof_runner::{RunReport, RuntimeDeclaration};
@@ -32,6 +32,8 @@ pub fn types(declarations: &mut impl TypeVisitor) {
     declarations.visit::<JobFiles>();
     declarations.visit::<ProjectRun>();
     declarations.visit::<ProjectSweep>();
+    declarations.visit::<AgentJob>();
+    declarations.visit::<JobMessage>();
     declarations.visit::<MergeOptions>();
     declarations.visit::<MergedRun>();
 }

@@ -2,6 +2,7 @@
 //! given of it, child processes that cannot outlive us, their private log, and their confinement.
 
 mod access;
+mod ancestry;
 mod command;
 mod confine;
 mod environment;
@@ -12,6 +13,7 @@ mod supervised;
 mod watchdog;
 
 pub use access::Access;
+pub use ancestry::is_set_here_or_above;
 pub use command::{Finished, Invocation, MAX_OUTPUT_BYTES, find_program};
 pub use confine::{Confinement, Protected, Traffic, View};
 pub use environment::{Environment, EnvironmentSources, Variables};

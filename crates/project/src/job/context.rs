@@ -6,7 +6,7 @@ use readyproof_evidence_ledger::Waiting;
 use readyproof_needs::{Functions, NeedsHost, NeedsRun, Setting};
 use readyproof_readiness::Prober;
 use readyproof_runner::{Cancellation, Host, RuntimeDeclaration, Workers};
-use readyproof_worker::{PreparedWorker, ProbeTools};
+use readyproof_worker::{OwnAgent, PreparedWorker, ProbeTools};
 
 use super::progress::ProgressSink;
 use crate::project::Project;
@@ -20,6 +20,8 @@ pub struct Imported<'a> {
     pub runtime: Option<RuntimeDeclaration>,
     pub cancellation: Arc<Cancellation>,
     pub progress: ProgressSink,
+    /// Only a job that is for the user's own agent calls it.
+    pub own_agent: OwnAgent,
 }
 
 pub(super) struct JobContext<'a> {

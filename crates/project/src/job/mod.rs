@@ -26,7 +26,10 @@ use readyproof_needs::{Functions, Setting, count_owed};
 use readyproof_redact::is_secret_name;
 use readyproof_replay::Mode;
 use readyproof_runner::Workers;
-use readyproof_worker::{BuiltInError, BuiltInHost, BuiltIns, OnError, PreparedWorker, ProbeTools, Worker};
+use readyproof_worker::{
+    BuiltInError, BuiltInHost, BuiltIns, OnError, OwnAgent, Performer, PreparedWorker, ProbeTools, Worker,
+    WorkerCommand,
+};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -41,9 +44,11 @@ pub use self::{
 use self::{context::JobContext, run::PlannedRun, sweep::PlannedSweep, verify::PlannedVerification};
 pub(crate) use self::{
     junit::{problem_case, run_case},
+    recordings::recordings_of,
     selection::Shard,
 };
 use crate::{
+    agent,
     error::{Error, Result},
     project::Project,
     report::ShardFile,
@@ -93,6 +98,9 @@ pub struct JobOptions {
     /// Only for `run`: the worker performs each scenario anew.
     #[serde(default)]
     record: bool,
+    /// The user's own agent is the worker, and gets the result as text.
+    #[serde(default)]
+    for_agent: bool,
 }
 
 /// Exists only under a current approval.
@@ -105,6 +113,7 @@ pub struct Job {
     shard_file: Option<ShardFile>,
     log: PrivateLog,
     work: Work,
+    is_for_agent: bool,
 }
 
 enum Work {
@@ -133,6 +142,7 @@ pub struct JobFiles {
 pub enum JobResult {
     Tested(Tested),
     Swept(ProjectSweep),
+    ForAgent(String),
 }
 
 #[derive(Serialize)]
@@ -152,7 +162,8 @@ enum JobOutcome {
 
 impl Job {
     pub fn prepare(project: Arc<Project>, command: Command, options: JobOptions) -> Result<Self> {
-        let JobOptions { batch, workers, junit, select, headed, changed, forget, replay_only, record } = options;
+        let JobOptions { batch, workers, junit, select, headed, changed, forget, replay_only, record, for_agent } =
+            options;
         let junit = junit.unwrap_or_else(|| project.state.path(format!("{command}{}.xml", select.shard_suffix())));
         // Whatever happens from here on, a CI service must not pick up the last one.
         remove(&junit, |path| fs::remove_file(path))?;
@@ -172,7 +183,7 @@ impl Job {
             Command::Verify => Work::Verify(PlannedVerification::new(&project, batch, &select, changed)?),
             Command::Sweep => Work::Sweep(PlannedSweep::new(&project, forget)?),
             Command::Run if changed => return Err(Error::usage("`changed` is an option of `verify`")),
-            Command::Run => Work::Run(PlannedRun::new(&project, batch.as_deref(), &select, mode)?),
+            Command::Run => Work::Run(PlannedRun::new(&project, batch.as_deref(), &select, mode, for_agent)?),
         };
         import::claim(&project)?;
         let log_path = project.state.private_log(&command.to_string());
@@ -192,6 +203,7 @@ impl Job {
             shard_file,
             log,
             work,
+            is_for_agent: for_agent,
         })
     }
 
@@ -212,7 +224,7 @@ impl Job {
             Some(worker) => worker.access(&project.environment, &project.root),
             None => Access::of_coordinator(&project.environment, project.root.clone()),
         };
-        let worker = self.worker(&access)?;
+        let worker = self.worker(&access, &imported.own_agent)?;
         let needs = self.setting_for_needs(Arc::clone(&imported.functions))?;
         let built_ins = BuiltIns { chromium: self.chromium.clone(), worker: worker.clone().map(Worker::OfProject) };
         let host = BuiltInHost::new(built_ins, imported.host, self.error_logger());
@@ -248,7 +260,13 @@ impl Job {
         };
         write_private(&self.files.junit, junit.as_bytes())?;
         let files = JobFiles { owed: NonZeroUsize::new(count_owed(&self.project.state)), ..self.files.clone() };
-        Ok(JobResult::Tested(Tested { outcome, files }))
+        Ok(match &outcome {
+            JobOutcome::Verified(status) if self.is_for_agent => {
+                JobResult::ForAgent(agent::verified(&self.project, status))
+            }
+            JobOutcome::Ran(run) if self.is_for_agent => JobResult::ForAgent(agent::outcome(&self.project, run)),
+            _ => JobResult::Tested(Tested { outcome, files }),
+        })
     }
 
     /// With nothing to run, there may be no approval to import the host under.
@@ -260,14 +278,17 @@ impl Job {
         }
     }
 
-    fn worker(&self, access: &Access) -> Result<Option<Arc<PreparedWorker>>> {
-        let Some(settings) = self.project.file.worker.clone() else { return Ok(None) };
-        Ok(Some(Arc::new(PreparedWorker {
-            settings,
-            access: access.clone().protecting(gate::kept_from_worker(&self.project)?),
-            redactor: self.project.redactor().clone(),
-            log: self.log.clone(),
-        })))
+    fn worker(&self, access: &Access, own_agent: &OwnAgent) -> Result<Option<Arc<PreparedWorker>>> {
+        let performer = match self.project.file.worker.clone() {
+            _ if self.is_for_agent => Performer::OwnAgent(own_agent.clone()),
+            Some(settings) => {
+                let access = access.clone().protecting(gate::kept_from_worker(&self.project)?);
+                Performer::Command(WorkerCommand { settings, access }.into())
+            }
+            None => return Ok(None),
+        };
+        let redactor = self.project.redactor().clone();
+        Ok(Some(Arc::new(PreparedWorker { performer, redactor, log: self.log.clone() })))
     }
 
     fn setting_for_needs(&self, functions: Arc<dyn Functions>) -> Result<Option<Arc<Setting>>> {

@@ -37,6 +37,8 @@ use crate::{
 
 /// How many of the run's problems each scenario's result repeats.
 const PROBLEMS_PER_SCENARIO: usize = 5;
+/// An agent in a conversation waits for a person, which no test's timeout allows for.
+const OWN_AGENT_TIMEOUT_MS: u32 = 4 * 60 * 60 * 1000;
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -47,7 +49,7 @@ pub struct ProjectRun {
     /// Failed run hooks, section hooks, cleanup or delivery, unknown outcomes, and cancellation.
     pub(crate) problems: Vec<String>,
     /// With an `evidence` block, the run's record. It has no receipt while it is in the outbox.
-    record: Option<Filed>,
+    pub(crate) record: Option<Filed>,
     #[ts(type = "0 | 1 | 3")]
     exit_code: ExitCode,
 }
@@ -55,6 +57,7 @@ pub struct ProjectRun {
 pub(super) struct PlannedRun {
     selected: Vec<Selected>,
     mode: Mode,
+    is_by_own_agent: bool,
 }
 
 struct Selected {
@@ -67,14 +70,25 @@ struct Selected {
 }
 
 impl PlannedRun {
-    pub fn new(project: &Project, only_batch: Option<&str>, selection: &Selection, mode: Mode) -> Result<Self> {
+    pub fn new(
+        project: &Project,
+        only_batch: Option<&str>,
+        selection: &Selection,
+        mode: Mode,
+        is_by_own_agent: bool,
+    ) -> Result<Self> {
         let can_replay = || match mode {
             Mode::Usual => recordings_of(project).values().any(|scenario| scenario.path.exists()),
             Mode::ReplayOnly => true,
             Mode::Record => false,
         };
-        if project.file.worker.is_none() && project.file.runtime.is_none() && !can_replay() {
-            return Err(no_worker());
+        match (&project.file.worker, &project.file.runtime) {
+            (None, None) if !is_by_own_agent && !can_replay() => return Err(no_worker()),
+            (None, Some(_)) if is_by_own_agent => {
+                let problem = "the host's `runtime` performs this project's steps, so there is nothing to record";
+                return Err(Error::usage(format_args!("{problem}; use `readyproof run`")));
+            }
+            _ => {}
         }
         let (selected_ids, batches) = selection.of(project, only_batch)?;
         let reader = Reader::open(project)?;
@@ -99,7 +113,7 @@ impl PlannedRun {
         for test_id in selected_ids {
             results.forget(test_id)?;
         }
-        Ok(Self { selected, mode })
+        Ok(Self { selected, mode, is_by_own_agent })
     }
 
     pub fn has_ready_scenarios(&self) -> bool {
@@ -112,7 +126,10 @@ impl PlannedRun {
         let needs = context.needs_host(context.imported.prober);
         let (host, handovers): (&dyn Host, Arc<dyn Handovers>) = match &needs {
             Some(needs) => (needs, Arc::clone(&needs.run) as _),
-            None => (context.host, Arc::new(OwnContexts)),
+            None => {
+                let hidden = self.is_by_own_agent.then(|| project.redactor().clone());
+                (context.host, Arc::new(OwnContexts { hidden }))
+            }
         };
         let recording = recorder(context, self.mode, handovers).map(|recorder| RecordingHost { recorder, host });
         let host = recording.as_ref().map_or(host, |recording| recording as _);
@@ -189,7 +206,10 @@ impl PlannedRun {
             listeners: &listeners,
             redact: &|text| project.redact(text),
         };
-        let plan = project.catalog.plan(|test| ready.contains(&test.id));
+        let mut plan = project.catalog.plan(|test| ready.contains(&test.id));
+        if self.is_by_own_agent {
+            plan.allow_steps(OWN_AGENT_TIMEOUT_MS);
+        }
         execute(&plan, &project.root, &project.support(), setup).await
     }
 }

@@ -94,6 +94,11 @@ impl Plan<'_> {
         self.root.remove_steps_and_retries();
         self
     }
+
+    /// Gives each test's steps at least this long.
+    pub fn allow_steps(&mut self, timeout_ms: u32) {
+        self.root.allow_steps(timeout_ms);
+    }
 }
 
 impl<'c> Scope<'c> {
@@ -118,6 +123,15 @@ impl<'c> Scope<'c> {
     /// Whether the run or section has hooks of its own, apart from those around each test.
     pub fn has_hooks(&self) -> bool {
         !self.before.is_empty() || !self.after.is_empty()
+    }
+
+    fn allow_steps(&mut self, timeout_ms: u32) {
+        for test in &mut self.tests {
+            test.execution_timeout_ms = test.execution_timeout_ms.max(timeout_ms);
+        }
+        for child in &mut self.children {
+            child.allow_steps(timeout_ms);
+        }
     }
 
     fn remove_steps_and_retries(&mut self) {

@@ -18,3 +18,4 @@ pub use declare::{Action, Actions, Compiled, Fault, MECHANISM, Need, Needs, Surr
 pub use host::NeedsHost;
 pub use run::NeedsRun;
 pub use supply::{Debt, FunctionCall, Functions, Setting, SweepResult, count_owed, sweep};
+pub use worker::common_tools;

@@ -16,6 +16,10 @@ pub struct WorkerReport {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[ts(as = "Option<_>")]
     pub is_trusted: bool,
+    /// The user's own agent stood in for the project's worker. readyproof neither started nor confined it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<_>")]
+    pub is_own_agent: bool,
     pub verdicts: Vec<Verdict>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,

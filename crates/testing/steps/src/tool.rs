@@ -1,14 +1,14 @@
 //! Describes a type as an MCP tool, so that what an agent is told cannot drift from what is accepted.
 
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, json_schema, transform::RecursiveTransform};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::step::Step;
 
 const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
 
-#[derive(Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Tool {
     pub name: String,

@@ -7,10 +7,7 @@
 mod client;
 mod tools;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::Path, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use readyproof_exec::Access;
@@ -25,8 +22,11 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use self::tools::{AttemptTools, offered};
-pub use self::{client::BridgeClient, tools::bridge_tools};
+use self::tools::AttemptTools;
+pub use self::{
+    client::{BridgeAddress, BridgeClient},
+    tools::{REPORT, bridge_tools, offered_tools},
+};
 use crate::{handover::ToolOutput, outcome::Claim, performance::Performance};
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
@@ -35,13 +35,12 @@ const TOOLS_FILE: &str = "tools.json";
 
 /// Dropping it closes the socket and every connection.
 pub struct Bridge {
-    pub token: String,
-    socket: PathBuf,
+    pub address: BridgeAddress,
     tools: Arc<AttemptTools>,
     _listener: AbortOnDropHandle<()>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Request<'a> {
     #[serde(default)]
@@ -55,7 +54,7 @@ struct Request<'a> {
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Reply {
+pub enum Reply {
     Text(String),
     /// In base64.
     Png(String),
@@ -65,28 +64,33 @@ enum Reply {
 impl Bridge {
     /// Puts the socket in `folder`, and its address and credential in `access`.
     pub fn open(folder: &Path, performance: Arc<Performance>, access: &mut Access) -> Result<Self, String> {
-        let tools = serde_json::json!(offered(performance.handover.tools())).to_string();
+        let tools = serde_json::json!(offered_tools(performance.handover.tools())).to_string();
         std::fs::write(folder.join(TOOLS_FILE), tools)
             .map_err(|error| format!("cannot list the worker's tools: {error}"))?;
         let bridge = Self::listen(folder, performance)?;
-        access.set("READYPROOF_BRIDGE", &bridge.socket.to_string_lossy());
-        access.set("READYPROOF_BRIDGE_TOKEN", &bridge.token);
+        access.set("READYPROOF_BRIDGE", &bridge.address.socket.to_string_lossy());
+        access.set("READYPROOF_BRIDGE_TOKEN", &bridge.address.token);
         Ok(bridge)
     }
 
-    fn listen(folder: &Path, performance: Arc<Performance>) -> Result<Self, String> {
+    pub fn listen(folder: &Path, performance: Arc<Performance>) -> Result<Self, String> {
         let socket = folder.join("bridge");
         let listener =
             UnixListener::bind(&socket).map_err(|error| format!("cannot open the worker's bridge: {error}"))?;
         let token = new_id();
         let tools = Arc::new(AttemptTools::new(performance));
         let accepting = tokio::spawn(accept(listener, token.clone(), Arc::clone(&tools)));
-        Ok(Self { token, socket, tools, _listener: AbortOnDropHandle::new(accepting) })
+        Ok(Self { address: BridgeAddress { socket, token }, tools, _listener: AbortOnDropHandle::new(accepting) })
+    }
+
+    /// Resolves once a report has been accepted.
+    pub async fn reported(&self) {
+        self.tools.claim.wait().await;
     }
 
     /// What the worker reported.
     pub fn close(self) -> Option<Claim> {
-        self.tools.take_claim()
+        self.tools.claim.get().cloned()
     }
 }
 

@@ -32,7 +32,7 @@ pub(crate) fn with_attempt_ids(access: &Access, packet: &TaskPacket) -> Access {
     access
 }
 
-pub(crate) fn prompt(performance: &Performance, result_file: &str) -> String {
+pub(crate) fn prompt(performance: &Performance, result_file: Option<&str>) -> String {
     let Performance { packet, handover, terms, .. } = performance;
     let TaskPacket { test_id, run_id, attempt_id, executor, .. } = packet;
     let mut prompt = format!(
@@ -68,9 +68,11 @@ pub(crate) fn prompt(performance: &Performance, result_file: &str) -> String {
             writeln!(prompt, "- {} {}", check.tool, serde_json::json!(check.all_arguments())).ok();
         }
     }
+    prompt += "\n## Your report\nGive one verdict for every expectation, by number. Call the `report` tool once";
+    if let Some(result_file) = result_file {
+        write!(prompt, ", or write the same JSON to {result_file}").ok();
+    }
     prompt
-        + "\n## Your report\nGive one verdict for every expectation, by number. Call the `report` tool once, or write the same JSON to "
-        + result_file
         + ":\n{\"verdicts\": [{\"expectation\": 1, \"passed\": true}], \"summary\": \"what you saw\"}\n\
            If you could not carry out the steps, do not guess: report {\"blocked\": true, \"summary\": \"why\"}.\n"
 }

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures::{FutureExt, future::BoxFuture};
 use readyproof_browser::{Output, Page, PageAddress, TabChoice};
+use readyproof_redact::Redactor;
 use readyproof_runner::TaskPacket;
 use readyproof_steps::{Call, Step, Tool};
 use serde_json::json;
@@ -112,17 +113,31 @@ impl Handover for OwnContext {
         async {
             let step =
                 serde_json::from_value(json!({ &call.tool: call.arguments })).map_err(|error| error.to_string())?;
-            take_step(self.address.clone().ok_or("this attempt has no browser")?, &step).await
+            let address = self.address.clone().ok_or("this attempt has no browser")?;
+            let Some(redactor) = address.redactor.clone() else { return take_step(address, &step).await };
+            if matches!(step, Step::Screenshot { .. }) {
+                let unredacted = PageAddress { redactor: None, ..address.clone() };
+                require_no_secret_shown(&Page::at(unredacted).map_err(|error| error.message)?, &redactor).await?;
+            }
+            match take_step(address, &step).await {
+                Ok(ToolOutput::Text(text)) => Ok(ToolOutput::Text(redactor.redact(&text))),
+                Ok(picture) => Ok(picture),
+                Err(problem) => Err(redactor.redact(&problem)),
+            }
         }
         .boxed()
     }
 
     fn page_of(&self, _by: Option<&str>) -> Option<PageAddress> {
-        self.address.clone()
+        // Whoever looks for a secret in the page must be able to see it.
+        self.address.clone().map(|address| PageAddress { redactor: None, ..address })
     }
 }
 
-pub struct OwnContexts;
+pub struct OwnContexts {
+    /// What a worker must not see in a page. One that the project starts may have been given the secrets.
+    pub hidden: Option<Redactor>,
+}
 
 impl Handovers for OwnContexts {
     fn hand_over<'a>(
@@ -134,9 +149,21 @@ impl Handovers for OwnContexts {
             if let Some(context_id) = packet.context_id() {
                 manner.prepare(context_id).await?;
             }
-            Ok(Arc::new(OwnContext::new(packet, manner)) as _)
+            let mut context = OwnContext::new(packet, manner);
+            if let Some(address) = &mut context.address {
+                address.redactor.clone_from(&self.hidden);
+            }
+            Ok(Arc::new(context) as _)
         }
         .boxed()
+    }
+}
+
+/// A picture cannot be redacted.
+pub async fn require_no_secret_shown(page: &Page, redactor: &Redactor) -> Result<(), String> {
+    match page.perform(&Step::Snapshot { target: None, search: None, part: None }).await {
+        Ok(Output::Text(text)) if redactor.redact(&text) == text => Ok(()),
+        _ => Err("the page shows a secret, so it has no screenshot; use `snapshot`".into()),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Has a command perform an attempt's steps, and judges its report. It may be an agent or a script.
+//! Has a worker perform an attempt's steps, and judges its report.
 
 use std::{
     future::pending,
@@ -20,6 +20,7 @@ use crate::{
     briefing::{prompt, with_attempt_ids},
     handover::{Manner, OwnContext},
     outcome::Claim,
+    own_agent::OwnAgent,
     performance::{Performance, Terms},
     settings::{WorkerInput, WorkerSettings},
 };
@@ -29,11 +30,21 @@ const MAX_SUMMARY_CHARACTERS: usize = 2000;
 
 /// A worker with all that it is given.
 pub struct PreparedWorker {
-    pub settings: WorkerSettings,
-    pub access: Access,
+    pub performer: Performer,
     /// For anything that it says.
     pub redactor: Redactor,
     pub log: PrivateLog,
+}
+
+pub enum Performer {
+    Command(Box<WorkerCommand>),
+    OwnAgent(OwnAgent),
+}
+
+/// It is started for each attempt, and may be an agent or a script.
+pub struct WorkerCommand {
+    pub settings: WorkerSettings,
+    pub access: Access,
 }
 
 /// A worker outside any project. Each attempt takes the process's environment as it is then.
@@ -62,9 +73,9 @@ impl StandaloneWorker {
     /// Errs only if the log cannot be opened.
     pub async fn execute(&self, packet: &TaskPacket, stop: &CancellationToken) -> io::Result<WorkerOutcome> {
         let environment = Environment::of_process();
+        let access = self.settings.access(&environment, Path::new(""));
         let worker = PreparedWorker {
-            settings: self.settings.clone(),
-            access: self.settings.access(&environment, Path::new("")),
+            performer: Performer::Command(WorkerCommand { settings: self.settings.clone(), access }.into()),
             redactor: environment.redactor(&self.settings.env, &[]),
             log: match &self.log_path {
                 Some(path) => PrivateLog::open(path)?,
@@ -89,7 +100,8 @@ impl PreparedWorker {
     }
 
     pub fn terms(&self) -> Terms {
-        Terms { is_trusted: self.settings.is_trusted(), redactor: self.redactor.clone(), ..Terms::default() }
+        let is_trusted = matches!(&self.performer, Performer::Command(command) if command.settings.is_trusted());
+        Terms { is_trusted, redactor: self.redactor.clone(), ..Terms::default() }
     }
 
     pub async fn perform(&self, performance: &Arc<Performance>, stop: &CancellationToken) -> WorkerOutcome {
@@ -99,7 +111,8 @@ impl PreparedWorker {
             self.log.write(&label_of(&performance.packet), problem);
         }
         let WorkerReport { verdicts, summary, .. } = outcome.report;
-        outcome.report = WorkerReport { verdicts, summary, problem, ..performance.report() };
+        let is_own_agent = matches!(self.performer, Performer::OwnAgent(_));
+        outcome.report = WorkerReport { verdicts, summary, problem, is_own_agent, ..performance.report() };
         outcome
     }
 
@@ -116,6 +129,53 @@ impl PreparedWorker {
                 "the test has no expectations, so there is nothing for a worker to judge; list at least one".into()
             );
         }
+        let passes = match &self.performer {
+            Performer::Command(command) => command.perform(performance, &self.log, stop, outcome).await?,
+            Performer::OwnAgent(agent) => {
+                let claim = agent.perform(performance, stop, || outcome.is_unknown = true).await;
+                outcome.take_claim(claim, packet, &performance.redactor())?
+            }
+        };
+        let Some(passes) = passes else { return Ok(()) };
+        let advice = "a script that makes its own assertions needs `verdicts: trusted`";
+        performance.require_support(&passes).map_err(|lack| match performance.terms.is_trusted {
+            true => "the worker gave verdicts without reading the page through its bridge".into(),
+            false => format!("the worker's verdicts are unchecked ({lack}); {advice}"),
+        })?;
+        outcome.report.verdicts = performance.verdicts(&passes).await;
+        let has_passed = outcome.report.verdicts.iter().all(|verdict| verdict.passed);
+        outcome.status = if has_passed { Status::Passed } else { Status::Failed };
+        Ok(())
+    }
+}
+
+impl WorkerOutcome {
+    /// Keeps the claim's summary, and gives its verdicts. There are none if the worker was blocked.
+    fn take_claim(
+        &mut self,
+        claim: Result<Claim, String>,
+        packet: &TaskPacket,
+        redactor: &Redactor,
+    ) -> Result<Option<Vec<bool>>, String> {
+        if let Ok(Claim { summary: Some(summary), .. }) = &claim {
+            // Redacted before it is cut, so that no secret is cut in half and missed.
+            self.report.summary = Some(redactor.redact(&summary.0).chars().take(MAX_SUMMARY_CHARACTERS).collect());
+        }
+        let passes = claim.and_then(|claim| claim.passes(packet.expectations.len()));
+        self.is_unknown = passes.is_err();
+        passes
+    }
+}
+
+impl WorkerCommand {
+    async fn perform(
+        &self,
+        performance: &Arc<Performance>,
+        log: &PrivateLog,
+        stop: &CancellationToken,
+        outcome: &mut WorkerOutcome,
+    ) -> Result<Option<Vec<bool>>, String> {
+        let packet = &performance.packet;
         let folder = socket_folder().map_err(|error| format!("cannot make a folder for the worker: {error}"))?;
         let result_file = folder.path().join("result.json");
         let mut access = with_attempt_ids(&self.access, packet);
@@ -126,10 +186,10 @@ impl PreparedWorker {
             access: &access,
             stdin: match self.settings.input {
                 WorkerInput::Json => format!("{}\n", serde_json::json!(packet)),
-                WorkerInput::Prompt => prompt(performance, &result_file.to_string_lossy()),
+                WorkerInput::Prompt => prompt(performance, Some(&result_file.to_string_lossy())),
             },
             folder,
-            log: &self.log,
+            log,
             label: label_of(packet),
             confinement: None,
         };
@@ -138,27 +198,12 @@ impl PreparedWorker {
         let finished =
             finished.ok_or("the worker was ended at its deadline; raise `worker.timeoutMs` if it needs longer")?;
 
-        let redactor = performance.redactor().with_secrets([bridge.token.clone()]);
-        let claim = only_claim(bridge.close(), finished.collected?);
-        if let Ok(Claim { summary: Some(summary), .. }) = &claim {
-            // Redacted before it is cut, so that no secret is cut in half and missed.
-            outcome.report.summary = Some(redactor.redact(&summary.0).chars().take(MAX_SUMMARY_CHARACTERS).collect());
-        }
-        let passes = claim.and_then(|claim| claim.passes(packet.expectations.len()));
-        outcome.is_unknown = passes.is_err();
+        let redactor = performance.redactor().with_secrets([bridge.address.token.clone()]);
+        let passes = outcome.take_claim(only_claim(bridge.close(), finished.collected?), packet, &redactor);
         if !finished.status.success() {
             return Err(format!("the worker ended with {}; its output is in the private log", finished.status));
         }
-        let Some(passes) = passes? else { return Ok(()) };
-        let advice = "a script that makes its own assertions needs `verdicts: trusted`";
-        performance.require_support(&passes).map_err(|lack| match performance.terms.is_trusted {
-            true => "the worker gave verdicts without reading the page through its bridge".into(),
-            false => format!("the worker's verdicts are unchecked ({lack}); {advice}"),
-        })?;
-        outcome.report.verdicts = performance.verdicts(&passes).await;
-        let has_passed = outcome.report.verdicts.iter().all(|verdict| verdict.passed);
-        outcome.status = if has_passed { Status::Passed } else { Status::Failed };
-        Ok(())
+        passes
     }
 
     async fn deadline(&self) {

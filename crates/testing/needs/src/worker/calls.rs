@@ -2,9 +2,9 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
-use readyproof_browser::{Output, Page, PageAddress};
+use readyproof_browser::{Page, PageAddress};
 use readyproof_steps::{Call, Step, words::has_whole};
-use readyproof_worker::{Handover, ToolOutput, take_step};
+use readyproof_worker::{Handover, ToolOutput, require_no_secret_shown, take_step};
 use tokio_util::sync::CancellationToken;
 
 use super::{Handed, tools::BRIEF};
@@ -160,10 +160,7 @@ impl Handed {
         let page = Page::at(address.clone()).map_err(|error| error.message)?;
         let redactor = scope.redactor();
         if matches!(step, Step::Screenshot { .. }) {
-            let snapshot = page.perform(&Step::Snapshot { target: None, search: None, part: None }).await;
-            if !matches!(snapshot, Ok(Output::Text(text)) if redactor.redact(&text) == text) {
-                return Err("the page shows a secret, so it has no screenshot; use `snapshot`".into());
-            }
+            require_no_secret_shown(&page, &redactor).await?;
         }
         if let Step::Navigate { url } = step
             && !page.is_on_the_web().await

@@ -15,6 +15,7 @@ use readyproof_runner::TaskPacket;
 use readyproof_steps::{Call, Step, Tool};
 use readyproof_worker::{Handover, Manner, ToolOutput};
 
+pub use self::tools::common_tools;
 use crate::{
     declare::{Action, BASE_URL, Name, Need, Place, Text, fill},
     run::Attempt,

@@ -1,21 +1,48 @@
-//! Calls a real bridge from this process, as a worker would: through its socket, with its credential.
+//! Calls a real bridge as a worker would: through its socket, with its credential.
 
-use std::{path::Path, sync::Arc};
+use std::{io, path::PathBuf, sync::Arc};
 
 use readyproof_exec::{TempDir, socket_folder};
 use readyproof_runner::TaskPacket;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::UnixStream,
 };
 
-use super::{Bridge, Reply};
+use super::{Bridge, MAX_REQUEST_BYTES, Reply, Request};
 use crate::{
     handover::Handover,
     performance::{Performance, Terms},
 };
 
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct BridgeAddress {
+    pub(crate) socket: PathBuf,
+    pub(crate) token: String,
+}
+
+impl BridgeAddress {
+    /// Errs if the bridge gives no answer.
+    pub async fn call(&self, tool: &str, arguments: &RawValue) -> io::Result<Reply> {
+        let mut request = serde_json::to_vec(&Request { token: self.token.clone(), verb: tool.into(), arguments })?;
+        request.push(b'\n');
+        if request.len() as u64 > MAX_REQUEST_BYTES {
+            return Ok(Reply::Error("a call holds at most 1 MiB".into()));
+        }
+        let mut stream = UnixStream::connect(&self.socket).await?;
+        stream.write_all(&request).await?;
+        let mut reply = Vec::new();
+        stream.read_to_end(&mut reply).await?;
+        Ok(serde_json::from_slice(&reply)?)
+    }
+}
+
+/// A bridge and its caller, both in this process.
 pub struct BridgeClient {
     bridge: Bridge,
     _folder: TempDir,
@@ -32,22 +59,12 @@ impl BridgeClient {
 
     /// A picture gives no text.
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<String, String> {
-        let request = json!({ "token": self.bridge.token, "verb": tool, "arguments": arguments });
-        match exchange(&self.bridge.socket, &request)
-            .await
-            .map_err(|error| format!("the bridge gave no answer: {error}"))?
-        {
+        let arguments = to_raw_value(&arguments).expect("a value has only string keys");
+        let reply = self.bridge.address.call(tool, &arguments).await;
+        match reply.map_err(|error| format!("the bridge gave no answer: {error}"))? {
             Reply::Text(text) => Ok(text),
             Reply::Png(_) => Ok(String::new()),
             Reply::Error(problem) => Err(problem),
         }
     }
-}
-
-async fn exchange(socket: &Path, request: &Value) -> std::io::Result<Reply> {
-    let mut stream = UnixStream::connect(socket).await?;
-    stream.write_all(format!("{request}\n").as_bytes()).await?;
-    let mut reply = Vec::new();
-    stream.read_to_end(&mut reply).await?;
-    Ok(serde_json::from_slice(&reply)?)
 }

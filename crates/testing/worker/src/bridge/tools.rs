@@ -2,22 +2,22 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use readyproof_steps::{Call, Tool};
 use serde::Deserialize;
 use serde_json::{Map, Value, json, value::RawValue};
+use tokio::sync::SetOnce;
 
 use crate::{handover::ToolOutput, outcome::Claim, performance::Performance};
 
-const REPORT: &str = "report";
+pub const REPORT: &str = "report";
 
 /// What `readyproof mcp` offers to an agent whose scenario has no needs.
 pub fn bridge_tools() -> Vec<Tool> {
-    offered(Tool::for_steps())
+    offered_tools(Tool::for_steps())
 }
 
 /// With the arguments that say what a call is for, and with `report`.
-pub(super) fn offered(mut tools: Vec<Tool>) -> Vec<Tool> {
+pub fn offered_tools(mut tools: Vec<Tool>) -> Vec<Tool> {
     let number = |about: &str| json!({ "type": "integer", "minimum": 1, "description": about });
     for tool in &mut tools {
         let call = Call::new(&tool.name, Map::new(), None);
@@ -34,12 +34,12 @@ pub(super) fn offered(mut tools: Vec<Tool>) -> Vec<Tool> {
 
 pub(super) struct AttemptTools {
     performance: Arc<Performance>,
-    claim: Mutex<Option<Claim>>,
+    pub claim: SetOnce<Claim>,
 }
 
 impl AttemptTools {
     pub fn new(performance: Arc<Performance>) -> Self {
-        Self { performance, claim: Mutex::default() }
+        Self { performance, claim: SetOnce::new() }
     }
 
     pub async fn call(&self, name: &str, arguments: &RawValue) -> Result<ToolOutput, String> {
@@ -51,20 +51,16 @@ impl AttemptTools {
         self.performance.call(Call::new(name, arguments, expectation), step).await
     }
 
-    pub fn take_claim(&self) -> Option<Claim> {
-        self.claim.lock().take()
-    }
-
     /// A report that would not count is refused now, while the worker can still mend it.
     fn record(&self, claim: Claim) -> Result<ToolOutput, String> {
-        let mut recorded = self.claim.lock();
-        if recorded.is_some() {
-            return Err("this attempt has already been reported, and that report stands".into());
+        const REPORTED: &str = "this attempt has already been reported, and that report stands";
+        if self.claim.initialized() {
+            return Err(REPORTED.into());
         }
         if let Some(passes) = claim.passes(self.performance.packet.expectations.len())? {
             self.performance.require_support(&passes).map_err(|lack| format!("the report is refused: {lack}"))?;
         }
-        *recorded = Some(claim);
+        self.claim.set(claim).map_err(|_| REPORTED)?;
         Ok(ToolOutput::Text("Recorded. You can stop now.".into()))
     }
 }
