@@ -2,6 +2,8 @@ import type { BatchStatus, EnvironmentOptions, ProjectStatus } from '../project/
 import { openProject } from '../project/open-project.mts';
 import type { Line, Output } from './output.mts';
 
+type Decision = BatchStatus['decisions'][number];
+
 const UNLISTED_SHOWN = 5;
 
 export function inspect(options: EnvironmentOptions & { batch?: string }): Output {
@@ -40,7 +42,13 @@ function batchJson({ review, decisions, unapproved, changes }: BatchStatus): obj
 function approvalLines({ review, decisions, unapproved, changes }: BatchStatus): string[] {
   const share = ({ length }: string[]): string =>
     length < review.scenarios.length ? ` (${length} of ${review.scenarios.length})` : '';
-  const lines = decisions.map(({ approval, baseUrlPattern, testIds }) => {
+  // Decisions that were made at different times can read the same.
+  const covered = new Map<string, Decision>();
+  for (const decision of decisions) {
+    const key = JSON.stringify([decision.approval.evidence, decision.baseUrlPattern]);
+    covered.set(key, { ...decision, testIds: [...(covered.get(key)?.testIds ?? []), ...decision.testIds] });
+  }
+  const lines = [...covered.values()].map(({ approval, baseUrlPattern, testIds }) => {
     const servers = baseUrlPattern ? ` for ${baseUrlPattern}` : '';
     return `Approved${share(testIds)}${servers}: ${approval.evidence}`;
   });

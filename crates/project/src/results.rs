@@ -142,6 +142,12 @@ impl Results {
         }
     }
 
+    pub fn forget_image(&self, test_id: &str, record: &EvidenceRecord) {
+        if let Some(path) = self.image_path(test_id, record) {
+            fs::remove_file(path).ok();
+        }
+    }
+
     /// A trace decides nothing, so a run goes on without one that could not be written.
     pub fn add_to_trace(&self, packet: &TaskPacket, lines: &str) {
         let file = open_in_folder(&self.trace_path(&packet.test_id, &packet.attempt_id));

@@ -49,6 +49,13 @@ pub struct Finished<T> {
     pub traffic: Traffic,
 }
 
+impl<T> Finished<T> {
+    /// Whether `stdout` may be only the start of what it printed.
+    pub fn is_output_cut(&self) -> bool {
+        self.stdout.len() as u64 >= MAX_OUTPUT_BYTES
+    }
+}
+
 impl Invocation<'_> {
     /// `collect` runs once the command has exited, while its folder is still there. The result is
     /// `None` if `stop` came first. Either way the whole process group is ended.

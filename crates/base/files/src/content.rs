@@ -1,6 +1,6 @@
 //! Immutable bytes on disk, named by their SHA-256 digest.
 //!
-//! Who may read what is not decided here: the upload receiver adds scopes, and the ledger records.
+//! Who may read what is not decided here, but by the ledger.
 
 use std::{
     fs::File,
@@ -14,17 +14,8 @@ use tempfile::NamedTempFile;
 
 use crate::write::create_private_folder;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Durability {
-    /// Gone with the process, so never synced.
-    Scratch,
-    /// On disk before `commit` returns.
-    Synced,
-}
-
 pub struct ContentStore {
     folder: PathBuf,
-    durability: Durability,
 }
 
 /// Bytes on their way in. Dropping it leaves nothing behind.
@@ -35,9 +26,9 @@ pub struct Incoming<'s> {
 }
 
 impl ContentStore {
-    pub fn open(folder: &Path, durability: Durability) -> io::Result<Self> {
+    pub fn open(folder: &Path) -> io::Result<Self> {
         create_private_folder(folder)?;
-        Ok(Self { folder: folder.into(), durability })
+        Ok(Self { folder: folder.into() })
     }
 
     pub fn require_writable(&self) -> io::Result<()> {
@@ -79,22 +70,17 @@ impl Incoming<'_> {
         self.hasher.clone().finish()
     }
 
-    /// What is already stored is never replaced, so that tampering with it stays visible.
+    /// It is on disk once this returns. What is already stored is never replaced, so that tampering with it stays visible.
     pub fn commit(self) -> io::Result<Digest> {
         let digest = self.hasher.finish();
-        let is_synced = self.store.durability == Durability::Synced;
-        if is_synced {
-            self.file.as_file().sync_all()?;
-        }
+        self.file.as_file().sync_all()?;
         match self.file.persist_noclobber(self.store.path(digest)) {
             Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => return Err(failure.error),
             // It is there already. Reading it checks that it still has its digest.
-            Err(_) if is_synced => drop(self.store.read(digest)?),
-            _ => {}
+            Err(_) => drop(self.store.read(digest)?),
+            Ok(_) => {}
         }
-        if is_synced {
-            File::open(&self.store.folder)?.sync_all()?;
-        }
+        File::open(&self.store.folder)?.sync_all()?;
         Ok(digest)
     }
 }

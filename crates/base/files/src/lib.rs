@@ -9,10 +9,10 @@ mod text;
 mod write;
 mod yaml;
 
-pub use content::{ContentStore, Durability, Incoming};
+pub use content::{ContentStore, Incoming};
 pub use read::{read_at_most, read_file_or_pipe};
 pub use state::StateFolder;
 pub use template::{Placeholder, expand, server_of, variables_in};
 pub use text::{LineError, read_text};
 pub use write::{Readers, create_private_folder, open_private, remove_many, write_many, write_whole};
-pub use yaml::parse_yaml;
+pub use yaml::{parse_yaml, parse_yaml_snippet};

@@ -9,17 +9,33 @@ use crate::text::LineError;
 
 /// A document may expand to one parser event for each of its bytes, within these bounds.
 const EVENT_LIMITS: RangeInclusive<usize> = 1_000_000..=8_000_000;
+const MAX_TEXT_BYTES: usize = 64 << 20;
+
+/// For a document that may be one of thousands. No YAML without aliases comes near them.
+const SNIPPET_EVENTS_PER_BYTE: usize = 4;
+const SNIPPET_TEXT_PER_BYTE: usize = 8;
 
 /// `None` is a document with nothing in it.
 pub fn parse_yaml<T: DeserializeOwned>(yaml: &str) -> Result<Option<T>, LineError> {
     // Thousands of scenarios may share one anchor, so only what aliases expand to is limited.
-    let events = yaml.len().clamp(*EVENT_LIMITS.start(), *EVENT_LIMITS.end());
+    parse_within(yaml, yaml.len().clamp(*EVENT_LIMITS.start(), *EVENT_LIMITS.end()), MAX_TEXT_BYTES)
+}
+
+/// As `parse_yaml`, but aliases may make it only a few times as large as it is written.
+pub fn parse_yaml_snippet<T: DeserializeOwned>(yaml: &str) -> Result<Option<T>, LineError> {
+    // Even an empty document has a few events.
+    let bytes = yaml.len() + 4;
+    parse_within(yaml, (bytes * SNIPPET_EVENTS_PER_BYTE).min(*EVENT_LIMITS.start()), bytes * SNIPPET_TEXT_PER_BYTE)
+}
+
+fn parse_within<T: DeserializeOwned>(yaml: &str, events: usize, text_bytes: usize) -> Result<Option<T>, LineError> {
     let budget = serde_saphyr::budget! {
         enforce_alias_anchor_ratio: false,
         max_aliases: events,
         max_merge_keys: events,
         max_events: events,
         max_nodes: events,
+        max_total_scalar_bytes: text_bytes,
     };
     let alias_limits = serde_saphyr::alias_limits! { max_total_replayed_events: events };
     let options = serde_saphyr::options! { coerce_quoted_scalars: true, budget: budget, alias_limits: alias_limits };

@@ -16,17 +16,25 @@ const SUFFIX: &str = "recording.yaml";
 
 /// By test id. `a.md` has `a.recording.yaml`, and each of several cases in it has `a.CASE.recording.yaml`.
 pub fn recordings_of(project: &Project) -> HashMap<String, Scenario> {
-    let mut cases_in_file = HashMap::<_, Vec<&str>>::new();
+    let mut cases_in_file = HashMap::<_, usize>::new();
+    let mut cases_with_end = HashMap::<_, usize>::new();
     for test in project.catalog.tests() {
-        cases_in_file.entry(test.description.file.as_deref()).or_default().push(&test.id);
+        let file = test.description.file.as_deref();
+        *cases_in_file.entry(file).or_default() += 1;
+        *cases_with_end.entry((file, end_of(&test.id))).or_default() += 1;
     }
     let plan = project.catalog.plan(|_| true);
     let mut scenarios = HashMap::new();
     for test in plan.root.all_tests() {
         let file = project.catalog.test(test.id).and_then(|test| test.description.file.as_deref());
-        let cases = &cases_in_file[&file];
-        let extension =
-            if cases.len() == 1 { SUFFIX.into() } else { format!("{}.{SUFFIX}", case_name(test.id, cases)) };
+        let end = end_of(test.id);
+        let extension = if cases_in_file[&file] == 1 {
+            SUFFIX.into()
+        } else if is_fit_for_a_name(&end) && cases_with_end[&(file, end.clone())] == 1 {
+            format!("{end}.{SUFFIX}")
+        } else {
+            format!("{}.{SUFFIX}", file_name_for(test.id))
+        };
         let name: PathBuf = project.file.catalog.join(Path::new(file.unwrap_or_default()).with_extension(extension));
         let scenario =
             Scenario { path: project.root.join(&name), name: name.display().to_string(), is_read_only: test.read_only };
@@ -35,12 +43,12 @@ pub fn recordings_of(project: &Project) -> HashMap<String, Scenario> {
     scenarios
 }
 
-/// The end of its id, unless that is unfit for a file's name or another case has it too.
-fn case_name(id: &str, cases: &[&str]) -> String {
-    let end_of = |id: &str| id.rsplit('/').next().unwrap_or_default().to_lowercase();
-    let end = end_of(id);
-    let is_plain = end.len() <= 80 && end.chars().all(|each| each.is_alphanumeric() || "-_".contains(each));
-    if is_plain && cases.iter().filter(|case| end_of(case) == end).count() == 1 { end } else { file_name_for(id) }
+fn end_of(id: &str) -> String {
+    id.rsplit('/').next().unwrap_or_default().to_lowercase()
+}
+
+fn is_fit_for_a_name(text: &str) -> bool {
+    text.len() <= 80 && text.chars().all(|each| each.is_alphanumeric() || "-_".contains(each))
 }
 
 /// `None` if the host's own runtime performs the steps.

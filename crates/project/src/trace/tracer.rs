@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use futures::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
-use readyproof_browser::{Activity, ActivityLog, Picture, epoch_ms};
+use readyproof_browser::{Activity, ActivityLog, Picture, epoch_ms, may_show_secret};
 use readyproof_json::Digest;
 use readyproof_needs::{NeedsHost, NeedsRun};
 use readyproof_redact::Redactor;
@@ -91,6 +91,15 @@ impl<'t> Tracer<'t> {
         }
     }
 
+    /// Reports and shards' files are passed around. Destinations and the ledger keep the evidence as it is.
+    async fn withhold_if_secret(&self, packet: &TaskPacket, record: &EvidenceRecord) {
+        if let Some(context_id) = packet.context_id()
+            && may_show_secret(context_id, &self.redactor(packet)).await
+        {
+            self.results.forget_image(&packet.test_id, record);
+        }
+    }
+
     fn end_attempt(&self, attempt: &AttemptRecord) {
         let packet = &attempt.packet;
         let (activities, mut left_out) = self.activity(packet).map(|log| log.take()).unwrap_or_default();
@@ -148,6 +157,10 @@ impl Listener for Tracer<'_> {
 
     fn on_failure<'a>(&'a self, packet: &'a TaskPacket) -> BoxFuture<'a, ()> {
         self.take_pictures(packet).boxed()
+    }
+
+    fn on_evidence<'a>(&'a self, packet: &'a TaskPacket, record: &'a EvidenceRecord) -> BoxFuture<'a, ()> {
+        self.withhold_if_secret(packet, record).boxed()
     }
 }
 

@@ -25,7 +25,7 @@ mod tabs;
 mod traffic;
 mod trust;
 
-pub use activity::{Activity, ActivityKind, ActivityLog, Picture, epoch_ms};
+pub use activity::{Activity, ActivityKind, ActivityLog, Picture, epoch_ms, may_show_secret};
 pub use context::Cookie;
 pub use error::{Error, ErrorCode};
 pub use executable::find_chromium;

@@ -15,7 +15,7 @@ impl NeedsRun {
 
     /// Those that are known so far.
     pub fn secrets(&self, packet: &TaskPacket) -> Vec<String> {
-        self.attempt(packet).scope.secrets_with_the_runs()
+        self.attempt(packet).scope.secrets()
     }
 
     /// The role that has the attempt's own context.

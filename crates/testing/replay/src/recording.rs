@@ -2,13 +2,15 @@
 
 use std::{collections::BTreeMap, fmt::Write, path::Path};
 
-use readyproof_files::{LineError, parse_yaml, read_text};
+use readyproof_files::{LineError, parse_yaml_snippet, read_text};
 use readyproof_json::Digest;
 use readyproof_needs::Actions;
 use readyproof_steps::Call;
 use serde::Deserialize;
 
 const MAX_MEBIBYTES: u64 = 1;
+/// An attempt makes no more calls than this.
+const MAX_STEPS: usize = 2000;
 const SEAL_CHARACTERS: usize = 16;
 const MAX_COMMENT_CHARACTERS: usize = 100;
 
@@ -41,10 +43,13 @@ impl Recording {
     }
 
     fn parse(text: &str) -> Result<Self, LineError> {
-        let Written { revision, control, steps } = parse_yaml(text)?.ok_or(LineError::new(1, "the file is empty"))?;
+        let Written { revision, control, steps } = parse_yaml_snippet(text)?.ok_or(LineError::new(1, "the file is empty"))?;
         let mut calls = Vec::new();
         for (number, actions) in steps {
             calls.extend(actions.0.iter().map(|action| (number, action.as_call())));
+        }
+        if calls.len() > MAX_STEPS {
+            return Err(LineError::new(1, format!("a recording holds at most {MAX_STEPS} steps")));
         }
         Ok(Self { revision, control, calls })
     }

@@ -142,6 +142,7 @@ impl Attempt<'_> {
             let record = EvidenceRecord { kind: kind.clone(), media_type, sha256: Digest::of_bytes(&bytes) };
             self.run.body.keep(self.test, &record, &bytes).await;
             self.run.events.emit(Event::EvidenceCaptured { packet, record: &record, bytes: &bytes });
+            self.run.events.show_evidence(packet, &record).await;
             self.record.evidence.push(record);
         }
         Ok(())

@@ -94,6 +94,11 @@ pub trait Listener: Sync {
     fn on_failure<'a>(&'a self, _packet: &'a TaskPacket) -> BoxFuture<'a, ()> {
         Box::pin(async {})
     }
+
+    /// The attempt has just captured required evidence, and waits as it does for `on_failure`.
+    fn on_evidence<'a>(&'a self, _packet: &'a TaskPacket, _record: &'a EvidenceRecord) -> BoxFuture<'a, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// Gives each event to every listener before the next one, so that all see the same order.
@@ -114,6 +119,12 @@ impl<'l> Events<'l> {
         }
         for listener in &self.listeners {
             listener.on_failure(packet).await;
+        }
+    }
+
+    pub async fn show_evidence(&self, packet: &TaskPacket, record: &EvidenceRecord) {
+        for listener in &self.listeners {
+            listener.on_evidence(packet, record).await;
         }
     }
 

@@ -204,6 +204,10 @@ impl Expectation {
         if (is_blank(self.text.as_deref()) && !self.partial) || is_blank(self.unwanted_text()) {
             return Err("the text to look for is blank");
         }
+        // To YAML, a word processor's quotes are part of the text, which is then absent from any page.
+        if self.unwanted_text().is_some_and(|text| text.starts_with(['“', '„', '‘']) && text.ends_with(['”', '“', '’'])) {
+            return Err("leave out the curly quotes around the text that must be absent");
+        }
         if self.download.is_some() && self.target.is_some() {
             return Err("a download has no `target`; check it in a step of its own");
         }

@@ -3,10 +3,12 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use ts_rs::TS;
 
 use crate::words::plain;
+
+const MAX_BYTES: usize = 10_000;
 
 /// Roles that can stand without a name, since no HTML element that a person sees is called so.
 const BARE_ROLES: &str = "alert alertdialog banner cell checkbox clickable combobox complementary contentinfo dialog \
@@ -14,8 +16,7 @@ const BARE_ROLES: &str = "alert alertdialog banner cell checkbox clickable combo
     radio region row searchbox slider spinbutton status tab tablist tabpanel textbox toolbar tooltip tree treeitem";
 
 /// `ref=12` or `button "Save"` as a snapshot prints them, `text "…"`, `label "…"`, or CSS. `row "Ann" >> link "Edit"` narrows.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema, TS)]
-#[serde(from = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, JsonSchema, TS)]
 #[schemars(with = "String")]
 #[ts(type = "string")]
 pub struct Target {
@@ -60,6 +61,16 @@ impl From<String> for Target {
     fn from(written: String) -> Self {
         let parts = split_at_arrows(&written).into_iter().flat_map(|part| parse_part(part.trim())).collect();
         Self { written, parts }
+    }
+}
+
+impl<'de> Deserialize<'de> for Target {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let written = String::deserialize(deserializer)?;
+        if written.len() > MAX_BYTES {
+            return Err(D::Error::custom(format_args!("a target holds at most {MAX_BYTES} bytes")));
+        }
+        Ok(written.into())
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use readyproof_files::{ContentStore, Durability};
+use readyproof_files::ContentStore;
 use rusqlite::{Connection, Transaction};
 use rusqlite_migration::{HookResult, M};
 
@@ -145,7 +145,7 @@ impl OpenStore {
         if known_id.is_some() && !path.is_file() {
             return Err(gone());
         }
-        let content = ContentStore::open(&folder.join("content"), Durability::Synced)?;
+        let content = ContentStore::open(&folder.join("content"))?;
         let migrations = vec![M::up(STORE_1), M::up_with_hook(STORE_2, label_entries)];
         let connection = sqlite::open(&path, migrations, waiting).map_err(name_locked_file)?;
         let id = Store::new(&connection as &dyn Database, None).id().map_err(name_locked_file)?;

@@ -17,7 +17,7 @@ use readyproof_steps::Step;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-pub use self::picture::Picture;
+pub use self::picture::{Picture, may_show_secret};
 use crate::{error::ErrorCode, open_contexts::find_context};
 
 /// Of each kind, so that a flood of one leaves the others. The latest are kept, which are nearest to a failure.

@@ -1,4 +1,4 @@
-//! Screenshots of what an attempt's contexts show when something has failed.
+//! Screenshots that are fit to show. A picture cannot be redacted, so there is none of a page that shows a secret.
 
 use std::time::Duration;
 
@@ -14,6 +14,7 @@ use crate::{
 
 /// For each call. Cleanup waits for them, and the page may be what has hung.
 const TIMEOUT: Duration = Duration::from_secs(3);
+const UNREADABLE: &str = "the page did not answer";
 
 pub struct Picture {
     pub role: String,
@@ -27,7 +28,7 @@ impl ActivityLog {
         let contexts = self.0.lock().contexts.clone();
         let pictures = contexts.into_iter().map(|(role, context_id)| async move {
             let page = page_in_front(&context_id).await?;
-            Some(Picture { role, png: capture(&page, redactor).await })
+            Some(Picture { role, png: page.screenshot_without_secrets(redactor).await })
         });
         join_all(pictures).await.into_iter().flatten().collect()
     }
@@ -43,12 +44,26 @@ async fn page_in_front(context_id: &str) -> Option<Page> {
     Page::at(PageAddress { timeout: Some(TIMEOUT), ..PageAddress::new(context_id, TabChoice::Id(tab)) }).ok()
 }
 
-async fn capture(page: &Page, redactor: &Redactor) -> Result<Vec<u8>, &'static str> {
-    const UNREADABLE: &str = "the page did not answer";
-    let Ok(Output::Png(png)) = page.perform(&Step::Screenshot { target: None }).await else { return Err(UNREADABLE) };
-    match page.perform(&Step::Snapshot { target: None, search: None, part: None }).await {
-        Ok(Output::Text(text)) if redactor.redact(&text) == text => Ok(png),
-        Ok(_) => Err("the page shows a secret"),
-        Err(_) => Err(UNREADABLE),
+/// Whether the session's own tab shows a secret, or cannot be read. It is false for a context that is not ours.
+pub async fn may_show_secret(context_id: &str, redactor: &Redactor) -> bool {
+    let address = PageAddress { timeout: Some(TIMEOUT), ..PageAddress::new(context_id, TabChoice::Main) };
+    let Ok(page) = Page::at(address) else { return false };
+    page.is_on_the_web().await && page.require_no_secret(redactor).await.is_err()
+}
+
+impl Page {
+    /// The error says why there is none.
+    pub async fn screenshot_without_secrets(&self, redactor: &Redactor) -> Result<Vec<u8>, &'static str> {
+        let Ok(Output::Png(png)) = self.perform(&Step::Screenshot { target: None }).await else { return Err(UNREADABLE) };
+        self.require_no_secret(redactor).await?;
+        Ok(png)
+    }
+
+    async fn require_no_secret(&self, redactor: &Redactor) -> Result<(), &'static str> {
+        match self.perform(&Step::Snapshot { target: None, search: None, part: None }).await {
+            Ok(Output::Text(text)) if redactor.redact(&text) == text => Ok(()),
+            Ok(_) => Err("the page shows a secret"),
+            Err(_) => Err(UNREADABLE),
+        }
     }
 }

@@ -49,7 +49,7 @@ fn check_content(path: &Path, expectation: &Expectation, subject: &str) -> Resul
         return Ok(());
     }
     let failed = |problem: &str| Error::page_failed(format!("{subject} {problem}"));
-    let texts = texts_in(path, expectation.entry.as_deref()).map_err(|problem| failed(&problem))?;
+    let texts = texts_in(path, expectation).map_err(|problem| failed(&problem))?;
     if expectation.wanted_text().is_some() && !texts.iter().any(|text| expectation.finds_wanted_text(text)) {
         return Err(failed("does not have the expected text"));
     }
@@ -60,7 +60,8 @@ fn check_content(path: &Path, expectation: &Expectation, subject: &str) -> Resul
 }
 
 /// A file's text. For a ZIP, that of the entries that `entry` names, or else every entry's name and text.
-fn texts_in(path: &Path, entry: Option<&str>) -> std::result::Result<Vec<String>, String> {
+fn texts_in(path: &Path, expectation: &Expectation) -> std::result::Result<Vec<String>, String> {
+    let entry = expectation.entry.as_deref();
     let unreadable = |error: io::Error| format!("cannot be read: {error}");
     let Ok(mut archive) = ZipArchive::new(File::open(path).map_err(unreadable)?) else {
         if entry.is_some() {
@@ -81,7 +82,11 @@ fn texts_in(path: &Path, entry: Option<&str>) -> std::result::Result<Vec<String>
             let length = file.take(bytes_left + 1).read_to_end(&mut bytes).map_err(unreadable)?;
             let too_large = || format!("unpacks to over {MAX_READ_MEBIBYTES} MiB; name an `entry`");
             bytes_left = bytes_left.checked_sub(length as u64).ok_or_else(too_large)?;
-            texts.push(as_text(&bytes).unwrap_or_default());
+            let text = as_text(&bytes);
+            if text.is_none() && expectation.unwanted_text().is_some() {
+                return Err(format!("has {name:?}, which is not text; for `absent`, name an `entry` that is"));
+            }
+            texts.push(text.unwrap_or_default());
         }
         names.push(name);
     }

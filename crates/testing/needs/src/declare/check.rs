@@ -3,20 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use readyproof_exec::Environment;
-use readyproof_files::{parse_yaml, server_of};
+use readyproof_files::{parse_yaml_snippet, server_of};
 use readyproof_steps::{STEPS, Step, split_check_blocks};
 
 use super::{
     action::{Action, Actions, Kind},
     compile::BASE_URL,
+    extent::{Extents, require_few_entries},
     need::{Need, Part},
     needs::Needs,
     template::{Name, placeholders_in},
 };
 use crate::supply::Source;
 
-/// More would not fit among a scenario's bindings in any case.
-const MAX_DEPTH: usize = 32;
+/// How many needs an error lists.
+const MAX_NAMED: usize = 30;
 const RESERVED_NAMES: [&str; 4] = ["self", "input", "saved", BASE_URL];
 const RESERVED_TOOLS: [&str; 2] = ["brief", "report"];
 const RESERVED_INPUTS: [&str; 6] = ["by", "save", "saveSecret", "contains", "expectation", "step"];
@@ -45,20 +46,22 @@ impl Fault {
     }
 }
 
-type Checked = Result<(), Fault>;
+pub(super) type Checked = Result<(), Fault>;
 
 pub(super) fn check(needs: &Needs, surroundings: &Surroundings) -> Checked {
     let blame = |name: &String| {
         let name = name.clone();
         move |fault: Fault| Fault { problem: format!("need `{name}`: {}", fault.problem), need: Some(name), ..fault }
     };
-    let mut cleared = BTreeSet::new();
-    for (name, _) in needs.iter() {
-        check_parents(needs, &mut vec![name], &mut cleared).map_err(blame(name))?;
+    let mut extents = Extents::new(needs);
+    for (name, need) in needs.iter() {
+        require_few_entries(need).map_err(blame(name))?;
+        extents.check_parents(name).map_err(blame(name))?;
     }
     for (name, need) in needs.iter() {
         let ancestors = needs.ancestors(name);
         Checker { needs, surroundings, name, need, ancestors }.check().map_err(blame(name))?;
+        extents.check_values(name).map_err(blame(name))?;
     }
     Ok(())
 }
@@ -77,7 +80,7 @@ impl Needs {
         for (number, expectation) in (1..).zip(expectations) {
             for block in split_check_blocks(expectation).1 {
                 let line = |number: usize| block.lines().nth(number.saturating_sub(1)).unwrap_or("check").trim();
-                let read = parse_yaml::<Actions>(block).map_err(|error| {
+                let read = parse_yaml_snippet::<Actions>(block).map_err(|error| {
                     Fault::new(line(error.line), format!("in its `check` block: {}", error.problem))
                 })?;
                 let steps = read.map(|actions| actions.0).unwrap_or_default();
@@ -95,35 +98,12 @@ impl Needs {
     }
 }
 
-/// `path` leads from a need to one of its ancestors.
-fn check_parents<'n>(needs: &'n Needs, path: &mut Vec<&'n str>, cleared: &mut BTreeSet<&'n str>) -> Checked {
-    let name = path[path.len() - 1];
-    for parent in &needs.get(name).parents {
-        if needs.find(parent).is_none() && path.len() == 1 {
-            return Err(needs.unknown(parent));
-        }
-        // The parent that has the unknown need is blamed for it in its turn.
-        if needs.find(parent).is_none() || cleared.contains(parent.as_str()) {
-            continue;
-        }
-        let is_circle = path.contains(&parent.as_str());
-        path.push(parent);
-        if is_circle {
-            return Err(Fault::new("needs", format!("the needs go in a circle: {}", path.join(" → "))));
-        }
-        if path.len() > MAX_DEPTH {
-            return Err(Fault::new("needs", format!("needs nest at most {MAX_DEPTH} deep")));
-        }
-        check_parents(needs, path, cleared)?;
-        path.pop();
-    }
-    cleared.insert(name);
-    Ok(())
-}
-
 impl Needs {
     pub(super) fn unknown(&self, name: &str) -> Fault {
-        let known: Vec<_> = self.iter().map(|(name, _)| name.as_str()).collect();
+        let mut known: Vec<_> = self.iter().map(|(name, _)| name.as_str()).take(MAX_NAMED + 1).collect();
+        if let Some(first_left_out) = known.get_mut(MAX_NAMED) {
+            *first_left_out = "and more";
+        }
         let known = if known.is_empty() { "none".into() } else { known.join(", ") };
         Fault::new(name, format!("there is no need `{name}`; the project file declares {known}"))
     }
@@ -157,7 +137,6 @@ impl Checker<'_> {
                 return Err(Fault::new(key, format!("`{key}` is both a value and a secret")));
             }
             self.check_text(template, Within::Value)?;
-            self.check_no_circle(&mut vec![key.clone()], &mut BTreeSet::new())?;
         }
         need.settings().into_iter().try_for_each(|text| self.check_text(text, Within::Setting))?;
         for url in need.api.iter().map(|api| &api.url).chain(need.origins.iter().flatten()) {
@@ -221,29 +200,6 @@ impl Checker<'_> {
                 ));
             }
         }
-        Ok(())
-    }
-
-    /// A value can rest only on its own need's and on its parents', so a circle stays within one need.
-    fn check_no_circle(&self, path: &mut Vec<String>, cleared: &mut BTreeSet<String>) -> Checked {
-        let last = path[path.len() - 1].clone();
-        for (name, _) in placeholders_in(self.need.template(&last).map_or("", String::as_str)) {
-            let Name::Value { need, key } = Name::parse(&name) else { continue };
-            if !["self", self.name].contains(&need) || cleared.contains(key) {
-                continue;
-            }
-            let is_circle = path.iter().any(|each| each == key);
-            path.push(key.into());
-            if is_circle || path.len() > MAX_DEPTH {
-                return Err(Fault::new(
-                    format!("${{{name}"),
-                    format!("its values go in a circle: {}", path.join(" → ")),
-                ));
-            }
-            self.check_no_circle(path, cleared)?;
-            path.pop();
-        }
-        cleared.insert(last);
         Ok(())
     }
 

@@ -12,6 +12,7 @@ use readyproof_readiness::{Binding, BindingKind};
 use super::{
     action::{Action, Kind},
     check::Fault,
+    extent::require_few_needs,
     need::{Need, Part},
     needs::Needs,
     template::{Name, placeholders_in},
@@ -73,12 +74,14 @@ impl Needs {
             }
             if !compiled.listed.contains(name) {
                 compiled.listed.push(name.clone());
+                require_few_needs(compiled.listed.len())?;
             }
         }
         self.check_tool_names(&compiled.listed)?;
         compiled.mentioned = self.mentioned_in(texts, listed)?;
 
         let ordered = self.in_order(listed.iter().map(String::as_str));
+        require_few_needs(ordered.len())?;
         compiled.before_each.push(hook(BASE_URL));
         compiled.bindings.push(binding(BASE_URL.into(), BindingKind::Environment));
         for &name in &ordered {

@@ -3,6 +3,7 @@
 mod action;
 mod check;
 mod compile;
+mod extent;
 mod need;
 mod needs;
 mod reading;

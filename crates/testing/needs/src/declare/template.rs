@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Stands for a `${` that starts no placeholder.
 const ESCAPE: &str = "$${";
+const MAX_FILLED_MEBIBYTES: usize = 16;
 
 const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 /// A value such as `ann/seed` is meant as a part of a path.
@@ -88,6 +89,8 @@ pub fn fill(
 ) -> Result<Text, String> {
     let mut filled = Text::default();
     let mut pieces = Vec::new();
+    let mut room = MAX_FILLED_MEBIBYTES << 20;
+    let before_query = template.split_once('?').map_or(template, |(before, _)| before);
     for piece in template.split(ESCAPE) {
         let is_start = pieces.is_empty();
         pieces.push(expand(piece, |placeholder| {
@@ -95,8 +98,11 @@ pub fn fill(
             filled.is_secret |= value.is_secret;
             filled.is_number = value.is_number && placeholder.source == template;
             let is_input = matches!(Name::parse(placeholder.name), Name::Input(_));
-            let is_in_query = template.split(placeholder.source).next().is_some_and(|before| before.contains('?'));
             let source = placeholder.source;
+            // Both are slices of the template.
+            let is_in_query = !before_query.as_bytes().as_ptr_range().contains(&source.as_ptr());
+            let too_long = || format!("with its values, a text holds at most {MAX_FILLED_MEBIBYTES} MiB");
+            room = room.checked_sub(value.text.len()).ok_or_else(too_long)?;
             Ok(match place {
                 Place::Url if is_start && placeholder.is_first && source == template => value.text,
                 Place::Url if is_start && placeholder.is_first => value.text.trim_end_matches('/').into(),

@@ -23,7 +23,8 @@ impl Work<'_> {
         let finished = time::timeout(CALL_TIMEOUT, running).await.map_err(late)??;
         let finding = check.judge(&finished);
         let status = format!("it ended with {}\n{}", finished.status, finished.stderr);
-        let reading = Reading { text: finished.stdout, status: Some(status.trim_end().into()) };
+        let is_cut = finished.is_output_cut();
+        let reading = Reading { text: finished.stdout, status: Some(status.trim_end().into()), is_cut };
         match finding {
             Finding::Holds => Ok(reading),
             Finding::DoesNotHold(reason) => Err(Miss { kind: MissKind::Absent, reason, reading }),

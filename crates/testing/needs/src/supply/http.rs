@@ -37,7 +37,7 @@ impl Work<'_> {
         let answer = exchanged.map_err(late)?.map_err(|unanswered| unanswered.reason)?;
         let finding = check.judge(&answer);
         let status = answer.status;
-        let reading = Reading { text: answer.body.text, status: Some(format!("status {status}")) };
+        let reading = Reading { text: answer.body.text, status: Some(format!("status {status}")), is_cut: !answer.body.is_whole };
         let is_not_there = matches!(status, 404 | 410);
         let (kind, reason) = match finding {
             Finding::Holds => return Ok(reading),

@@ -59,7 +59,7 @@ impl Work<'_> {
             self.judge_page(&page, performed.as_ref().err()).await?;
         }
         match performed {
-            Ok(Output::Text(text)) => Ok(Reading { text, status: None }),
+            Ok(Output::Text(text)) => Ok(Reading::of_text(text)),
             Ok(_) => Ok(Reading::default()),
             Err(error) if is_check && error.code == ErrorCode::PageTimeout => {
                 Err(Miss::new(MissKind::Absent, error.message))

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use readyproof_browser::{Output, Page, PageAddress, TabChoice, close_context, watch_context};
+use readyproof_browser::{Page, PageAddress, TabChoice, close_context, watch_context};
 use readyproof_files::{Readers, write_whole};
-use readyproof_steps::Step;
 use readyproof_worker::{Patience, Rigour, SignedInCheck};
 use tokio_util::sync::CancellationToken;
 
@@ -120,7 +119,7 @@ impl Scope {
     pub async fn screenshot_note(&self, need: &str, context_id: Option<String>) -> String {
         let capture = async {
             let page = self.page_of(&context_id?).ok()?;
-            let Output::Png(png) = page.perform(&Step::Screenshot { target: None }).await.ok()? else { return None };
+            let png = page.screenshot_without_secrets(&self.redactor_for_people()).await.ok()?;
             let name = format!("results/needs/{need}.png");
             write_whole(&self.setting.state.writable(&name).ok()?, &png, Readers::Owner).ok()?;
             Some(format!("; see .readyproof/{name}"))

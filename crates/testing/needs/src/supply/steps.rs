@@ -43,6 +43,14 @@ pub struct Reading {
     pub text: String,
     /// An HTTP status or an exit code, in words.
     pub status: Option<String>,
+    /// There was more than is read.
+    pub is_cut: bool,
+}
+
+impl Reading {
+    pub fn of_text(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
 }
 
 /// Why one try of a step did not hold.
@@ -135,7 +143,14 @@ impl<'w> Work<'w> {
             let is_late = Instant::now() >= deadline;
             match first_miss {
                 Some((index, miss)) if miss.kind == MissKind::Absent => {
-                    return self.require_witness(&self.steps()[index]).await;
+                    match work.later_step_that_finds_it(index).await {
+                        None => return self.require_witness(&self.steps()[index]).await,
+                        Some(later) if is_late => {
+                            let action = &self.steps()[later];
+                            return Err(format!("`exists`, step {} ({action}) still holds after its removal", later + 1));
+                        }
+                        Some(_) => time::sleep(POLL_INTERVAL).await,
+                    }
                 }
                 Some((index, miss)) if is_late || miss.kind == MissKind::Final => {
                     return Err(format!("it cannot be seen to be gone: {}", self.explain(index, &miss).await));
@@ -144,6 +159,22 @@ impl<'w> Work<'w> {
                 _ => time::sleep(POLL_INTERVAL).await,
             }
         }
+    }
+
+    /// A need can make several things. A request or a command that has its `${unique}` is about one of them, whatever
+    /// the step at `absent` showed. Any other may be about a parent, or rest on that step's page.
+    async fn later_step_that_finds_it(&self, absent: usize) -> Option<usize> {
+        let unique = self.scope.instance(self.need).unique;
+        for (index, action) in self.steps().iter().enumerate().skip(absent + 1) {
+            if matches!(action.kind, Kind::Http(_) | Kind::Command(_))
+                && let Ok(filled) = self.filled(action)
+                && filled.texts().iter().any(|text| text.contains(&unique))
+                && self.try_once(&filled).await.is_ok()
+            {
+                return Some(index);
+            }
+        }
+        None
     }
 
     /// Many applications answer 404 to one who has been signed out, for data that is still there.
@@ -213,7 +244,7 @@ impl<'w> Work<'w> {
                 Kind::Command(check) => self.run_command(check, by).await,
                 Kind::Totp(step) => {
                     let text = totp::next_code(&self.scope.setting.state, &step.secret).await?;
-                    Ok(Reading { text, status: None })
+                    Ok(Reading::of_text(text))
                 }
                 Kind::Function(function) => self.call_function(&function.name).await,
                 Kind::Tool { name, .. } => Err(format!("there is no step `{name}`").into()),
@@ -236,8 +267,8 @@ impl<'w> Work<'w> {
     pub async fn save(&self, action: &Action, reading: &Reading) -> Result<(), Miss> {
         let mut saved = BTreeMap::new();
         for (key, source, is_secret) in action.saves() {
-            let lacking = || Miss::new(MissKind::Absent, format!("what it read has nothing to save as `{key}`"));
-            let found = Source::parse(source)?.find(&reading.text).ok_or_else(lacking)?;
+            let source = Source::parse(source)?;
+            let found = source.find(&reading.text).ok_or_else(|| nothing_to_save(key, &source, action, reading))?;
             saved.insert(key.clone(), Text { is_secret: is_secret || is_secret_name(key), ..found });
         }
         self.keep(saved).await
@@ -289,7 +320,7 @@ impl<'w> Work<'w> {
             Some((key.clone(), Text { is_secret: is_secret_name(key), ..as_text(value)? }))
         };
         self.keep(returned.iter().filter_map(as_value).collect()).await?;
-        Ok(Reading { text: serde_json::json!(returned).to_string(), status: None })
+        Ok(Reading::of_text(serde_json::json!(returned).to_string()))
     }
 
     /// The step is shown as it is written, and what the application said goes only to the log.
@@ -303,4 +334,16 @@ impl<'w> Work<'w> {
         }
         message
     }
+}
+
+/// Only a whole answer of the expected form shows that the value is absent.
+fn nothing_to_save(key: &str, source: &Source, action: &Action, reading: &Reading) -> Miss {
+    let (kind, subject) = if reading.is_cut {
+        (MissKind::Unclear, "the start of the answer, which is all that is read,")
+    } else if matches!(action.kind, Kind::Http(_)) && !source.can_read(&reading.text) {
+        (MissKind::Unclear, "the body is not JSON, and so")
+    } else {
+        (MissKind::Absent, "what it read")
+    };
+    Miss::new(kind, format!("{subject} has nothing to save as `{key}`"))
 }

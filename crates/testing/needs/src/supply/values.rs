@@ -68,17 +68,21 @@ impl Scope {
         self.redactor().redact(text) != text
     }
 
-    /// For reasons and logs, which hide the project's other secrets too.
     pub fn redact(&self, text: &str) -> String {
-        self.setting.redactor.with_secrets(self.secrets()).redact(text)
+        self.redactor_for_people().redact(text)
+    }
+
+    /// For reasons, logs and screenshots, which hide the project's other secrets too.
+    pub(super) fn redactor_for_people(&self) -> Redactor {
+        self.setting.redactor.with_secrets(self.secrets())
     }
 
     /// A page can show a secret of a need that another scenario had made for the whole run.
-    pub fn secrets_with_the_runs(&self) -> Vec<String> {
-        [self.secrets(), self.run.as_ref().map(|run| run.secrets()).unwrap_or_default()].concat()
+    pub fn secrets(&self) -> Vec<String> {
+        [self.own_secrets(), self.run.as_ref().map(|run| run.own_secrets()).unwrap_or_default()].concat()
     }
 
-    pub fn secrets(&self) -> Vec<String> {
+    fn own_secrets(&self) -> Vec<String> {
         let needs: Vec<_> = self.instances.lock().keys().cloned().collect();
         let mut secrets = Vec::new();
         for need in needs {

@@ -219,7 +219,7 @@ impl Handed {
     }
 
     /// It is redacted before it is cut, so that no secret is cut in half and missed.
-    fn printed(&self, Reading { text, status }: &Reading) -> String {
+    fn printed(&self, Reading { text, status, .. }: &Reading) -> String {
         let whole = match status {
             Some(status) => format!("{status}\n\n{text}"),
             None => text.clone(),

@@ -73,13 +73,13 @@ impl Handed {
                 // What follows the first line is the application's own words.
                 let (reason, rest) = problem.split_once('\n').unwrap_or((&problem, ""));
                 return Err(Miss {
-                    reading: Reading { text: rest.into(), status: None },
+                    reading: Reading::of_text(rest.into()),
                     ..Miss::from(reason.to_owned())
                 });
             }
         };
         let text = without_status(action, &reply).into();
-        work.save(action, &Reading { text, status: None }).await
+        work.save(action, &Reading::of_text(text)).await
     }
 
     /// A secret stays a name, which the bridge knows only if the worker is handed it.

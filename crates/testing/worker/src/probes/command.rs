@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, future::pending, sync::Arc};
 
-use readyproof_exec::{Access, Finished, Invocation, MAX_OUTPUT_BYTES, PrivateLog, TempDir, socket_folder};
+use readyproof_exec::{Access, Finished, Invocation, PrivateLog, TempDir, socket_folder};
 use readyproof_steps::words::{has_whole, why_not_found, without_last_word};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -84,13 +84,12 @@ impl CommandCheck {
             let has_run = code.is_some_and(|code| code < FIRST_SHELL_FAILURE);
             return if is_answer && has_run { Finding::DoesNotHold(reason) } else { Finding::Inconclusive(reason) };
         }
-        let is_whole = (finished.stdout.len() as u64) < MAX_OUTPUT_BYTES;
+        let is_whole = !finished.is_output_cut();
         let output = if is_whole { &finished.stdout } else { without_last_word(&finished.stdout) };
-        match expected {
-            Some(wanted) if !has_whole(output, wanted) => {
-                Finding::DoesNotHold(why_not_found(wanted, output, "its output"))
-            }
-            _ => Finding::Holds,
+        match expected.filter(|wanted| !has_whole(output, wanted)) {
+            Some(wanted) if is_whole => Finding::DoesNotHold(why_not_found(wanted, output, "its output")),
+            Some(wanted) => Finding::Inconclusive(why_not_found(wanted, output, "the start of its output, which is all that is read,")),
+            None => Finding::Holds,
         }
     }
 }

@@ -182,6 +182,9 @@ impl HttpCheck {
         if let Some(wanted) = &self.contains
             && !has_whole(text, wanted)
         {
+            if !body.is_whole {
+                return Finding::Inconclusive(why_not_found(wanted, text, "the start of the body, which is all that is read,"));
+            }
             return Finding::DoesNotHold(why_not_found(wanted, text, "the body"));
         }
         if let Some(wanted) = &self.sha256

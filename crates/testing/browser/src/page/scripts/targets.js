@@ -96,7 +96,10 @@ function described(element) {
 }
 
 function quoted(text, maxCharacters) {
-  return JSON.stringify((text.length > maxCharacters ? `${text.slice(0, maxCharacters)}…` : text).toWellFormed());
+  if (text.length <= maxCharacters) return JSON.stringify(text.toWellFormed());
+  // The word at the cut goes whole, since no redactor would find half a secret.
+  const start = text.slice(0, maxCharacters + 1).replace(/[!-~]+$/, '');
+  return JSON.stringify(`${start.slice(0, maxCharacters)}…`.toWellFormed());
 }
 
 function* matchesOfPart(scope, part, accepts, isForAction) {

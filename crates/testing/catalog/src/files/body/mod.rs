@@ -23,6 +23,7 @@ mod case_lines;
 mod cases;
 mod cells;
 mod chapter;
+mod check_blocks;
 mod entries;
 mod fields;
 mod interruption;
@@ -67,7 +68,8 @@ impl Body {
             return Self::of_index(&lines);
         }
         let chapters = outline::chapters(&lines)?;
-        let cases = cases::collect(&chapters, &lines)?;
+        let mut cases = cases::collect(&chapters, &lines)?;
+        check_blocks::settle(&mut cases, &markdown)?;
         let heading = chapters.iter().find_map(|chapter| chapter.title.clone());
         Ok(Self { title: heading.or_else(|| cases.first()?.title.clone()), cases })
     }
