@@ -31,7 +31,7 @@ export async function startMeddler() {
     const sent = forward(new URL(url, meddler.target), { method, headers: whole }).end(Buffer.from(body, 'latin1'));
     const [answer] = await once(sent, 'response');
     const text = (await buffer(answer)).toString('latin1');
-    const isPage = /^text\/html/.test(answer.headers['content-type'] ?? '');
+    const isPage = (answer.headers['content-type'] ?? '').startsWith('text/html');
     return { status: answer.statusCode, headers: withoutFraming(answer.headers), body: text, isPage };
   }
 

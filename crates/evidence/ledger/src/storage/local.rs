@@ -7,7 +7,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use readyproof_files::{ContentStore, Durability};
+use readyproof_files::ContentStore;
 use rusqlite::{Connection, Transaction};
 use rusqlite_migration::{HookResult, M};
 
@@ -146,7 +146,7 @@ impl OpenStore {
         if known_id.is_some() && !path.is_file() {
             return Err(gone());
         }
-        let content = ContentStore::open(&folder.join("content"), Durability::Synced)?;
+        let content = ContentStore::open(&folder.join("content"))?;
         let connection = sqlite::open(&path, store_migrations(), waiting).map_err(name_locked_file)?;
         let id = Store::new(&connection as &dyn Database, None).id().map_err(name_locked_file)?;
         if known_id.is_some_and(|known| known != id) {

@@ -72,14 +72,11 @@ impl Handed {
             Err(problem) => {
                 // What follows the first line is the application's own words.
                 let (reason, rest) = problem.split_once('\n').unwrap_or((&problem, ""));
-                return Err(Miss {
-                    reading: Reading { text: rest.into(), status: None },
-                    ..Miss::from(reason.to_owned())
-                });
+                return Err(Miss { reading: Reading::of_text(rest.into()), ..Miss::from(reason.to_owned()) });
             }
         };
         let text = without_status(action, &reply).into();
-        work.save(action, &Reading { text, status: None }).await
+        work.save(action, &Reading::of_text(text)).await
     }
 
     /// A secret stays a name, which the bridge knows only if the worker is handed it.
