@@ -57,17 +57,22 @@ pub fn recorder(context: &JobContext, mode: Mode, handovers: Arc<dyn Handovers>)
     if project.file.runtime.is_some() && context.worker.is_none() {
         return None;
     }
-    let mut names: Vec<_> = project.file.identity_env.iter().collect();
-    names.extend(project.file.worker.iter().flat_map(|worker| &worker.env));
-    let with_value =
-        |name: &String| Some((name.clone(), project.environment.non_empty(name)?.trim_end_matches('/').to_owned()));
     Some(Arc::new(Recorder {
         mode,
         scenarios: recordings_of(project),
         handovers,
         worker: context.worker.clone(),
-        variables: Variables(names.into_iter().filter_map(with_value).collect()),
+        variables: public_variables(project),
         redactor: project.redactor().clone(),
         next: Default::default(),
     }))
+}
+
+/// No approval covers a recording, so it must not be able to send a secret anywhere.
+fn public_variables(project: &Project) -> Variables {
+    let with_value = |name: &String| {
+        let value = project.environment.non_empty(name).filter(|value| project.redactor().redact(value) == *value)?;
+        Some((name.clone(), value.trim_end_matches('/').to_owned()))
+    };
+    Variables(project.file.identity_env.iter().filter_map(with_value).collect())
 }
