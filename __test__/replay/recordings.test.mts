@@ -100,6 +100,28 @@ test('it can do only what the worker could', async (t) => {
   assert.match(message, /no need of this scenario has an API/);
 });
 
+test('it cannot send a secret of the worker’s', async (t) => {
+  const project = await withRecording(t, BY_HAND.replace('/account', '/account?key=${STAND_IN}'));
+  const asked = [];
+  project.meddler.meddling = { before: ({ url }) => void asked.push(url) };
+  await project.run(ID, undefined, '--replay-only');
+  assert.deepEqual(new Set(asked.filter((url) => url.includes('key='))), new Set(['/account?key=${STAND_IN}']));
+});
+
+test('a value that a style shows in capitals is recorded as that value', async (t) => {
+  const project = await shopProjectWithStandIn(t, [ID]);
+  project.meddler.meddling = inPages('<h1>', '<style>#customer { text-transform: uppercase }</style><h1>');
+  await project.run(ID, async (given) => {
+    await given.tool('navigate', { url: '/account' });
+    await given.tool('click', { target: 'button "Refund"' });
+    const shown = await given.tool('read_text', { target: '#customer' });
+    assert.equal(shown, shown.toUpperCase());
+    await given.tool('expect', { text: shown, expectation: 1 });
+    await checkAndReport(given);
+  });
+  assert.match(project.read(REFUND_RECORDING), /text: '\$\{customer.name}'/);
+});
+
 test('a failed check is failed, says what was seen, and starts no worker', async (t) => {
   const project = await withRecording(t);
   project.shop.store.bug = 'ignores-refunds';

@@ -71,3 +71,32 @@ test('a download is told of, and expect looks into it', async (t) => {
   await agent.tool('expect', { download: 'logo.png' });
   await assert.rejects(agent.tool('expect', { download: 'logo.png', absent: 'Ann' }), /neither text nor a ZIP/);
 });
+
+test('a reply outwaits the time that it gives to a read, if a change is still under way', async (t) => {
+  // The page's own timer is the barrier: it lets the change through once a read would have been given up.
+  let letThrough;
+  const isLetThrough = new Promise((resolve) => (letThrough = resolve));
+  const save = "fetch('/save', { method: 'POST' }).then(() => (location = '/saved'))";
+  const { url } = await agent.visit(
+    t,
+    `<button onclick="${save}; setTimeout(() => fetch('/go'), 2500)">Save</button>`,
+    {
+      '/save': () => isLetThrough,
+      '/go': () => letThrough(''),
+    },
+  );
+  assert.equal(await clickButton(), `Done.\nNow at ${url}/saved`);
+});
+
+test('`navigate` gets there although the old page leaves by itself just then', async (t) => {
+  let onAsked;
+  const isAsked = new Promise((resolve) => (onAsked = resolve));
+  let times = 0;
+  const { url } = await agent.visit(t, `<button onclick="fetch('/news').then(() => (location = '/elsewhere'))">Go`, {
+    '/news': () => isAsked,
+    '/wanted': () => (++times === 1 ? new Promise(() => onAsked('')) : '<h1>Wanted</h1>'),
+  });
+  // Chromium lets a page overrule the address bar only just after a click.
+  await agent.page.click('button');
+  assert.equal(await agent.tool('navigate', { url: '/wanted' }), `Done.\nNow at ${url}/wanted`);
+});

@@ -155,3 +155,11 @@ test('a frame of another site is part of the page', async (t) => {
   await agent.tool('click', { target: 'button "Pay"' });
   assert.match(await agent.tool('read_text'), /^Before\s+Paid\s+After$/);
 });
+
+test('a text counts as a style shows it and as it is written, and in no other case', async (t) => {
+  const html = '<p>Hello <b style="text-transform:uppercase">Ann</b></p>';
+  await agent.visit(t, `${html}<iframe srcdoc='${html.replace('Ann', 'Bob')}'></iframe>`);
+  for (const text of ['Hello ANN', 'Hello Ann', 'Hello Bob']) await agent.tool('expect', { text });
+  await agent.tool('expect', { target: 'b', text: 'Ann' });
+  await assert.rejects(agent.page.expect({ text: 'hello ann' }, BRIEFLY), /only in another case/);
+});

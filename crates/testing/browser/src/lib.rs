@@ -7,6 +7,7 @@ mod activity;
 mod browser;
 mod connection;
 mod context;
+mod data_requests;
 mod downloads;
 mod error;
 mod executable;

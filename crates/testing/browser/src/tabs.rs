@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::{
     connection::Event,
+    data_requests::DataRequests,
     interception::can_change_state,
     origins::{Origins, is_web},
     traffic::Traffic,
@@ -30,8 +31,7 @@ pub struct Tabs {
     pub has_crashed: bool,
     /// By session, for the tabs that a visit watches.
     pub traffic: HashMap<String, Traffic>,
-    /// The ids of the scripts' requests that have begun since an agent's last step did, and not ended.
-    pub data_requests: HashSet<String>,
+    pub data_requests: DataRequests,
     /// How many requests that could change anything those sessions have reported.
     pub changing_requests: usize,
     /// The sessions that report such requests.
@@ -112,6 +112,7 @@ struct RequestEvent {
 #[derive(Deserialize)]
 struct Request {
     method: String,
+    url: String,
 }
 
 #[derive(Deserialize)]
@@ -280,15 +281,16 @@ impl Tabs {
             return;
         }
         let Some(RequestEvent { request_id, loader_id, r#type, request }) = event.params() else { return };
-        if request.is_some_and(|request| can_change_state(&request.method)) {
+        let change = request.filter(|request| can_change_state(&request.method));
+        if change.is_some() {
             self.changing_requests += 1;
         }
         // The end of a worker's own script is reported to the worker, and not to us.
         let is_of_document = loader_id.is_some_and(|id| !id.is_empty());
         if event.method != "Network.requestWillBeSent" {
-            self.data_requests.remove(&request_id);
+            self.data_requests.end(&request_id);
         } else if is_of_document && matches!(r#type.as_deref(), Some("Fetch" | "XHR" | "Script")) {
-            self.data_requests.insert(request_id);
+            self.data_requests.begin(request_id, change.as_ref().map(|request| request.url.as_str()));
         }
     }
 

@@ -16,6 +16,8 @@ use crate::{
     variables::Variables,
 };
 
+const HOW_TO_RECORD: &str = "record it with a worker, or with your own agent through `readyproof mcp`";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     /// A recording that fits is replayed, and the worker does the rest.
@@ -121,8 +123,8 @@ impl Turn<'_> {
         match stored {
             Some(recording) if fits(&recording) => unless_stopped(stop, self.replay(recording)).await,
             _ if self.worker().is_some() => self.perform(None, stop).await,
-            Some(_) => Err(format!("the scenario has changed since {name} was recorded; run it with a worker")),
-            None => Err("it has no recording; run it once with a worker".into()),
+            Some(_) => Err(format!("the scenario has changed since {name} was recorded; {HOW_TO_RECORD}")),
+            None => Err(format!("it has no recording; {HOW_TO_RECORD}, or write {name}")),
         }
     }
 

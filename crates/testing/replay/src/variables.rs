@@ -7,7 +7,7 @@ use readyproof_steps::Call;
 /// A shorter value turns up in other texts by chance.
 const MIN_VALUE_CHARACTERS: usize = 4;
 
-/// The environment variables that the worker has too, by name.
+/// The environment variables that are no secrets, by name.
 #[derive(Clone, Default)]
 pub struct Variables(pub Vec<(String, String)>);
 
@@ -32,10 +32,19 @@ impl Variables {
         let mut known = values.to_vec();
         known.extend(self.0.iter().map(|(name, value)| (format!("${{{name}}}"), value.clone())));
         known.retain(|(_, value)| value.chars().count() >= MIN_VALUE_CHARACTERS);
+        if !["fill", "navigate"].contains(&call.tool.as_str()) && (call.is_page_action() || call.only_reads()) {
+            known.extend(in_capitals(&known));
+        }
         // A URL goes before the name that is in it.
         known.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         call.map_texts(&|text| with_placeholders(text, &known))
     }
+}
+
+/// As a style may show them. One without a digit is left out, since its capitals could well be another text.
+fn in_capitals(known: &[(String, String)]) -> Vec<(String, String)> {
+    let with_digit = known.iter().filter(|(_, value)| value.contains(|each: char| each.is_ascii_digit()));
+    with_digit.map(|(placeholder, value)| (placeholder.clone(), value.to_uppercase())).collect()
 }
 
 /// A value is replaced only where it stands whole, and a placeholder that is already there is left alone.

@@ -181,10 +181,17 @@ impl Expectation {
         self.wanted_text().is_some_and(|wanted| self.finds(&plain(shown), &plain(wanted)))
     }
 
+    pub fn finds_wanted_text_in_any_case(&self, shown: &str) -> bool {
+        self.wanted_text().is_some_and(|wanted| self.finds_in_any_case(shown, wanted))
+    }
+
     /// Its case does not count, since a style that shows it in capitals has not made it absent.
     pub fn finds_unwanted_text(&self, shown: &str) -> bool {
-        let folded = |text| plain(text).to_lowercase();
-        self.unwanted_text().is_some_and(|unwanted| self.finds(&folded(shown), &folded(unwanted)))
+        self.unwanted_text().is_some_and(|unwanted| self.finds_in_any_case(shown, unwanted))
+    }
+
+    fn finds_in_any_case(&self, text: &str, sought: &str) -> bool {
+        self.finds(&plain(text).to_lowercase(), &plain(sought).to_lowercase())
     }
 
     fn finds(&self, text: &str, sought: &str) -> bool {

@@ -73,7 +73,11 @@ impl<'p> Call<'p> {
     }
 
     pub async fn within_deadline<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.within(self.address.timeout.unwrap_or(self.context.settings.page_timeout), work).await
+        self.within(self.timeout(), work).await
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.address.timeout.unwrap_or(self.context.settings.page_timeout)
     }
 
     /// Ends `work` after `timeout`, or when the context or the browser goes.

@@ -61,6 +61,8 @@ impl<'t> From<&'t Target> for Sought<'t> {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Wants {
     pub wants_text: bool,
+    /// In the case that the page wrote, and not the one that a style gives it.
+    pub is_as_written: bool,
     pub must_be_one: bool,
 }
 

@@ -24,15 +24,34 @@ impl Call<'_> {
             }
             match (&expectation.download, &expectation.target) {
                 (Some(name), _) => self.require_download(name, expectation).await,
-                (None, Some(target)) => self.require_of_target(target, expectation).await,
-                (None, None) if has_text_to_check(expectation) => {
-                    let document = self.document_for(expectation).await?;
-                    require_texts(&[self.page_text(&document).await?], expectation, "the page")
-                }
-                (None, None) => Ok(()),
+                (None, None) if !has_text_to_check(expectation) => Ok(()),
+                (None, _) => self.require_shown(expectation).await,
             }
         })
         .await
+    }
+
+    /// A text counts both in the case that a style shows it in, and in the one that the page wrote.
+    async fn require_shown(&self, expectation: &Expectation) -> Try<()> {
+        let subject = expectation.target.as_ref().map_or("the page".into(), |target| format!("`{target}`"));
+        let mut texts = self.texts_for(expectation, false).await?;
+        let has_wanted = |texts: &[ShownText]| texts.iter().any(|shown| expectation.finds_wanted_text(&shown.text));
+        if !has_wanted(&texts) && texts.iter().any(|shown| expectation.finds_wanted_text_in_any_case(&shown.text)) {
+            texts = self.texts_for(expectation, true).await?;
+            if !has_wanted(&texts) {
+                let need = "to show the expected text, which it has only in another case";
+                return Err(TryError::WaitingFor(format!("{subject} {need}")));
+            }
+        }
+        require_texts(&texts, expectation, &subject)
+    }
+
+    async fn texts_for(&self, expectation: &Expectation, is_as_written: bool) -> Try<Vec<ShownText>> {
+        let document = self.document_for(expectation).await?;
+        match &expectation.target {
+            Some(target) => self.require_of_target(&document, target, expectation, is_as_written).await,
+            None => Ok(vec![self.page_text(&document, is_as_written).await?]),
+        }
     }
 
     /// Nothing is absent, or counted, from a page that is still arriving.
@@ -44,19 +63,28 @@ impl Call<'_> {
         }
     }
 
-    async fn require_of_target(&self, target: &Target, expectation: &Expectation) -> Try<()> {
+    /// Gives the texts that are left to check.
+    async fn require_of_target(
+        &self,
+        document: &Document,
+        target: &Target,
+        expectation: &Expectation,
+        is_as_written: bool,
+    ) -> Try<Vec<ShownText>> {
         let count = if expectation.wants_target_gone() { Some(0) } else { expectation.count };
-        let wants =
-            Wants { wants_text: has_text_to_check(expectation), must_be_one: count.is_none() && target.is_by_name() };
-        let document = self.document_for(expectation).await?;
-        let Observed { matches, is_partial } = self.observe(&document, target.into(), wants).await?;
+        let wants = Wants {
+            wants_text: has_text_to_check(expectation),
+            is_as_written,
+            must_be_one: count.is_none() && target.is_by_name(),
+        };
+        let Observed { matches, is_partial } = self.observe(document, target.into(), wants).await?;
         let waiting = |need: &str| Err(TryError::WaitingFor(format!("`{target}` to {need}")));
         let found = matches.len();
         match count {
             Some(0) if found > 0 => return waiting("go"),
             Some(count) if found != count => return waiting(&format!("match {count}, and not {found}")),
             Some(_) if is_partial => return Err(TryError::waiting_for("a frame to load")),
-            Some(0) => return Ok(()),
+            Some(0) => return Ok(Vec::new()),
             None if found == 0 => return waiting("be shown"),
             None if found > 1 && wants.must_be_one => {
                 return Err(
@@ -73,9 +101,9 @@ impl Call<'_> {
         }
         let mut texts = Vec::new();
         for (document, each) in matches.into_iter().filter(|_| wants.wants_text) {
-            texts.push(self.with_text_of_frames(&document, each.text).await?);
+            texts.push(self.with_text_of_frames(&document, each.text, is_as_written).await?);
         }
-        require_texts(&texts, expectation, &format!("`{target}`"))
+        Ok(texts)
     }
 }
 

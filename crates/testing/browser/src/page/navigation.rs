@@ -19,9 +19,21 @@ use crate::{
 impl Call<'_> {
     pub async fn goto(&self, url: &str) -> Result<()> {
         let url = self.allowed_url(url).await?;
-        self.navigate(&self.tab().await?, &url).await?;
+        let tab = self.tab().await?;
+        let arrivals = self.arrivals_of(&tab.id);
+        match self.navigate(&tab, &url).await {
+            // The old page went somewhere by itself just then, which cancelled this.
+            Err(error) if error.code == ErrorCode::PageFailed && self.is_overtaken(&tab, arrivals) => {
+                self.navigate(&tab, &url).await?;
+            }
+            result => result?,
+        }
         self.retry(|| self.loaded_document()).await?;
         Ok(())
+    }
+
+    fn is_overtaken(&self, tab: &Tab, arrivals_before: u64) -> bool {
+        self.arrivals_of(&tab.id) > arrivals_before && !self.context.read_tabs(|tabs| tabs.has_failed(&tab.id))
     }
 
     pub async fn back(&self) -> Result<()> {

@@ -15,6 +15,8 @@ use crate::{downloads::State, error::Result};
 
 /// How long the requests and downloads that a step set going are waited for.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
+/// The same for a request that could change something. The next step might cancel it, or look before it has landed.
+const CHANGING_TIME: Duration = Duration::from_secs(10);
 /// For the page to read an answer that has just come, and act on it.
 const ANSWER_TIME: Duration = Duration::from_millis(30);
 const MAX_NOTICES: usize = 5;
@@ -44,25 +46,34 @@ impl Call<'_> {
 
     /// Waits for what a step set going, for a while, and then gives the state of the tab in front.
     pub async fn settle(&self) -> Result<Status> {
-        let deadline = Instant::now() + SETTLING_TIME;
-        self.retry(|| async {
-            let is_busy = || {
-                self.context.read_tabs(|tabs| !tabs.data_requests.is_empty()) || self.context.downloads.is_starting()
-            };
+        let started = Instant::now();
+        // Waiting in vain must not use up the call's own time, and so fail a step that worked.
+        let is_within = |time: Duration| started.elapsed() < time.min(self.timeout() * 3 / 4);
+        let is_busy = || {
+            let (has_request, has_change) =
+                self.context.read_tabs(|tabs| (!tabs.data_requests.is_empty(), tabs.data_requests.has_change()));
+            (has_change && is_within(CHANGING_TIME))
+                || ((has_request || self.context.downloads.is_starting()) && is_within(SETTLING_TIME))
+        };
+        let settling = self.retry(|| async {
             if is_busy() {
-                while is_busy() && Instant::now() < deadline {
+                while is_busy() {
                     time::sleep(ANSWER_TIME / 3).await;
                 }
                 time::sleep(ANSWER_TIME).await;
                 self.status_watch.lock().forget();
             }
             let status = self.settle_for_reading().await?;
-            if is_busy() && Instant::now() < deadline {
+            if is_busy() {
                 return Err(TryError::waiting_for("the page to finish loading"));
             }
             Ok(status)
-        })
-        .await
+        });
+        let status = settling.await?;
+        if !is_within(CHANGING_TIME) {
+            self.context.update_tabs(|tabs| tabs.data_requests.give_up_on_changes());
+        }
+        Ok(status)
     }
 
     /// Lets what is fading in appear. It does not wait for requests, which a page may make without end.

@@ -49,25 +49,30 @@ impl Call<'_> {
                     (document, marked)
                 }
             };
-            self.with_text_of_frames(&document, marked).await
+            self.with_text_of_frames(&document, marked, false).await
         };
         Ok(self.retry(read).await?.text)
     }
 
     /// The future is boxed because frames make it recursive.
-    pub fn page_text<'a>(&'a self, document: &'a Document) -> BoxFuture<'a, Try<ShownText>> {
+    pub fn page_text<'a>(&'a self, document: &'a Document, is_as_written: bool) -> BoxFuture<'a, Try<ShownText>> {
         async move {
-            let marked = self.call_script(document, "pageText", [(); 0]).await?;
-            self.with_text_of_frames(document, marked).await
+            let marked = self.call_script(document, "pageText", [is_as_written]).await?;
+            self.with_text_of_frames(document, marked, is_as_written).await
         }
         .boxed()
     }
 
-    pub async fn with_text_of_frames(&self, document: &Document, marked: MarkedText) -> Try<ShownText> {
+    pub async fn with_text_of_frames(
+        &self,
+        document: &Document,
+        marked: MarkedText,
+        is_as_written: bool,
+    ) -> Try<ShownText> {
         let mut pieces = marked.text.split(FRAME_MARK);
         let mut shown = ShownText { text: pieces.next().unwrap_or_default().into(), is_partial: false };
         for (held, piece) in marked.frames.into_iter().zip(pieces) {
-            let inner = async { self.page_text(&self.enter_frame(document, held).await?).await };
+            let inner = async { self.page_text(&self.enter_frame(document, held).await?, is_as_written).await };
             let inner = if_loaded(inner.await)?.unwrap_or(ShownText { text: String::new(), is_partial: true });
             shown.is_partial |= inner.is_partial;
             shown.text += &inner.text;

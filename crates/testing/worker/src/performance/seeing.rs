@@ -38,7 +38,8 @@ impl Performance {
             if let Some(wanted) = wanted.filter(|_| result.is_ok()) {
                 seen = matching_lines(&hidden, &wanted.text);
             }
-            if result.is_err() && call.text("download").is_none() {
+            // An error of several lines lists what its target matched.
+            if result.is_err() && call.text("download").is_none() && seen.lines().count() == 1 {
                 seen = format!("{seen}\n{}", self.text_in_question(call).await.unwrap_or(hidden.clone()));
             }
             // A picture cannot be redacted.

@@ -1,13 +1,13 @@
 // What Rust calls. Each function looks once; Rust repeats a query whose answer is `waiting`.
 
-function withFrames(element) {
+function withFrames(element, textOf) {
   const frames = [];
-  return { text: shownText(element, frames), frames: frames.map(hold) };
+  return { text: shownText(element, frames, textOf), frames: frames.map(hold) };
 }
 
 // Each is about the one element that a target means.
 const QUERIES = {
-  text: withFrames,
+  text: (element) => withFrames(element),
   snapshot: (element, { framePath, firstNumber }) => takeSnapshot(element, framePath, firstNumber),
   frame(element) {
     if (!isFrame(element)) throw unfit('is not a frame');
@@ -49,11 +49,11 @@ function requireParsed() {
   if (document.readyState === 'loading') throw waiting('finish loading');
 }
 
-function observed(element, { wantsText }) {
+function observed(element, { wantsText, isAsWritten }) {
   // A code editor draws only the lines in view, so what it shows is not its value.
   const hidesValue = isSecret(element.control ?? element) || isCodeEditor(element);
   return {
-    ...(wantsText ? withFrames(element) : { text: '', frames: [] }),
+    ...(wantsText ? withFrames(element, isAsWritten ? writtenText : drawnText) : { text: '', frames: [] }),
     value: hidesValue ? null : (valueOf(element)?.toWellFormed() ?? null),
     optionValue: element.localName === 'select' ? element.value.toWellFormed() : null,
     isChecked: isChecked(element),
@@ -80,7 +80,8 @@ const FUNCTIONS = {
     return lastingTarget(element, parts);
   },
 
-  pageText: () => (document.body ? withFrames(document.body) : { text: '', frames: [] }),
+  pageText: (isAsWritten) =>
+    document.body ? withFrames(document.body, isAsWritten ? writtenText : drawnText) : { text: '', frames: [] },
   parsedPageText: () => (requireParsed(), FUNCTIONS.pageText()),
   pageSnapshot(framePath, firstNumber) {
     requireParsed();

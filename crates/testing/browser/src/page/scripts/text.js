@@ -8,15 +8,18 @@ const isButtonInput = (element) =>
 
 const captionOfInput = (input) => input.value || { submit: 'Submit', reset: 'Reset' }[input.type] || '';
 
-// What a text node shows, or nothing. A blank one counts, since it parts two words.
-const drawnText = memoised((node) => {
-  const parent = node.assignedSlot ?? node.parentElement ?? node.getRootNode().host;
-  const style = styleOf(parent);
-  const keepsSpaces = style.whiteSpaceCollapse !== 'collapse';
+const holderOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host;
+
+// What a text node shows, or nothing, in the case that the page wrote. A blank one counts, since it parts two words.
+const writtenText = memoised((node) => {
+  const parent = holderOf(node);
+  const keepsSpaces = styleOf(parent).whiteSpaceCollapse !== 'collapse';
   if (node.data.trim() !== '' && !isTextShown(node, parent)) return '';
   const text = node.data.replace(INVISIBLE, '');
-  return transformed(keepsSpaces ? text : text.replace(/[ \t\n\r\f]+/g, ' '), style.textTransform);
+  return keepsSpaces ? text : text.replace(/[ \t\n\r\f]+/g, ' ');
 });
+
+const drawnText = memoised((node) => transformed(writtenText(node), styleOf(holderOf(node)).textTransform));
 
 function transformed(text, transform) {
   if (transform === 'uppercase') return text.toUpperCase();
@@ -28,9 +31,9 @@ function transformed(text, transform) {
 const isInline = (element) => /^(inline|contents|ruby)/.test(styleOf(element).display);
 
 // With `frames`, each shown frame leaves a mark in the text, and is added to that list.
-function shownText(element, frames) {
+function shownText(element, frames, textOf = drawnText) {
   if (element.matches('title, option')) return isShown(element) ? plain(element.label ?? element.textContent) : '';
-  const lines = new Lines();
+  const lines = new Lines(textOf);
   addText(element, lines, frames);
   return lines.text.toWellFormed();
 }
@@ -52,7 +55,7 @@ function addText(element, lines, frames) {
   for (const child of drawnChildren(element)) {
     if (child.nodeType === Node.ELEMENT_NODE) addText(child, lines, frames);
     else if (child.nodeType === Node.TEXT_NODE)
-      lines.add(drawnText(child), styleOf(element).whiteSpaceCollapse !== 'collapse');
+      lines.add(lines.textOf(child), styleOf(element).whiteSpaceCollapse !== 'collapse');
   }
   lines.separate(separator);
 }
@@ -78,6 +81,10 @@ class Lines {
   text = '';
   #due = '';
   #isAtLineStart = true;
+
+  constructor(textOf) {
+    this.textOf = textOf;
+  }
 
   separate(separator) {
     if (Lines.#BY_STRENGTH.indexOf(separator) > Lines.#BY_STRENGTH.indexOf(this.#due)) this.#due = separator;
