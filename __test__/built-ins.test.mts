@@ -7,7 +7,7 @@ import { folder } from './support/files.mts';
 import { aTest, hooks, statuses } from './support/scripted.mts';
 
 const REPORT = JSON.stringify({ verdicts: [{ expectation: 1, passed: true }] });
-const passing = { command: ['sh', '-c', `echo '${REPORT}' > "$READYPROOF_RESULT_FILE"`] };
+const passing = { command: ['sh', '-c', `echo '${REPORT}' > "$READYPROOF_RESULT_FILE"`], verdicts: 'trusted' };
 
 function aRuntime(t, options) {
   const runtime = chromiumRuntime(options);

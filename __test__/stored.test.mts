@@ -7,7 +7,7 @@ import { openEvidence, verifyExport } from 'readyproof/evidence';
 import { scratchpadFile } from './support/cli.mts';
 import { anAction, aTask, never } from './support/evidence.mts';
 import { statuses } from './support/scripted.mts';
-import { STORED, storedJson, storedProject } from './support/stored.mts';
+import { STORED, storedJson, storedProject, trustWorker } from './support/stored.mts';
 
 const HEAD = '.readyproof/scratchpad.json';
 
@@ -125,6 +125,7 @@ test('a ledger’s claims, spending and revocations still hold, and it takes new
   assert.equal(await answerTo({ task: aTask({ task_id: 'T-2', run_id: 'R-3' }) }), 'revoked');
 
   assert.match(readFileSync((await project.json('report')).report, 'utf8'), /<b>1<\/b>passed/);
+  await trustWorker(project);
   assert.equal((await project.cli('run')).code, 0);
   assert.equal((await evidence.records(project.trust)).length, 3);
 });

@@ -21,7 +21,7 @@ describe('the environment', () => {
       t,
       {
         identityEnv: ['APP'],
-        worker: { command: [process.execPath, '-e', script], env: ['APP', 'WHO'] },
+        worker: { command: [process.execPath, '-e', script], env: ['APP', 'WHO'], verdicts: 'trusted' },
         scenarios: [aScenario('a', {}, { probe: { http: { url: '${APP}/probe?${WHO}' } } })],
       },
       {

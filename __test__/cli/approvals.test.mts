@@ -18,7 +18,7 @@ import {
 import { folder } from '../support/files.mts';
 import { statuses } from '../support/scripted.mts';
 import { site } from '../support/site.mts';
-import { storedProject } from '../support/stored.mts';
+import { storedProject, trustWorker } from '../support/stored.mts';
 
 const [READY, PENDING] = ['observed-ready', 'pending'];
 const FILES = { 'scenarios/b.md': scenarioFile(), 'scenarios/c.md': scenarioFile() };
@@ -115,6 +115,7 @@ test('`verify` touches only what it selects, and a failed run hook blocks all of
 
 test('a gated run names the review that a person approved, not one that nobody saw', async (t) => {
   const project = storedProject(t, 'gated');
+  await trustWorker(project);
   const approved = (await project.json('inspect')).reviewId;
   project.write('scenarios/b.md', scenarioFile());
   project.edit('readyproof.yaml', /^scenarios:\n/m, `scenarios:\n  - ${JSON.stringify(aScenario('b'))}\n`);

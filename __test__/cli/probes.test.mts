@@ -112,7 +112,7 @@ test('`contains` matches whole words', async (t) => {
   assert.deepEqual(await outcomes(t, probes), {
     ten: 'the body had the expected text only as part of a longer word',
     one: 'ready',
-    cut: 'the body lacked the expected text',
+    cut: 'the start of the body, which is all that is read, lacked the expected text',
     more: 'its output had the expected text only as part of a longer word',
     just: 'ready',
   });

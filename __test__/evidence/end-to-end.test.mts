@@ -130,7 +130,8 @@ test('a breach during a run stops its next attempt, and the run does not pass', 
 });
 
 test('a run that is killed after an attempt waits in the queue, until its record is written off', async (t) => {
-  const project = await gatedProject(t, 'if test -e first; then kill -9 $PPID; fi; touch first');
+  // Its input comes once the run has started all its children, which share the run's lock until they have started.
+  const project = await gatedProject(t, 'cat > /dev/null; if test -e first; then kill -9 $PPID; fi; touch first');
   assert.equal((await project.cli('run')).code, null);
   const evidence = project.open();
   const queue = await evidence.queue();

@@ -31,3 +31,9 @@ function writeKeyPair(keys, name) {
   writeFileSync(join(keys, `${name}.pem`), key.export({ format: 'pem', type: 'pkcs8' }));
   writeFileSync(join(keys, `${name}.pub.pem`), createPublicKey(key).export({ format: 'pem', type: 'spki' }));
 }
+
+/** The changelog's step for a worker that makes its own assertions. */
+export async function trustWorker(project) {
+  project.edit('readyproof.yaml', /^worker:\n/m, 'worker:\n  verdicts: trusted\n');
+  await project.approveAndVerify();
+}
