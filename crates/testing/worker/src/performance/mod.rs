@@ -13,6 +13,7 @@ use std::{
 
 use parking_lot::Mutex;
 use readyproof_browser::Page;
+use readyproof_json::Digest;
 use readyproof_redact::Redactor;
 use readyproof_runner::{CheckRecord, EvidenceRecord, StepRecord, TaskPacket, WorkerReport};
 use readyproof_steps::{Call, Target, split_check_blocks};
@@ -33,6 +34,8 @@ pub struct Performance {
     pub(crate) terms: Terms,
     entries: Mutex<Vec<Entry>>,
     pictures: Mutex<Vec<(EvidenceRecord, Arc<[u8]>)>>,
+    /// With the digest of its page's snapshot, until the next step is taken.
+    latest_picture: Mutex<Option<(Digest, EvidenceRecord)>>,
     has_read_page: AtomicBool,
 }
 
@@ -83,13 +86,16 @@ impl Performance {
         for text in prerequisites.iter_mut().chain(steps).chain(expectations).chain([instructions]) {
             *text = handover.with_values(text)?;
         }
-        let (entries, pictures) = Default::default();
-        Ok(Self { handover, packet: filled, written, terms, entries, pictures, has_read_page: AtomicBool::new(false) })
+        let (entries, pictures, latest_picture, has_read_page) = Default::default();
+        Ok(Self { handover, packet: filled, written, terms, entries, pictures, latest_picture, has_read_page })
     }
 
     pub async fn call(&self, call: Call, step: Option<usize>) -> Result<ToolOutput, String> {
         self.require_allowed(&call)?;
         let (started_at, started) = (SystemTime::now(), Instant::now());
+        if call.tool != "expect" {
+            self.latest_picture.lock().take();
+        }
         let page = self.page_for(&call);
         let effects_before = page.as_ref().map(Page::count_of_effects);
         let values = if self.terms.is_recorded { self.handover.values() } else { Vec::new() };

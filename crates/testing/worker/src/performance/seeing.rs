@@ -44,7 +44,7 @@ impl Performance {
             }
             // A picture cannot be redacted.
             if hidden == snapshot {
-                screenshot = self.keep_picture(page, number).await;
+                screenshot = self.picture_of(page, &snapshot, number).await;
             }
         }
         CheckRecord {
@@ -67,6 +67,17 @@ impl Performance {
             Ok(Output::Text(text)) => Some(text),
             _ => None,
         }
+    }
+
+    /// Checks in a row of a page that has not changed share one, since it takes longer than all else in a check.
+    async fn picture_of(&self, page: &Page, snapshot: &str, number: usize) -> Option<EvidenceRecord> {
+        let view = Digest::of_bytes(snapshot.as_bytes());
+        if let Some((_, record)) = self.latest_picture.lock().as_ref().filter(|(earlier, _)| *earlier == view) {
+            return Some(record.clone());
+        }
+        let record = self.keep_picture(page, number).await?;
+        *self.latest_picture.lock() = Some((view, record.clone()));
+        Some(record)
     }
 
     async fn keep_picture(&self, page: &Page, number: usize) -> Option<EvidenceRecord> {
