@@ -1,6 +1,6 @@
 // `npm run build`, `npm start` and `npm test`. Each sets up all that it needs.
 import { readdirSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { installGitea } from '../../fixtures/gitea/servers.mts';
 import { installPostgres } from '../../fixtures/postgres/server.mts';
@@ -11,11 +11,10 @@ import { canInstallDebianPackages, installDebianPackage, root, run, succeeds } f
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { release: { type: 'boolean' } } });
 const [task] = positionals;
 
-// npm runs `prepare` to pack, to install from git, and after installing a checkout's own dependencies.
-const isOwnInstall =
-  ['install', 'ci'].includes(process.env.npm_command ?? '') && resolve(process.env.INIT_CWD ?? '') === resolve(root);
-if (task === 'prepare' && (isOwnInstall || process.env.READYPROOF_PACK_AS_BUILT)) process.exit();
-const outdated = build({ release: values.release || task === 'prepare' });
+// `prepack` asks for this task. So does `postprepare`, in the clone that npm makes of a git URL, which it marks with
+// `_PACOTE_NO_PREPARE_`. A `prepare` script would do for both, but npm warns of one whenever the tarball is installed.
+if (task === 'pack' && process.env.READYPROOF_PACK_AS_BUILT) process.exit();
+const outdated = build({ release: values.release || task === 'pack' });
 
 if (task === 'start') {
   await ensureBrowser();
