@@ -55,6 +55,12 @@ fn advice(error: &Error, source_line: &str) -> Option<&'static str> {
     if source_line.contains(":\u{a0}") {
         return Some("a no-break space follows the colon, so type an ordinary one");
     }
+    if source_line.starts_with("```") {
+        return Some("this is no Markdown file, so remove the lines of backticks");
+    }
+    if source_line.contains('*') && error.budget_breach().is_some() {
+        return Some("its aliases expand to too much, so use fewer");
+    }
     match error {
         Error::ExternalMessage { source, .. } if is_colon_in_plain_value(source) => {
             Some("put quotes around a value that contains `: `")
@@ -73,9 +79,9 @@ fn is_colon_in_plain_value(source: &ExternalMessageSource) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde::Deserialize;
+    use serde::{Deserialize, de::IgnoredAny};
 
-    use super::parse_yaml;
+    use super::{parse_yaml, parse_yaml_snippet};
 
     #[derive(Deserialize)]
     #[expect(dead_code, reason = "only the errors are looked at")]
@@ -94,10 +100,25 @@ mod tests {
             ("title:\nretries: 1", 1, "give this key a value"),
             ("title: a\ntags: smoke", 2, "a list belongs here, as in `[a, b]`"),
             ("title: a\ninner: [b]", 2, "`key: value` pairs belong here"),
+            ("```yaml\ntitle: a\n```", 1, "this is no Markdown file, so remove the lines of backticks"),
             ("title:\u{a0}a", 1, "a no-break space follows the colon, so type an ordinary one"),
         ] {
             let error = parse_yaml::<Settings>(yaml).err().expect(yaml);
             assert_eq!((error.line, error.problem.split_once("; ").map(|(_, advice)| advice)), (line, Some(advice)));
+        }
+    }
+
+    #[test]
+    fn aliases_may_make_a_snippet_only_a_few_times_as_large() {
+        let problem = |yaml: &str| parse_yaml_snippet::<IgnoredAny>(yaml).err().map(|error| error.problem);
+        let repeated = |node: &str, times| format!("[&a {node}{}]", ",*a".repeat(times));
+        let (text, list) = ("x".repeat(1000), format!("[{}]", "[],".repeat(300)));
+        for yaml in ["", "?", "[:,:,:,:,:,:,:,:]", &repeated(&text, 5), &repeated(&list, 3)] {
+            assert_eq!(problem(yaml), None, "{yaml}");
+        }
+        for yaml in [repeated(&text, 20), repeated(&list, 20)] {
+            assert!(problem(&yaml).is_some_and(|problem| problem.ends_with("so use fewer")), "{:?}", problem(&yaml));
+            assert!(parse_yaml::<IgnoredAny>(&yaml).is_ok());
         }
     }
 }

@@ -41,6 +41,8 @@ impl Report {
         let mut roots = 0;
         loop {
             match reader.read_event().ok()? {
+                // The reader would take a `<failure/>` after a stray `<` for a part of this tag.
+                Event::Start(element) if element.contains(&b'<') => return None,
                 Event::Start(element) => {
                     roots += usize::from(depth == 0);
                     depth += 1;
@@ -88,6 +90,8 @@ fn attribute(element: &BytesStart, name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+
     use super::*;
 
     fn read(text: &str) -> Option<(u32, u32, bool)> {
@@ -126,9 +130,27 @@ mod tests {
             "<?xml version='1.0'?><html><testcase/></html>",
             "<testsuite><testcase><testcase/></testcase></testsuite>",
             "<testsuite><testcase></testsuite></testcase>",
+            "<testsuite><testcase><a <failure/></testcase></testsuite>",
         ];
         for text in others {
             assert_eq!(read(text), None, "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(2000) })]
+
+        #[test]
+        fn nothing_around_a_failure_makes_a_clean_pass_of_it(
+            pieces in vec(select(&[
+                "<testcase/>", "<testcase>", "</testcase>", "<testsuite>", "</testsuite>", "<a b='", "'>", "<", "&", "é\0",
+                "<system-out>", "</system-out>", "<failure/>",
+            ][..]), 0..7),
+        ) {
+            let text = format!("<testsuite><testcase>{}</testcase></testsuite>", pieces.concat());
+            let Some((passed, failed, has_errors)) = read(&text) else { return Ok(()) };
+            prop_assert!((passed + failed) as usize <= text.matches("<testcase").count());
+            prop_assert_eq!(failed > 0 || has_errors, text.contains("<failure/>"), "{}", text);
         }
     }
 }

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    target::Target,
-    words::{has_whole, plain},
+    target::{Part, Target},
+    words::{has_part, has_whole, plain},
 };
+
+const CURLY_QUOTES: [char; 8] = ['“', '”', '„', '‘', '’', '‚', '«', '»'];
 
 // Agents read the doc comments below: each is the description of its tool or argument.
 // Nothing here has `Debug`, since the text to type may be a password.
@@ -188,7 +190,7 @@ impl Expectation {
     }
 
     fn finds(&self, text: &str, sought: &str) -> bool {
-        if self.partial { text.contains(sought) } else { has_whole(text, sought) }
+        if self.partial { has_part(text, sought) } else { has_whole(text, sought) }
     }
 
     pub fn wants_target_gone(&self) -> bool {
@@ -204,10 +206,14 @@ impl Expectation {
         if (is_blank(self.text.as_deref()) && !self.partial) || is_blank(self.unwanted_text()) {
             return Err("the text to look for is blank");
         }
-        // To YAML, a word processor's quotes are part of the text, which is then absent from any page.
-        if self.unwanted_text().is_some_and(|text| text.starts_with(['“', '„', '‘']) && text.ends_with(['”', '“', '’']))
-        {
+        // To YAML and to CSS, a word processor's quotes are letters, so any page lacks what is in them.
+        if self.unwanted_text().is_some_and(|text| text.starts_with(CURLY_QUOTES) && text.ends_with(CURLY_QUOTES)) {
             return Err("leave out the curly quotes around the text that must be absent");
+        }
+        let is_misquoted =
+            |part: &Part| matches!(part, Part::Css(css) if css.contains(CURLY_QUOTES) && !css.contains(['"', '\'']));
+        if self.target.iter().flat_map(Target::parts).any(is_misquoted) {
+            return Err("write the target with straight quotes, and not curly ones");
         }
         if self.download.is_some() && self.target.is_some() {
             return Err("a download has no `target`; check it in a step of its own");
@@ -284,6 +290,11 @@ mod tests {
             (json!({ "absent": true }), false),
             (json!({ "text": " \u{AD}" }), false),
             (json!({ "absent": "" }), false),
+            (json!({ "absent": "“Error”" }), false),
+            (json!({ "text": "«Error»", "absent": true }), false),
+            (json!({ "target": "“#error”", "absent": true }), false),
+            (json!({ "target": "[title=‘Error’]", "count": 0 }), false),
+            (json!({ "target": "[title='Ann’s'] >> button “Pay”", "absent": "“Ann” left" }), true),
             (json!({ "count": 1 }), false),
             (json!({ "url": "/a", "checked": true }), false),
             (json!({ "text": "a", "entry": "README" }), false),

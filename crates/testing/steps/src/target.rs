@@ -165,6 +165,8 @@ fn unquoted(text: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
     use super::*;
 
     fn parts(text: &str) -> Vec<Part> {
@@ -223,6 +225,25 @@ mod tests {
             "",
         ] {
             assert_eq!(parts(text), [Part::Css(text.into())]);
+        }
+    }
+
+    #[test]
+    fn a_long_target_is_refused() {
+        let read = |bytes| serde_json::from_value::<Target>("a".repeat(bytes).into());
+        assert!(read(MAX_BYTES).is_ok());
+        assert!(read(MAX_BYTES + 1).is_err_and(|error| error.to_string().contains("at most 10000 bytes")));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(1000) })]
+
+        #[test]
+        fn any_name_reads_back_as_a_snapshot_quotes_it(name in r#"(>>|ref=1| \[|[\]"'“”\\/ aé😀\n]){0,12}"#) {
+            prop_assert!(!parts(&name).is_empty());
+            let quoted = serde_json::json!(name);
+            let expected = [role("row", &plain(&name)), Part::Text(plain(&name))];
+            prop_assert_eq!(parts(&format!("row {quoted} >> text {quoted}")), expected);
         }
     }
 }

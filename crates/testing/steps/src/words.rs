@@ -4,6 +4,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 /// A text as a person reads it. Soft hyphens and marks of no width are not seen, and all spaces look alike.
 pub fn plain(text: &str) -> String {
@@ -14,7 +15,21 @@ pub fn plain(text: &str) -> String {
     text.replace(is_invisible, "").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+pub fn has_part(text: &str, wanted: &str) -> bool {
+    in_one_form(text, wanted, |text, wanted| text.contains(wanted))
+}
+
 pub fn has_whole(text: &str, wanted: &str) -> bool {
+    in_one_form(text, wanted, find_whole)
+}
+
+/// `é` can be one character or two, and a person sees no difference.
+fn in_one_form(text: &str, wanted: &str, find: impl Fn(&str, &str) -> bool) -> bool {
+    let composed = |text: &str| text.nfc().collect::<String>();
+    find(text, wanted) || (!wanted.is_ascii() && find(&composed(text), &composed(wanted)))
+}
+
+fn find_whole(text: &str, wanted: &str) -> bool {
     // Where the wanted text starts or ends with a quote or a space, it brings its own boundary.
     let needs_boundary_before = wanted.starts_with(char::is_alphanumeric);
     let needs_boundary_after = wanted.ends_with(char::is_alphanumeric);
@@ -45,6 +60,13 @@ pub fn why_not_found(wanted: &str, text: &str, subject: &str) -> String {
 /// For a text that was cut off, whose last word may have gone on.
 pub fn without_last_word(text: &str) -> &str {
     text.trim_end_matches(|character: char| character.is_alphanumeric() || "_-@.+,\u{FFFD}".contains(character))
+}
+
+/// For a text that has yet to be redacted. The word at the cut goes whole, since no redactor would find half a secret.
+pub fn cut_between_words(text: &str, max_characters: usize) -> String {
+    let Some((end, next)) = text.char_indices().nth(max_characters) else { return text.into() };
+    let splits_word = |character: char| character.is_ascii_graphic() && next.is_ascii_graphic();
+    format!("{}…", text[..end].trim_end_matches(splits_word))
 }
 
 fn word_can_start_at(text: &str, position: usize) -> bool {
@@ -116,6 +138,8 @@ mod tests {
             ("/orders/17?x", "/17"),
             ("ようこそadaさん", "ada"),
             ("ada님", "ada"),
+            ("a café", "cafe\u{301}"),
+            ("a cafe\u{301}", "café"),
             ("«ada» — ok", "ada"),
         ] {
             assert!(has_whole(text, wanted), "{wanted} in {text}");
@@ -149,5 +173,12 @@ mod tests {
     fn the_reason_tells_a_longer_word_from_a_missing_one() {
         assert!(why_not_found("count 1", "count 10", "the body").ends_with("part of a longer word"));
         assert_eq!(why_not_found("count 1", "count 2", "the body"), "the body lacked the expected text");
+    }
+
+    #[test]
+    fn a_cut_leaves_no_part_of_a_word() {
+        for (text, kept) in [("key a-b!c", "key a-b!c"), ("key a-b!cd", "key …"), ("key a-b!c d", "key a-b!c…")] {
+            assert_eq!(cut_between_words(text, 9), kept);
+        }
     }
 }

@@ -80,7 +80,7 @@ impl Needs {
         for (number, expectation) in (1..).zip(expectations) {
             for block in split_check_blocks(expectation).1 {
                 let line = |number: usize| block.lines().nth(number.saturating_sub(1)).unwrap_or("check").trim();
-                let read = parse_yaml_snippet::<Actions>(block).map_err(|error| {
+                let read = parse_yaml_snippet::<Actions>(&unindented(block)).map_err(|error| {
                     Fault::new(line(error.line), format!("in its `check` block: {}", error.problem))
                 })?;
                 let steps = read.map(|actions| actions.0).unwrap_or_default();
@@ -96,6 +96,12 @@ impl Needs {
         }
         Ok(checks)
     }
+}
+
+/// An editor may indent a whole block with a tab, which YAML forbids.
+fn unindented(block: &str) -> String {
+    let indentation = &block[..block.len() - block.trim_start_matches([' ', '\t']).len()];
+    block.split_inclusive('\n').map(|line| line.strip_prefix(indentation).unwrap_or(line)).collect()
 }
 
 impl Needs {

@@ -1,9 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use proptest::{prelude::*, test_runner::RngSeed};
 use readyproof_exec::{EnvironmentSources, Variables};
 use readyproof_files::parse_yaml;
 
-use super::{Need, Needs, Place, Surroundings, Text, fill};
+use super::{Need, Needs, Place, Surroundings, Text, fill, placeholders_in};
 
 /// Every case may name these.
 const GIVEN: &str = "
@@ -144,6 +145,7 @@ fn a_value_stays_text_wherever_it_is_put() {
         (Place::Text, "${a.b} $${a.b}", "${a.b}", Some("${a.b} ${a.b}")),
         (Place::Url, "/r/${a.b}", "ann/x y?#", Some("/r/ann/x%20y%3F%23")),
         (Place::Url, "/r?q=${a.b}", "a/b&c=d", Some("/r?q=a%2Fb%26c%3Dd")),
+        (Place::Url, "/${a.b}?q=${a.b}", "a/b", Some("/a/b?q=a%2Fb")),
         (Place::Url, "/r/${input.b}", "a/b", Some("/r/a%2Fb")),
         (Place::Url, "${a.b}/c", "http://localhost/", Some("http://localhost/c")),
         (Place::Url, "/r/${a.b}", "../admin", None),
@@ -160,4 +162,84 @@ fn what_is_made_from_a_secret_is_one_and_stays_off_command_lines() {
     let with_secret = |place| fill("key=${a.b}", place, |_| Ok(Some(Text::secret("canary"))));
     assert!(with_secret(Place::Text).is_ok_and(|filled| filled.is_secret));
     assert!(with_secret(Place::Argument).is_err_and(|problem| !problem.contains("canary")));
+}
+
+fn joined(count: usize, item: impl Fn(usize) -> String) -> String {
+    (0..count).map(item).collect()
+}
+
+#[test]
+fn a_declaration_may_reach_each_limit_and_not_pass_it() {
+    type Declaration = fn(usize) -> String;
+    let chain = |count| format!("n0: {{}}\n{}", joined(count, |n| format!("n{}: {{ needs: [n{n}] }}\n", n + 1)));
+    let hub = |count| {
+        let parents = joined(count, |n| format!("n{n},"));
+        format!("{}hub: {{ needs: [{parents}] }}", joined(count, |n| format!("n{n}: {{}}\n")))
+    };
+    let values = |count| format!("a: {{ values: {{ {} }} }}", joined(count, |n| format!("v{n}: x,")));
+    let nested = |count| {
+        let values = joined(count - 1, |n| format!("v{}: '${{self.v{n}}}',", n + 1));
+        format!("a: {{ values: {{ v0: x, {values} }} }}")
+    };
+    let copies =
+        |count| format!("a: {{ values: {{ b: {}, c: '{}' }} }}", "x".repeat(100_000), "${self.b}".repeat(count));
+    let pattern =
+        |bytes| format!("a: {{ exists: {{ http: {{ url: /, save: {{ b: ({}) }} }} }} }}", "x".repeat(bytes - 2));
+    let limits: [(Declaration, usize, &str); 6] = [
+        (chain, 100, "at most 100 needs"),
+        (hub, 100, "at most 100 needs"),
+        (values, 500, "at most 500 steps and values"),
+        (nested, 32, "at most 32 deep"),
+        (copies, 10, "over 1 MiB"),
+        (pattern, 1000, "at most 1000 bytes"),
+    ];
+    for (yaml, limit, expected) in limits {
+        assert_eq!(declared(&yaml(limit)).err(), None, "{expected}");
+        let problem = declared(&yaml(limit + 1)).err().expect(expected);
+        assert!(problem.contains(expected), "{problem}");
+    }
+}
+
+#[test]
+fn a_scenario_rests_on_few_needs_and_an_error_names_few() {
+    let yaml = joined(101, |n| format!("n{n}: {{ needs: [admin] }}\n"));
+    let needs = declared(&yaml).ok().unwrap();
+    let problem = |listed: Vec<String>| needs.compile(&listed, &[]).err().map(|fault| fault.problem);
+    let first = |count| (0..count).map(|n| format!("n{n}")).collect();
+    assert_eq!(problem(first(99)), None);
+    assert!(problem(first(100)).is_some_and(|problem| problem.contains("at most 100 needs")));
+    assert!(problem(vec!["nobody".into()]).is_some_and(|problem| problem.ends_with(", and more")));
+}
+
+#[test]
+fn a_text_that_its_values_make_huge_is_refused() {
+    let with_copies =
+        |count| fill(&"${a.b}".repeat(count), Place::Text, |_| Ok(Some(Text::plain("x".repeat(1 << 20)))));
+    assert!(with_copies(16).is_ok());
+    assert!(with_copies(17).is_err_and(|problem| problem.contains("at most 16 MiB")));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(1000) })]
+
+    /// What is checked when a need is declared is then all that can be asked for when it is made.
+    #[test]
+    fn the_placeholders_that_are_found_are_those_that_are_filled(template in r"(\$\{|\$\{a\.b\}|:-|[$}{?/aé😀]){0,12}") {
+        let asked = std::cell::RefCell::new(Vec::new());
+        let filled = fill(&template, Place::Text, |placeholder| {
+            asked.borrow_mut().push((placeholder.name.to_owned(), placeholder.default.is_some()));
+            Ok(None)
+        });
+        prop_assert_eq!(filled.unwrap().text, template.replace("$${", "${"));
+        prop_assert_eq!(asked.into_inner(), placeholders_in(&template));
+    }
+
+    #[test]
+    fn no_value_changes_the_shape_of_a_url(value in r"(\.\.|%2e|\$\{|[./?#&=\\ aé\t]){1,6}") {
+        let template = "http://app/r/${a.b}/end?q=${a.b}&last=1";
+        let Ok(filled) = fill(template, Place::Url, |_| Ok(Some(Text::plain(&value)))) else { return Ok(()) };
+        let url = url::Url::parse(&filled.text).unwrap();
+        prop_assert_eq!(percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy(), format!("/r/{value}/end"));
+        prop_assert_eq!(Vec::from_iter(url.query_pairs()), [("q".into(), value.as_str().into()), ("last".into(), "1".into())]);
+    }
 }

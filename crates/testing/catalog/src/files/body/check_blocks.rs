@@ -16,7 +16,9 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn settle(cases: &mut [Case], markdown: &str) -> Result<(), LineError> {
-    if !markdown.contains("```") && !markdown.contains("~~~") || !OPENING.is_match(markdown) {
+    // Most catalogs have no fence, and so never compile the pattern.
+    let has_fence = markdown.contains("```") || markdown.contains("~~~");
+    if !has_fence || !OPENING.is_match(markdown) {
         return Ok(());
     }
     for case in cases.iter_mut() {
@@ -65,7 +67,10 @@ fn refuse_lost_block(cases: &[Case], markdown: &str) -> Result<(), LineError> {
     }
     let lines: Vec<_> = markdown.lines().collect();
     for (index, _) in lines.iter().enumerate().filter(|(_, line)| OPENING.is_match(line)) {
-        match unpaired.get_mut(lines.get(index + 1).map_or("", |next| next.trim())) {
+        // The closing fence of an empty block is not its first line.
+        let first_line = lines.get(index + 1).map_or("", |next| next.trim());
+        let is_fence = first_line.trim_matches(['`', '~']).is_empty();
+        match unpaired.get_mut(if is_fence { "" } else { first_line }) {
             Some(count) if *count > 0 => *count -= 1,
             _ => {
                 let problem = "this `check` block would not be made; put it under an expectation, indented as \

@@ -65,7 +65,8 @@ impl Body {
         let lines = lines::split(&markdown)?;
         refuse_stray_keys(&lines)?;
         if role != Role::Test {
-            return Self::of_index(&lines);
+            let index = Self::of_index(&lines)?;
+            return check_blocks::settle(&mut [], &markdown).map(|()| index);
         }
         let chapters = outline::chapters(&lines)?;
         let mut cases = cases::collect(&chapters, &lines)?;

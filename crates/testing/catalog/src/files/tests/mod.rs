@@ -1,5 +1,6 @@
 //! Loads small files through the public entry. A test is shown as `prerequisites => steps => expectations`.
 
+mod check_blocks;
 mod folders;
 mod frontmatter;
 mod labels;

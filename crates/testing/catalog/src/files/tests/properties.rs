@@ -6,7 +6,7 @@ use serde_json::json;
 use super::load_as_json;
 use crate::files::{body::Body, role::Role};
 
-fn config(cases: u32) -> ProptestConfig {
+pub(super) fn config(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
