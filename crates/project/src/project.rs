@@ -226,7 +226,15 @@ fn built_in_runtime(
 }
 
 fn redactor_of(file: &ProjectFile, environment: &Environment) -> Redactor {
-    environment.redactor(&file.variables_handed_out(), &bound_names(file, environment))
+    let handed_out = file.variables_handed_out();
+    let mut public = bound_names(file, environment);
+    // An application's own `.env` often has its address, which every reply and report shows.
+    if let Some(url) = file.base_url.as_ref().and_then(|url| base_url::resolve(&url.value, environment).ok()) {
+        let is_in_url =
+            |(name, value): &(&String, &String)| url.as_str().contains(*value) && !handed_out.contains(name);
+        public.extend(environment.variables().iter().filter(is_in_url).map(|(name, _)| name.clone()));
+    }
+    environment.redactor(&handed_out, &public)
 }
 
 /// The variables whose values an approval is bound to.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use chromiumoxide::cdp::browser_protocol::{dom::BackendNodeId, input::DragData};
 use parking_lot::Mutex;
+use readyproof_steps::words::cut_between_words;
 use serde::Deserialize;
 
 use crate::connection::Event;
@@ -50,7 +51,7 @@ impl Happenings {
         if dialogs.len() == MAX_DIALOGS {
             dialogs.remove(0);
         }
-        dialogs.push(Dialog { message: dialog.message.chars().take(MAX_DIALOG_CHARACTERS).collect(), ..dialog });
+        dialogs.push(Dialog { message: cut_between_words(&dialog.message, MAX_DIALOG_CHARACTERS), ..dialog });
     }
 
     pub fn take_dialogs(&self) -> Vec<Dialog> {

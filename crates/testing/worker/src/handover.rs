@@ -162,10 +162,9 @@ impl Handovers for OwnContexts {
 
 /// A picture cannot be redacted.
 pub async fn require_no_secret_shown(page: &Page, redactor: &Redactor) -> Result<(), String> {
-    match page.perform(&Step::Snapshot { target: None, search: None, part: None }).await {
-        Ok(Output::Text(text)) if redactor.redact(&text) == text => Ok(()),
-        _ => Err("the page shows a secret, so it has no screenshot; use `snapshot`".into()),
-    }
+    page.require_no_secret(redactor)
+        .await
+        .map_err(|reason| format!("{reason}, so it has no screenshot; use `snapshot`"))
 }
 
 pub async fn take_step(address: PageAddress, step: &Step) -> Result<ToolOutput, String> {

@@ -61,11 +61,20 @@ impl Page {
         Ok(png)
     }
 
-    async fn require_no_secret(&self, redactor: &Redactor) -> Result<(), &'static str> {
-        match self.perform(&Step::Snapshot { target: None, search: None, part: None }).await {
-            Ok(Output::Text(text)) if redactor.redact(&text) == text => Ok(()),
-            Ok(_) => Err("the page shows a secret"),
-            Err(_) => Err(UNREADABLE),
+    /// A snapshot has what fields hold, but cuts long names and rows short. The text has those whole.
+    pub async fn require_no_secret(&self, redactor: &Redactor) -> Result<(), &'static str> {
+        let snapshot = self.read_whole(&Step::Snapshot { target: None, search: None, part: None }).await?;
+        let text = self.read_whole(&Step::ReadText { target: None, search: None, part: None }).await?;
+        if [snapshot, text].into_iter().any(|shown| redactor.redact(&shown) != shown) {
+            return Err("the page shows a secret");
+        }
+        Ok(())
+    }
+
+    async fn read_whole(&self, step: &Step) -> Result<String, &'static str> {
+        match self.perform(step).await {
+            Ok(Output::Text(text)) => Ok(text),
+            _ => Err(UNREADABLE),
         }
     }
 }

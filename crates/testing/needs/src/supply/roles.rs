@@ -119,7 +119,7 @@ impl Scope {
     pub async fn screenshot_note(&self, need: &str, context_id: Option<String>) -> String {
         let capture = async {
             let page = self.page_of(&context_id?).ok()?;
-            let png = page.screenshot_without_secrets(&self.redactor_for_people()).await.ok()?;
+            let png = page.screenshot_without_secrets(&self.redactor()).await.ok()?;
             let name = format!("results/needs/{need}.png");
             write_whole(&self.setting.state.writable(&name).ok()?, &png, Readers::Owner).ok()?;
             Some(format!("; see .readyproof/{name}"))

@@ -6,6 +6,7 @@ use futures::{FutureExt, future::BoxFuture};
 use readyproof_browser::{Activity, ActivityKind};
 use readyproof_redact::is_secret_name;
 use readyproof_runner::CallFailure;
+use readyproof_steps::words::without_last_word;
 use readyproof_worker::Rigour;
 use tokio::time::{self, Instant};
 use tokio_util::sync::CancellationToken;
@@ -16,9 +17,10 @@ use super::{
     setting::FunctionCall,
     totp,
 };
-use crate::declare::{Action, Kind, Name, Part, Place, Text, fill};
+use crate::declare::{Action, Kind, Name, Part, Place, Text, fill, placeholders_in};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
+const LOGGED_CHARACTERS: usize = 2000;
 /// For one request, command or function.
 pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -134,27 +136,21 @@ impl<'w> Work<'w> {
         loop {
             let mut first_miss = None;
             for (index, action) in self.steps().iter().enumerate() {
-                let tried = async { work.try_once(&work.filled(action)?).await };
-                if let Err(miss) = tried.await {
+                if let Err(miss) = work.try_as_written(action).await {
                     first_miss = Some((index, miss));
                     break;
                 }
             }
             let is_late = Instant::now() >= deadline;
             match first_miss {
-                Some((index, miss)) if miss.kind == MissKind::Absent => {
-                    match work.later_step_that_finds_it(index).await {
-                        None => return self.require_witness(&self.steps()[index]).await,
-                        Some(later) if is_late => {
-                            let action = &self.steps()[later];
-                            return Err(format!(
-                                "`exists`, step {} ({action}) still holds after its removal",
-                                later + 1
-                            ));
-                        }
-                        Some(_) => time::sleep(POLL_INTERVAL).await,
+                Some((index, miss)) if miss.kind == MissKind::Absent => match work.other_step_that_holds(index).await {
+                    None => return self.require_witness(&self.steps()[index]).await,
+                    Some(other) if is_late => {
+                        let action = &self.steps()[other];
+                        return Err(format!("`exists`, step {} ({action}) still holds after its removal", other + 1));
                     }
-                }
+                    Some(_) => time::sleep(POLL_INTERVAL).await,
+                },
                 Some((index, miss)) if is_late || miss.kind == MissKind::Final => {
                     return Err(format!("it cannot be seen to be gone: {}", self.explain(index, &miss).await));
                 }
@@ -164,20 +160,32 @@ impl<'w> Work<'w> {
         }
     }
 
-    /// A need can make several things. A request or a command that has its `${unique}` is about one of them, whatever
-    /// the step at `absent` showed. Any other may be about a parent, or rest on that step's page.
-    async fn later_step_that_finds_it(&self, absent: usize) -> Option<usize> {
-        let unique = self.scope.instance(self.need).unique;
-        for (index, action) in self.steps().iter().enumerate().skip(absent + 1) {
-            if matches!(action.kind, Kind::Http(_) | Kind::Command(_))
-                && let Ok(filled) = self.filled(action)
-                && filled.texts().iter().any(|text| text.contains(&unique))
-                && self.try_once(&filled).await.is_ok()
-            {
+    /// A need can make several things, and the step at `absent` has shown only one of them to be gone.
+    /// The steps before it have just held.
+    async fn other_step_that_holds(&self, absent: usize) -> Option<usize> {
+        for (index, action) in self.steps().iter().enumerate() {
+            if index == absent || !self.asks_for_own_data(action) {
+                continue;
+            }
+            if index < absent || self.try_as_written(action).await.is_ok() {
                 return Some(index);
             }
         }
         None
+    }
+
+    /// Any other request or command may be about a parent, and a page step rests on those before it.
+    fn asks_for_own_data(&self, action: &Action) -> bool {
+        let is_own = |(name, _): (String, bool)| match Name::parse(&name) {
+            Name::Value { need, .. } => need == "self" || need == self.need,
+            name => name == Name::Unique,
+        };
+        matches!(action.kind, Kind::Http(_) | Kind::Command(_))
+            && action.texts().iter().flat_map(|text| placeholders_in(text)).any(is_own)
+    }
+
+    async fn try_as_written(&self, action: &Action) -> Result<Reading, Miss> {
+        self.try_once(&self.filled(action)?).await
     }
 
     /// Many applications answer 404 to one who has been signed out, for data that is still there.
@@ -269,9 +277,10 @@ impl<'w> Work<'w> {
 
     pub async fn save(&self, action: &Action, reading: &Reading) -> Result<(), Miss> {
         let mut saved = BTreeMap::new();
+        let text = if reading.is_cut { without_last_word(&reading.text) } else { &reading.text };
         for (key, source, is_secret) in action.saves() {
             let source = Source::parse(source)?;
-            let found = source.find(&reading.text).ok_or_else(|| nothing_to_save(key, &source, action, reading))?;
+            let found = source.find(text).ok_or_else(|| nothing_to_save(key, &source, action, reading))?;
             saved.insert(key.clone(), Text { is_secret: is_secret || is_secret_name(key), ..found });
         }
         self.keep(saved).await
@@ -330,7 +339,9 @@ impl<'w> Work<'w> {
     pub async fn explain(&self, index: usize, miss: &Miss) -> String {
         let action = &self.steps()[index];
         let mut message = format!("`{}`, step {} ({action}): {}", self.part, index + 1, miss.reason);
-        self.scope.log(self.need, &format!("{message}\n{}", miss.reading.text.chars().take(2000).collect::<String>()));
+        // It is redacted before it is cut, so that no secret is cut in half and missed.
+        let said: String = self.scope.redact(&miss.reading.text).chars().take(LOGGED_CHARACTERS).collect();
+        self.scope.log(self.need, &format!("{message}\n{said}"));
         // A role that could not sign in has a picture of its own.
         if matches!(action.kind, Kind::Page(_)) && !message.ends_with(".png") {
             message += &self.scope.screenshot_note(self.need, self.known_context(self.by(action))).await;

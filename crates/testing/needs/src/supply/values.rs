@@ -59,22 +59,18 @@ impl Scope {
         keys.into_iter().map(|key| (key.clone(), self.value(need, &key))).collect()
     }
 
-    /// Hides the secrets of its needs, and the variables that they read. A worker is never handed those.
+    /// Hides the secrets of its needs, and those of the project.
     pub fn redactor(&self) -> Redactor {
-        Redactor::new(self.secrets(), Vec::new())
+        self.setting.redactor.with_secrets(self.secrets())
     }
 
+    /// Whether it has a secret of a need, or a variable that one reads.
     pub(super) fn holds_secret(&self, text: &str) -> bool {
-        self.redactor().redact(text) != text
+        Redactor::new(self.secrets(), Vec::new()).redact(text) != text
     }
 
     pub fn redact(&self, text: &str) -> String {
-        self.redactor_for_people().redact(text)
-    }
-
-    /// For reasons, logs and screenshots, which hide the project's other secrets too.
-    pub(super) fn redactor_for_people(&self) -> Redactor {
-        self.setting.redactor.with_secrets(self.secrets())
+        self.redactor().redact(text)
     }
 
     /// A page can show a secret of a need that another scenario had made for the whole run.
