@@ -7,6 +7,7 @@ import type { EnvironmentOptions } from '../project/contracts.mts';
 import { type Output, owedAdvice } from './output.mts';
 
 const [MINIMUM_MAJOR, MINIMUM_MINOR] = [20, 19];
+const NO_WORKER = 'none; `run` replays the recordings that you or your own agent make';
 
 export async function doctor(options: EnvironmentOptions): Promise<Output> {
   const checks: { name: string; ok: boolean; detail: string }[] = [];
@@ -42,7 +43,7 @@ export async function doctor(options: EnvironmentOptions): Promise<Output> {
     );
   }
   if (needs?.baseUrl) checks.push({ name: 'base URL', ...needs.baseUrl });
-  if (needs) checks.push({ name: 'worker', ...(needs.worker ?? { ok: true, detail: 'none; only `run` needs one' }) });
+  if (needs) checks.push({ name: 'worker', ...(needs.worker ?? { ok: true, detail: NO_WORKER }) });
   if (needs?.database) checks.push({ name: 'database', ...needs.database });
   if (needs?.owed) checks.push({ name: 'cleanup', ok: false, detail: owedAdvice(needs.owed) });
   return {

@@ -19,7 +19,7 @@ identityEnv: [BASE_URL]
 browser:
   origins: ["\${BASE_URL:-loopback}"]
 
-# \`readyproof run\` needs a worker: an agent or script that performs the steps.
+# \`readyproof run\` needs a recording, or a worker: an agent or script that performs the steps.
 # Write \`worker: claude-code\` or \`worker: codex\`, or give a command:
 # worker:
 #   command: [node, worker.mjs]
@@ -55,6 +55,7 @@ export async function probe({ session }, binding) {
 }
 `,
   'scenarios/home-page.md': `---
+readOnly: true # its steps change nothing
 evidence: [screenshot]
 hooks:
   beforeEach:

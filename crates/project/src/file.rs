@@ -268,7 +268,7 @@ impl ProjectFile {
         self.worker.is_none() && self.probes().any(|probe| matches!(probe.recipient(), Recipient::Program(_)))
     }
 
-    fn probes(&self) -> impl Iterator<Item = &Probe> {
+    pub fn probes(&self) -> impl Iterator<Item = &Probe> {
         self.scenarios.iter().flat_map(Scenario::probes)
     }
 

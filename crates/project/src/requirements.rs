@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 use readyproof_browser::ChromiumOptions;
 use readyproof_http::{Network, is_outage};
-use readyproof_needs::count_owed;
+use readyproof_needs::{count_owed, placeholders_in};
 use readyproof_worker::HttpCheck;
 use serde::Serialize;
 use ts_rs::TS;
@@ -42,16 +42,10 @@ pub struct Diagnosis {
 impl Project {
     pub async fn requirements(&self) -> Requirements {
         let worker = self.file.worker.as_ref();
-        let mut named = self.file.identity_env.clone();
-        if let Some(worker) = worker {
-            named.extend_from_slice(&worker.env);
-        }
-        named.extend(self.file.basic_auth_variables());
-        named.extend(self.file.variables_of_needs.iter().cloned());
         let mut requirements = Requirements {
             browser: self.browser.clone(),
             ca_file: self.file.ca_file.as_ref().map(|path| self.root.join(&path.value)),
-            unset_variables: named.into_iter().filter(|name| self.environment.get(name).is_none()).collect(),
+            unset_variables: self.unset_variables(),
             owed: count_owed(&self.state),
             base_url: None,
             worker: None,
@@ -70,6 +64,28 @@ impl Project {
             requirements.database = Some(self.diagnosis(seen));
         }
         requirements
+    }
+
+    /// Those that the project names, but for any that has a default wherever it is used.
+    fn unset_variables(&self) -> BTreeSet<String> {
+        let file = &self.file;
+        let mut templates = self.needs.declared.texts();
+        templates.extend(file.base_url.iter().map(|url| url.value.clone()));
+        templates.extend(file.browser.iter().flat_map(|browser| browser.value.origins.clone()).flatten());
+        for entry in file.basic_auth.iter().flat_map(|entries| &entries.value.0) {
+            templates.extend([&entry.origin, &entry.username, &entry.password].map(String::clone));
+        }
+        templates.extend(file.probes().filter_map(|probe| probe.url().map(String::from)));
+        let uses: BTreeSet<_> = templates.iter().flat_map(|template| placeholders_in(template)).collect();
+        let is_used = |name: &String, with_default| uses.contains(&(name.clone(), with_default));
+
+        let mut named: BTreeSet<_> = file.identity_env.iter().chain(&file.variables_of_needs).cloned().collect();
+        named.extend(file.basic_auth_variables());
+        named.retain(|name| is_used(name, false) || !is_used(name, true));
+        // A worker gets the variable itself, and no default.
+        named.extend(file.worker.iter().flat_map(|worker| worker.env.clone()));
+        named.retain(|name| self.environment.non_empty(name).is_none());
+        named
     }
 
     /// It sends no credentials, since nobody may have approved this server yet.

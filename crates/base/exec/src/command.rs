@@ -114,9 +114,12 @@ impl Invocation<'_> {
 pub fn find_program(argv: &[String], access: &Access) -> Result<PathBuf, String> {
     let program = argv.first().ok_or("the command is empty; list the program and its arguments")?;
     which::which_in(program, access.variables.get("PATH"), &access.folder).map_err(|_| {
-        format!(
-            "`{program}` is not on PATH or is not executable; give the program and each argument as its own list item"
-        )
+        let advice = if program.contains(char::is_whitespace) {
+            "give the program and each argument as its own list item"
+        } else {
+            "install it, or correct its name"
+        };
+        format!("`{program}` is not on PATH or is not executable; {advice}")
     })
 }
 

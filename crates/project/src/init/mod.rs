@@ -71,16 +71,21 @@ needs:
     )
 }
 
+/// `signedIn` has seen the name, in any case. A check of it would have to know how the page spells it.
 fn scenario(home: &str) -> String {
     format!(
         "---
 needs: [user]
+readOnly: true # its steps change nothing
 ---
 # A user is signed in
 ## Steps
 1. Open the page at {home}
 ## Expectations
-- It shows ${{user.name}}.
+- It asks for no password.
+  ```check
+  - expect: {{ target: 'input[type=password]', absent: true }}
+  ```
 "
     )
 }

@@ -83,7 +83,7 @@ impl PlannedRun {
             Mode::Record => false,
         };
         match (&project.file.worker, &project.file.runtime) {
-            (None, None) if !is_by_own_agent && !can_replay() => return Err(no_worker()),
+            (None, None) if !is_by_own_agent && !can_replay() => return Err(no_worker(project)),
             (None, Some(_)) if is_by_own_agent => {
                 let problem = "the host's `runtime` performs this project's steps, so there is nothing to record";
                 return Err(Error::usage(format_args!("{problem}; use `readyproof run`")));
@@ -134,7 +134,7 @@ impl PlannedRun {
         let recording = recorder(context, self.mode, handovers).map(|recorder| RecordingHost { recorder, host });
         let host = recording.as_ref().map_or(host, |recording| recording as _);
         if self.has_ready_scenarios() && !host.has_method(Method::Execute) {
-            return Err(no_worker());
+            return Err(no_worker(project));
         }
         let run_id = new_id();
         let gate = match &project.file.evidence {
@@ -309,6 +309,12 @@ fn cleanup_problem(test: &TestReport) -> Option<String> {
     Some(format!("cleanup failed after `{}`, so data may be left behind: {}", test.test_id, failure.message))
 }
 
-fn no_worker() -> Error {
-    Error::new(ProjectErrorCode::NoWorker, "nothing can perform the steps; set `worker` in the project file")
+fn no_worker(project: &Project) -> Error {
+    let advice = if project.file.runtime.is_some() {
+        "give the host's `runtime` an `execute`, or set `worker` in the project file"
+    } else {
+        "set `worker` in the project file, have your own agent record them through `readyproof mcp` \
+         (docs/your-agent.md), or write a recording by hand (docs/recordings.md)"
+    };
+    Error::new(ProjectErrorCode::NoWorker, format!("nothing can perform the steps; {advice}"))
 }

@@ -14,7 +14,7 @@ mod trace;
 mod watch;
 mod worker;
 
-pub use declare::{Action, Actions, Compiled, Fault, MECHANISM, Need, Needs, Surroundings};
+pub use declare::{Action, Actions, Compiled, Fault, MECHANISM, Need, Needs, Surroundings, placeholders_in};
 pub use host::NeedsHost;
 pub use run::NeedsRun;
 pub use supply::{Debt, FunctionCall, Functions, Setting, SweepResult, count_owed, sweep};

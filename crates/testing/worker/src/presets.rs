@@ -88,16 +88,22 @@ impl Preset {
         }
     }
 
+    /// The error says how to install it.
+    pub(crate) fn find(self, access: &Access) -> Result<PathBuf, String> {
+        let program = self.program();
+        find_program(&[program.into()], access)
+            .map_err(|_| format!("`{program}` is not on PATH; {}", self.how_to_install()))
+    }
+
     /// Says what the agent is, or how to mend it. No model is asked, so a wrong key is not noticed.
     pub(crate) async fn examine(self, access: &Access) -> Result<String, String> {
         let (program, key) = (self.program(), self.key_variable());
         let argv = [program.into(), "--version".into()];
-        let found = find_program(&argv, access)
-            .map_err(|_| format!("`{program}` is not on PATH; {}", self.how_to_install()))?;
+        let found = self.find(access)?;
         // A PATH from a project's file could name any program, and nobody may have approved it.
         let own_access = Access::of_worker(&Environment::of_process(), &[], PathBuf::from("."));
         let mut description = format!("`{program}` is there");
-        if find_program(&argv, &own_access).is_ok_and(|own| own == found) {
+        if self.find(&own_access).is_ok_and(|own| own == found) {
             let version = first_line_of(&argv, &own_access).await;
             let version = version.ok_or_else(|| format!("`{program} --version` fails; {}", self.how_to_install()))?;
             description = format!("`{program}` starts: {version}");

@@ -39,7 +39,7 @@ pub struct WorkerSettings {
     pub(crate) verdicts: Option<Verdicts>,
     /// The agent that `command` starts, if the project file named one.
     #[serde(skip)]
-    preset: Option<Preset>,
+    pub(crate) preset: Option<Preset>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema, TS)]

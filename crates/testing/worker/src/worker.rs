@@ -176,6 +176,9 @@ impl WorkerCommand {
         outcome: &mut WorkerOutcome,
     ) -> Result<Option<Vec<bool>>, String> {
         let packet = &performance.packet;
+        if let Some(preset) = self.settings.preset {
+            preset.find(&self.access)?;
+        }
         let folder = socket_folder().map_err(|error| format!("cannot make a folder for the worker: {error}"))?;
         let result_file = folder.path().join("result.json");
         let mut access = with_attempt_ids(&self.access, packet);

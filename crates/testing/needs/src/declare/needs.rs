@@ -88,6 +88,11 @@ impl Needs {
         self.declared.keys().flat_map(|name| self.variables_of(name)).collect()
     }
 
+    /// Every text in which a placeholder can stand.
+    pub fn texts(&self) -> Vec<String> {
+        self.declared.values().flat_map(Need::all_texts).collect()
+    }
+
     /// Whether it runs a command that has no `cli` to limit it, and so gets the whole environment.
     pub fn runs_own_commands(&self, name: &str) -> bool {
         let need = self.get(name);

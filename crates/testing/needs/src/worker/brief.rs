@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Handed;
+use super::{Handed, tools::ON_FOLDER};
 use crate::declare::Need;
 
 #[derive(Deserialize, Serialize)]
@@ -42,7 +42,7 @@ impl Handed {
                 brief.tools.push(format!("http, by {name}: {url}"));
             }
             if let Some(cli) = &need.cli {
-                brief.tools.push(format!("command, by {name}: {}", cli.programs.join(", ")));
+                brief.tools.push(format!("command, by {name}: {}. {ON_FOLDER}", cli.programs.join(", ")));
             }
             brief.tools.extend(need.named_tools().map(|(tool, named)| format!("{tool}: {}", named.description)));
         }

@@ -8,6 +8,8 @@ use super::Handed;
 use crate::declare::{Need, Totp};
 
 pub(super) const BRIEF: &str = "brief";
+pub(super) const ON_FOLDER: &str =
+    "Every command starts in one working folder, which is empty at first and keeps its files until the attempt ends.";
 const ON_SAVING: &str = "Names for values that a later call needs, each with a JSON pointer or a pattern with one group. \
     Write one as `${saved.NAME}`.";
 
@@ -73,6 +75,7 @@ fn http(by: By) -> Tool {
 
 fn command(by: By) -> Tool {
     let mut command = with_by(Tool::taking::<CommandCheck>("command"), by, "Whose programs");
+    command.description = format!("{} {ON_FOLDER}", command.description);
     command.arguments().retain(|name, _| !["env", "once"].contains(&name.as_str()));
     command
 }

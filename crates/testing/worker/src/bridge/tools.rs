@@ -24,7 +24,7 @@ pub fn offered_tools(mut tools: Vec<Tool>) -> Vec<Tool> {
         if call.can_check() {
             tool.arguments().insert("expectation".into(), number("Makes this call a check of that expectation."));
         }
-        if call.can_check() || call.is_page_action() {
+        if tool.name != "brief" {
             tool.arguments().insert("step".into(), number("The scenario's step that this begins."));
         }
     }
