@@ -60,7 +60,7 @@ test('a project with no worker is told of each way to a recording', async (t) =>
   assert.match(error.message, /`worker`.*your own agent.*docs\/your-agent\.md.*by hand.*docs\/recordings\.md/);
 });
 
-test('`doctor` misses only the variables that lack a default somewhere', async (t) => {
+test('`doctor` lists as unset only the variables that lack a default somewhere', async (t) => {
   const project = aProject(t, {
     baseUrl: '${RP_URL:-http://127.0.0.1:1}',
     identityEnv: ['RP_ORIGIN', 'RP_NAMED'],
