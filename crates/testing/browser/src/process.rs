@@ -57,6 +57,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "MediaRouter",
     "OptimizationHints",
     "PaintHolding",
+    // It gives each navigation a new frame and compositor, which costs a sixth of a short scenario.
+    "RenderDocument",
     "SpareRendererForSitePerProcess",
     "Translate",
     "WebUIOmniboxAimPopup",

@@ -57,10 +57,11 @@ impl Call<'_> {
         };
         let settling = self.retry(|| async {
             if is_busy() {
-                while is_busy() {
-                    time::sleep(ANSWER_TIME / 3).await;
+                let had_change = self.outwait(is_busy).await;
+                // A replay's next step waits for what a read brings. After a change, the page may be about to leave.
+                if had_change || !self.address.is_replay {
+                    time::sleep(ANSWER_TIME).await;
                 }
-                time::sleep(ANSWER_TIME).await;
                 self.status_watch.lock().forget();
             }
             let status = self.settle_for_reading().await?;
@@ -74,6 +75,19 @@ impl Call<'_> {
             self.context.update_tabs(|tabs| tabs.data_requests.give_up_on_changes());
         }
         Ok(status)
+    }
+
+    /// Says whether a request that could change something was under way meanwhile.
+    async fn outwait(&self, is_busy: impl Fn() -> bool) -> bool {
+        let mut had_change = false;
+        loop {
+            let changed = self.context.changed.notified();
+            had_change |= self.context.read_tabs(|tabs| tabs.data_requests.has_change());
+            if !is_busy() {
+                return had_change;
+            }
+            time::timeout(ANSWER_TIME, changed).await.ok();
+        }
     }
 
     /// Lets what is fading in appear. It does not wait for requests, which a page may make without end.
