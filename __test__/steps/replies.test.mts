@@ -100,3 +100,8 @@ test('`navigate` gets there although the old page leaves by itself just then', a
   await agent.page.click('button');
   assert.equal(await agent.tool('navigate', { url: '/wanted' }), `Done.\nNow at ${url}/wanted`);
 });
+
+test('a long URL is told without its query, so that no secret in it is cut in half', async (t) => {
+  const { url } = await agent.visit(t, `<a href="/next?padding=${'x'.repeat(460)}&token=${'s'.repeat(40)}">Next</a>`);
+  assert.equal(await agent.tool('click', { target: 'a' }), `Done.\nNow at ${url}/next…`);
+});

@@ -120,3 +120,12 @@ describe('expect', () => {
     await assert.rejects(agent.tool('expect', { target: '[type=password]', value: 'x' }), /no value to check/);
   });
 });
+
+test('a name that ends in an ellipsis finds only itself, or a name that a snapshot cuts short', async (t) => {
+  const long = 'word '.repeat(60).trim();
+  await agent.visit(t, `<button>Create account</button><a href=/a>${long}</a>`);
+  const [cut] = /link ".*…"/.exec(await agent.tool('snapshot'));
+  await agent.tool('expect', { target: cut });
+  for (const target of ['button "Create…"', 'button "…"', 'link "…"', 'text "…"'])
+    await agent.tool('expect', { target, absent: true });
+});

@@ -64,11 +64,13 @@ impl Page {
     /// A snapshot has what fields hold, but cuts long names and rows short. The text has those whole.
     pub async fn require_no_secret(&self, redactor: &Redactor) -> Result<(), &'static str> {
         let snapshot = self.read_whole(&Step::Snapshot { target: None, search: None, part: None }).await?;
-        let text = self.read_whole(&Step::ReadText { target: None, search: None, part: None }).await?;
-        if [snapshot, text].into_iter().any(|shown| redactor.redact(&shown) != shown) {
-            return Err("the page shows a secret");
-        }
-        Ok(())
+        require_none_in(&snapshot, redactor)?;
+        self.require_no_secret_in_text(redactor).await
+    }
+
+    /// For a caller that has looked at the snapshot itself.
+    pub async fn require_no_secret_in_text(&self, redactor: &Redactor) -> Result<(), &'static str> {
+        require_none_in(&self.read_whole(&Step::ReadText { target: None, search: None, part: None }).await?, redactor)
     }
 
     async fn read_whole(&self, step: &Step) -> Result<String, &'static str> {
@@ -77,4 +79,8 @@ impl Page {
             _ => Err(UNREADABLE),
         }
     }
+}
+
+fn require_none_in(shown: &str, redactor: &Redactor) -> Result<(), &'static str> {
+    if redactor.redact(shown) == shown { Ok(()) } else { Err("the page shows a secret") }
 }

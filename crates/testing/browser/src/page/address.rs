@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use readyproof_redact::Redactor;
-use readyproof_steps::Target;
+use readyproof_steps::{Target, words::cut_between_words};
 
 #[derive(Clone)]
 pub struct PageAddress {
@@ -50,10 +50,12 @@ const MAX_TITLE_CHARACTERS: usize = 200;
 
 /// A page's URL and title, as an agent is told them.
 pub(super) fn describe_page(url: &str, title: &str) -> String {
-    let shortened = |text: &str, limit| match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+    // Half a secret would escape the redactor, so a long URL loses its whole query.
+    let url = match url.split_once(['?', '#']) {
+        Some((start, _)) if url.len() > MAX_URL_CHARACTERS => format!("{start}…"),
+        _ => url.into(),
     };
-    let url = shortened(url, MAX_URL_CHARACTERS);
-    if title.is_empty() { url } else { format!("{url} {}", serde_json::json!(shortened(title, MAX_TITLE_CHARACTERS))) }
+    let url = cut_between_words(&url, MAX_URL_CHARACTERS);
+    let title = cut_between_words(title, MAX_TITLE_CHARACTERS);
+    if title.is_empty() { url } else { format!("{url} {}", serde_json::json!(title)) }
 }

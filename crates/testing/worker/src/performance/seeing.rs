@@ -43,7 +43,7 @@ impl Performance {
                 seen = format!("{seen}\n{}", self.text_in_question(call).await.unwrap_or(hidden.clone()));
             }
             // A picture cannot be redacted.
-            if hidden == snapshot {
+            if hidden == snapshot && page.require_no_secret_in_text(&redactor).await.is_ok() {
                 screenshot = self.picture_of(page, &snapshot, number).await;
             }
         }

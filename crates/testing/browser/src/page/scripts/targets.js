@@ -197,18 +197,21 @@ function byText(scope, text, isForAction) {
 
 // Those whose text is `wanted`: exactly if any is, or else but for case and a required field's mark.
 function withText(elements, textOf, wanted) {
-  // A snapshot cuts a long name short.
-  const isCutShort = (element) => wanted.endsWith('…') && textOf(element).startsWith(wanted.slice(0, -1));
+  const isCutShort = (element) =>
+    mayBeCutFrom(textOf(element), wanted) && textOf(element).startsWith(wanted.slice(0, -1));
   const exact = elements.filter((element) => textOf(element) === wanted);
   if (exact.length > 0) return exact;
   const loosely = (text) => text.replace(/[\s*:]+$/, '').toLowerCase();
   return elements.filter((element) => isCutShort(element) || loosely(textOf(element)) === loosely(wanted));
 }
 
+// A snapshot cuts a long name short. A short one that ends so, such as "Create…", is no start of another.
+const mayBeCutFrom = (text, wanted) => wanted.length > 1 && wanted.endsWith('…') && text.length > MAX_LISTED_CHARACTERS;
+
 // So that "Ann" is not found in "Joanna". Scripts that are written without spaces have no such boundary.
 function hasWords(text, wanted) {
   const isInWord = (character = '') => /[\p{N}\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}_]/u.test(character);
-  const isCutShort = wanted.endsWith('…');
+  const isCutShort = mayBeCutFrom(text, wanted);
   const start = isCutShort ? wanted.slice(0, -1) : wanted;
   for (let at = text.indexOf(start); at >= 0; at = text.indexOf(start, at + 1)) {
     const joinsBefore = isInWord(start[0]) && isInWord(text[at - 1]);
