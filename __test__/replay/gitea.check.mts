@@ -42,7 +42,7 @@ const CHANGES = {
   ),
   'another order': inPages(/(<a [^>]*href="\/issues">[^<]*<\/a>)(\s*)(<a [^>]*href="\/pulls">[^<]*<\/a>)/g, '$3$2$1'),
   'writes that take three seconds': {
-    before: async ({ route }) => void (/^POST/.test(route) && (await setTimeout(3000))),
+    before: async ({ route }) => void (route.startsWith('POST') && (await setTimeout(3000))),
   },
 };
 

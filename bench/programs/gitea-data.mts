@@ -18,8 +18,6 @@ export interface Repo {
 interface Fixtures {
   newAccount: () => Promise<Account>;
   account: Account;
-  /** The account, signed in on `page`. */
-  author: Account;
   repo: Repo;
   issueUrl: string;
 }
@@ -54,10 +52,6 @@ export const test = base.extend<Fixtures>({
     for (const name of names) await asAdmin('DELETE', `/admin/users/${name}?purge=true`);
   },
   account: async ({ newAccount }, use) => use(await newAccount()),
-  async author({ account, page }, use) {
-    await signIn(page, account);
-    await use(account);
-  },
   async repo({ account }, use) {
     const settings = { name: 'seed', auto_init: true, issue_labels: 'Default' };
     await asAdmin('POST', `/admin/users/${account.name}/repos`, settings);
@@ -66,5 +60,13 @@ export const test = base.extend<Fixtures>({
   async issueUrl({ repo }, use) {
     await asAdmin('POST', `/repos/${repo.path}/issues`, { title: 'Slow start' });
     await use(`${repo.url}/issues/1`);
+  },
+});
+
+/** Its `page` is signed in as the `account`. */
+export const signedInTest = test.extend({
+  async page({ page, account }, use) {
+    await signIn(page, account);
+    await use(page);
   },
 });

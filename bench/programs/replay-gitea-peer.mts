@@ -5,7 +5,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, type Locator, type Page } from '@playwright/test';
-import { asAdmin, BASE_URL, type Repo, signIn, test } from './gitea-data.mts';
+import { asAdmin, BASE_URL, type Repo, signedInTest, signIn, test } from './gitea-data.mts';
 
 const run = promisify(execFile);
 const link = (page: Page, name: string): Locator => page.getByRole('link', { name, exact: true });
@@ -25,7 +25,7 @@ async function choose(page: Page, list: string, entry: string): Promise<void> {
   await combobox.getByRole('link', { name: entry }).click();
 }
 
-test('attach-file', async ({ page, author: _, repo }) => {
+signedInTest('attach-file', async ({ page, repo }) => {
   await startIssue(page, repo, 'Failed run');
   const [chooser, uploaded] = [page.waitForEvent('filechooser'), page.waitForResponse('**/attachments')];
   await button(page, 'Drop files or click here to upload.').click();
@@ -35,7 +35,7 @@ test('attach-file', async ({ page, author: _, repo }) => {
   await expect(page.getByRole('article').getByRole('link', { name: 'build.log' })).toBeVisible();
 });
 
-test('close-issue', async ({ page, browser, author: _, repo, newAccount }) => {
+signedInTest('close-issue', async ({ page, browser, repo, newAccount }) => {
   const [maintainer, other] = [await newAccount(), await browser.newPage()];
   await asAdmin('PUT', `/repos/${repo.path}/collaborators/${maintainer.name}`, { permission: 'write' });
   await signIn(other, maintainer);
@@ -53,7 +53,7 @@ test('close-issue', async ({ page, browser, author: _, repo, newAccount }) => {
   await other.close();
 });
 
-test('create-repository', async ({ page, author: _ }) => {
+signedInTest('create-repository', async ({ page }) => {
   await page.getByRole('menu', { name: 'Create…' }).click();
   await page.getByRole('menuitem', { name: 'New Repository' }).click();
   await textbox(page, 'Repository Name').fill('toolbox');
@@ -66,7 +66,7 @@ test('create-repository', async ({ page, author: _ }) => {
   await expect(page.locator('body')).toContainText('MIT License');
 });
 
-test('download-zip', async ({ page, author: _, repo }) => {
+signedInTest('download-zip', async ({ page, repo }) => {
   await page.goto(repo.url);
   await button(page, 'Code').click();
   const download = page.waitForEvent('download');
@@ -75,7 +75,7 @@ test('download-zip', async ({ page, author: _, repo }) => {
   expect(stdout).toContain('seed');
 });
 
-test('drag-card', async ({ page, author: _, repo, issueUrl }) => {
+signedInTest('drag-card', async ({ page, repo, issueUrl }) => {
   await page.goto(`${repo.url}/projects/new`);
   await textbox(page, 'Title').fill('Sprint');
   await page.getByText('Select a project template to get started').click();
@@ -94,11 +94,11 @@ test('drag-card', async ({ page, author: _, repo, issueUrl }) => {
   await expect(done).toContainText('Slow start');
 });
 
-test('edit-issue-and-readme', async ({ page, author, repo, issueUrl }) => {
+signedInTest('edit-issue-and-readme', async ({ page, account, repo, issueUrl }) => {
   await page.goto(issueUrl);
   for (const [list, entry, event] of [
     ['Labels', 'bug Something is not working', 'added the'],
-    ['Assignees', author.name, 'self-assigned'],
+    ['Assignees', account.name, 'self-assigned'],
   ] as const) {
     await choose(page, list, entry);
     await page.getByRole('heading', { name: 'Slow start #1' }).click();
@@ -127,12 +127,12 @@ test('open-issue-by-api', async ({ request, account, repo }) => {
   expect(issue).toMatchObject({ number: 1, title: 'From a script' });
 });
 
-test('push-commit', async ({ page, author, repo }) => {
+test('push-commit', async ({ page, account, repo }) => {
   const cwd = test.info().outputDir;
   mkdirSync(cwd, { recursive: true });
   const git = (...args: string[]) =>
     run('git', ['-c', 'user.name=QA', '-c', 'user.email=qa@example.test', ...args], { cwd });
-  await git('clone', repo.url.replace('//', `//${author.name}:${author.password}@`));
+  await git('clone', repo.url.replace('//', `//${account.name}:${account.password}@`));
   await git('-C', 'seed', 'commit', '--allow-empty', '-m', 'Tidy up');
   await git('-C', 'seed', 'push');
   await page.goto(repo.url);
