@@ -153,3 +153,34 @@ describe('upload', () => {
     assert.equal(await valueOf('field.files.length'), 0);
   });
 });
+
+test('a step after typing waits for what the page does once the typing has paused', async (t) => {
+  const later = (work) => `clearTimeout(this.timer); this.timer = setTimeout(() => ${work}, 400)`;
+  const saves = [];
+  await agent.visit(
+    t,
+    `<input id=note oninput="${later('(window.kept = note.value)')}"><p id=sent></p>
+     <input id=draft onkeydown="${later("fetch('/save', { method: 'POST', body: draft.value })")}">
+     <button onclick="sent.textContent = window.kept">Send</button>`,
+    { '/save': (_, __, body) => void saves.push(body) },
+  );
+  await agent.tool('fill', { target: '#note', text: 'Tulips' });
+  await agent.tool('click', { target: 'button' });
+  assert.equal(await agent.tool('read_text', { target: '#sent' }), 'Tulips');
+  await agent.tool('press', { target: '#draft', key: 'a' });
+  await agent.tool('reload');
+  assert.deepEqual(saves, ['a']);
+});
+
+test('a code editor that loses the first paste gets another', async (t) => {
+  await agent.visit(
+    t,
+    `<div class=cm-editor><textarea id=code></textarea></div><script>
+      let pastes = 0;
+      code.onpaste = (event) => ++pastes > 1 && (code.value = event.clipboardData.getData('text/plain'));
+      code.oncopy = (event) => event.clipboardData.setData('text/plain', code.value);
+    </script>`,
+  );
+  await agent.tool('fill', { target: '.cm-editor', text: 'let a' });
+  assert.equal(await agent.page.evaluate('code.value'), 'let a');
+});

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use readyproof_steps::words::cut_between_words;
 use serde::Deserialize;
 
-use crate::connection::Event;
+use crate::{connection::Event, page::document::Document};
 
 /// A page can open dialogs without end.
 const MAX_DIALOGS: usize = 5;
@@ -19,6 +19,8 @@ pub struct Happenings {
     pub file_chooser: Mutex<Option<FileChooser>>,
     /// What the page put into a drag that it has begun.
     pub drag: Mutex<Option<DragData>>,
+    /// Where text or a key was last typed, until a step has paused for it.
+    pub(crate) typed_in: Mutex<Option<Document>>,
     pub told: Mutex<Told>,
 }
 

@@ -3,7 +3,7 @@
 use super::call::Tab;
 
 #[derive(Clone)]
-pub(super) struct Document {
+pub(crate) struct Document {
     pub frame_id: String,
     pub session: String,
     /// Needed for a frame that shares its parent's session.
@@ -14,14 +14,14 @@ pub(super) struct Document {
 
 /// Where a frame stands.
 #[derive(Clone)]
-pub(super) struct Embedding {
+pub(crate) struct Embedding {
     pub parent: Document,
     /// The `<iframe>`, as the script of `parent` holds it.
     pub held: usize,
 }
 
 impl Document {
-    pub fn of_tab(tab: Tab) -> Self {
+    pub(super) fn of_tab(tab: Tab) -> Self {
         Self { frame_id: tab.id, session: tab.session, script_context: None, embedding: None }
     }
 }

@@ -1,8 +1,11 @@
 //! Replaces a field's text, and checks that the field then holds it.
 
+use std::time::Duration;
+
 use chromiumoxide::cdp::browser_protocol::input::InsertTextParams;
 use readyproof_steps::{FieldKind, Target, holds_text};
 use serde::Deserialize;
+use tokio::time;
 
 use super::{
     call::{Call, Try, TryError},
@@ -14,6 +17,8 @@ use crate::error::{Error, Result};
 
 /// A longer text is no mask's, and typing it key by key would be slow.
 const MAX_TYPED_CHARACTERS: usize = 100;
+const EDITOR_TRIES: usize = 3;
+const EDITOR_PAUSE: Duration = Duration::from_millis(250);
 
 /// How the text gets into the field, as `prepareFill` says.
 #[derive(Deserialize)]
@@ -37,6 +42,7 @@ enum Method {
 impl Call<'_> {
     pub async fn fill(&self, target: &Target, text: &str) -> Result<()> {
         let document = self.retry(|| self.try_fill(target, text)).await?;
+        self.note_typing(&document);
         self.wait_for_effects_of_input(&document).await
     }
 
@@ -122,7 +128,21 @@ impl Filling<'_> {
         self.holds(FieldKind::Plain).await
     }
 
+    /// An editor that is still starting up can lose the focus, or the paste.
     async fn paste_into_editor(self) -> Try<bool> {
+        for _ in 1..EDITOR_TRIES {
+            if self.paste_once().await? {
+                return Ok(true);
+            }
+            time::sleep(EDITOR_PAUSE).await;
+            if !self.focus(0, Selection::Kept).await? {
+                return Err(TryError::WaitingFor(format!("`{}` to keep the focus", self.target)));
+            }
+        }
+        self.paste_once().await
+    }
+
+    async fn paste_once(self) -> Try<bool> {
         let select_all = if cfg!(target_os = "macos") { "Meta+a" } else { "Control+a" };
         self.press(select_all).await?;
         if self.text.is_empty() {

@@ -26,7 +26,10 @@ impl Call<'_> {
             Some(target) => self.ask_until_answered::<()>(target, Query::Focus).await?.0,
             None => self.retry(|| self.document()).await?,
         };
+        // If the document has gone, the input says so.
+        self.call_script::<()>(&document, "watchTimers", [(); 0]).await.ok();
         self.send_input(&document, [key.down(), key.up()]).await?;
+        self.note_typing(&document);
         self.let_page_react(&document).await
     }
 

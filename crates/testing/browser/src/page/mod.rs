@@ -2,7 +2,8 @@
 
 mod address;
 mod call;
-mod document;
+mod debounce;
+pub(crate) mod document;
 mod download;
 mod elements;
 mod expect;

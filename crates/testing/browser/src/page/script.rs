@@ -28,6 +28,7 @@ const SCRIPTS: &str = concat!(
     include_str!("scripts/guard.js"),
     include_str!("scripts/pointer.js"),
     include_str!("scripts/fields.js"),
+    include_str!("scripts/debounce.js"),
     include_str!("scripts/look.js"),
     include_str!("scripts/main.js"),
     "return entry; })() });\n",

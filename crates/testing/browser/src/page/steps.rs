@@ -28,6 +28,7 @@ enum Reading {
 impl Call<'_> {
     /// A snapshot or a text comes whole, unless a part is asked for.
     pub async fn perform(&self, step: &Step) -> Result<Output> {
+        self.pause_after_typing(step).await?;
         match step {
             Step::Navigate { url } => self.goto(url).await?,
             Step::Back {} => self.back().await?,

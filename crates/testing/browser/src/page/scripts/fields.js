@@ -43,6 +43,8 @@ function prepareFill(given, { text }) {
   if (isCodeEditor(element)) {
     focus(element);
     startFilling([inputOfEditor(element)]);
+    // Its own timers, such as its cursor's, would be taken for the page's.
+    stopWatchingTimers();
     return { kind: 'editor' };
   }
   const boxes = boxesFrom(element, text);
@@ -111,6 +113,7 @@ function boxesFrom(element, text) {
 const contentOfField = (field) => (field.isContentEditable ? field.innerText : field.value);
 
 function startFilling(fields) {
+  watchTimers();
   filling?.listening.abort();
   const state = { fields, typed: fields.map(() => null), listening: new AbortController() };
   filling = state;
@@ -127,6 +130,7 @@ function focusField(index, selectsContent) {
   if (field.getRootNode().activeElement !== field) field.focus();
   if (field.getRootNode().activeElement !== field) return false;
   if (selectsContent) selectContent(field);
+  watchTimers();
   return true;
 }
 
@@ -137,6 +141,7 @@ async function finishFill() {
   // Many forms enable their button on `keyup`.
   state?.targets[0].dispatchEvent(new KeyboardEvent('keyup', { bubbles: true, composed: true }));
   await nextTask();
+  stopWatchingTimers();
   if (!filling) return 'gone';
   // A form that submits itself when it is complete takes its fields away.
   const held = filling.fields.map((field, index) => (field.isConnected ? contentOfField(field) : filling.typed[index]));

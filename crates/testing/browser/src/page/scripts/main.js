@@ -101,7 +101,9 @@ const FUNCTIONS = {
   },
 
   hasClickLanded,
-  nextTask,
+  nextTask: () => nextTask().then(stopWatchingTimers),
+  watchTimers,
+  timeToLastDebounce,
   nextFrame,
   focusField,
   finishFill,
