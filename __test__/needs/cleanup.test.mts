@@ -4,7 +4,18 @@ import { appendFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { integer, sample } from 'fast-check';
-import { account, ADMIN_TOKEN, anApp, aNeedsProject, BRIEFLY, needing, role, status } from '../support/needs.mts';
+import {
+  account,
+  admin,
+  ADMIN_TOKEN,
+  anApp,
+  aNeedsProject,
+  BRIEFLY,
+  needing,
+  PASSED,
+  role,
+  status,
+} from '../support/needs.mts';
 import { redirectTo } from '../support/site.mts';
 
 /** Starts the command, and ends it by that signal when the application gets a request of that method. */
@@ -200,4 +211,33 @@ test('a kill at any request leaves nothing that a sweep does not remove', async 
     assert.deepEqual([(await project.cli('sweep')).code, app.users.size], [0, 0], `at request ${moment}`);
   }
   assert.ok(killsThatLeftData > 0);
+});
+
+test('what `exists` never found stays owed, until the need is mended', async (t) => {
+  const app = await anApp(t);
+  const find = { http: { ...account.exists.http, save: { id: '/wrong' } } };
+  const needs = { user: { ...account, ...BRIEFLY, exists: find, remove: [find, account.remove] } };
+  const project = await aNeedsProject(t, app, needs, { a: needing('user') });
+  assert.match((await project.verify()).a, /private log has what it read[^]*may be left/);
+  assert.deepEqual([(await project.cli('sweep')).code, app.users.size], [3, 1]);
+
+  project.edit('readyproof.yaml', /\/wrong/g, '/id');
+  await project.approve();
+  assert.deepEqual([(await project.cli('sweep')).code, app.users.size], [0, 0]);
+});
+
+test('what the scenario makes is made by `create` only in `verify`, and removed in `run` too', async (t) => {
+  const app = await anApp(t);
+  const needs = { admin: { ...admin, probe: { http: '/echo' } }, user: { ...account, madeByScenario: true } };
+  const project = await aNeedsProject(t, app, needs, { a: needing('admin, user', { frontmatter: 'executor: api' }) });
+  await project.requireReady();
+  const url = '/user?name=${user.name}';
+  const { scenarios } = await project.runWith(async ({ tool }) => {
+    assert.equal(app.users.size, 0);
+    await tool('http', { url, method: 'POST', json: {} });
+    await tool('http', { url, has: { '/id': 7 }, expectation: 1 });
+    return PASSED;
+  });
+  // One user each in the verification, the performance and the confirmation. The control drops its request.
+  assert.deepEqual([scenarios[0].status, app.users.size, app.changes.length], ['passed', 0, 6]);
 });

@@ -75,6 +75,9 @@ export const role = {
 export const needing = (needs, { step = 'Go.', frontmatter = '' } = {}) =>
   `---\nneeds: [${needs}]\n${frontmatter}\n---\n## Steps\n1. ${step}\n## Expectations\n- It works.\n`;
 
+/** A worker that returns this reports a pass. Any other is blocked. */
+export const PASSED = Symbol('passed');
+
 const WORKER = `let prompt = '';
 for await (const chunk of process.stdin) prompt += chunk;
 await fetch(process.env.STAND_IN, { method: 'POST', body: JSON.stringify({ prompt, env: process.env }) });`;
@@ -130,7 +133,8 @@ async function perform({ prompt, env }, work) {
   try {
     const brief = JSON.parse(await tool('brief'));
     const summary = await work({ prompt, env, brief, client, tool, refusal });
-    await tool('report', { blocked: true, summary: typeof summary === 'string' ? summary : 'Looked.' });
+    const blocked = { blocked: true, summary: typeof summary === 'string' ? summary : 'Looked.' };
+    await tool('report', summary === PASSED ? { verdicts: [{ expectation: 1, passed: true }] } : blocked);
   } finally {
     await client.close();
   }

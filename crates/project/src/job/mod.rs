@@ -298,6 +298,7 @@ impl Job {
         Ok(Some(Arc::new(Setting {
             needs: Arc::clone(&project.needs.declared),
             base_url,
+            is_verification: matches!(self.work, Work::Verify(_)),
             kept_from_worker: gate::kept_from_worker(project)?,
             environment: project.environment.clone(),
             public,

@@ -170,15 +170,39 @@ impl Checker<'_> {
                 "create",
                 "`create` needs an `exists` that shows what it made",
             ),
-            (need.remove.is_some() && need.create.is_none(), "remove", "`remove` needs a `create`"),
+            (
+                need.remove.is_some() && need.create.is_none(),
+                "remove",
+                "`remove` needs a `create`, by which `verify` proves it; if the scenario makes the data, add `madeByScenario: true` too",
+            ),
+            (
+                need.is_made_by_scenario()
+                    && (need.remove.is_none() || need.is_role() || need.is_for_run() || has_tools),
+                "madeByScenario",
+                "what a scenario makes needs a `remove`, and cannot be a role, have tools or last for the run",
+            ),
+            (
+                need.parents.iter().any(|parent| self.needs.get(parent).is_made_by_scenario()),
+                "needs",
+                "a parent is `madeByScenario`, and so is not there yet when this is made",
+            ),
+            (
+                need.is_anonymous() && (need.sign_in.is_some() || need.is_for_run()),
+                "anonymous",
+                "an anonymous role has no `signIn`, and no `scope: run`",
+            ),
             (need.remove.is_some() && need.keep == Some(true), "keep", "it has both `remove` and `keep`; choose one"),
             (
                 need.is_owed() && need.remove.is_none() && !goes_with_parent,
                 "create",
                 "nothing removes what it creates; give it a `remove`, a parent that takes it along, or `keep: true`",
             ),
-            (need.is_role() && need.signed_in.is_none(), "signIn", "`signIn` needs a `signedIn` that shows it worked"),
-            (need.signed_in.is_some() && !need.is_role(), "signedIn", "`signedIn` needs a `signIn`"),
+            (
+                need.sign_in.is_some() && need.signed_in.is_none(),
+                "signIn",
+                "`signIn` needs a `signedIn` that shows it worked; a visitor has `anonymous: true` in place of both",
+            ),
+            (need.signed_in.is_some() && need.sign_in.is_none(), "signedIn", "`signedIn` needs a `signIn`"),
             (need.cli.as_ref().is_some_and(|cli| cli.programs.is_empty()), "programs", "list at least one program"),
             (
                 need.probe.is_some() && !has_tools && need.secrets.is_empty(),
@@ -230,7 +254,9 @@ impl Checker<'_> {
         }
         let saves = action.saves().next().is_some();
         match &action.kind {
-            Kind::Page(_) if by.is_some_and(|by| !by.is_role()) => wrong("`by` must name a need that has `signIn`"),
+            Kind::Page(_) if by.is_some_and(|by| !by.is_role()) => {
+                wrong("`by` must name a need that has `signIn`, or is `anonymous`")
+            }
             Kind::Page(page) => match &**page {
                 Step::Expect(expectation) if !saves => expectation.check().or_else(wrong),
                 Step::ReadText { .. } | Step::Snapshot { .. } => Ok(()),

@@ -93,7 +93,7 @@ impl Needs {
                 compiled.bindings.push(binding(format!("{name}:exists"), kind));
             }
         }
-        for name in compiled.listed.iter().filter(|name| self.get(name).is_role()) {
+        for name in compiled.listed.iter().filter(|name| self.get(name).sign_in.is_some()) {
             let signed_in = binding(format!("{name}:signedIn"), BindingKind::Authentication);
             compiled.bindings.push(Binding { role: Some(name.as_str().into()), ..signed_in });
         }
@@ -144,6 +144,11 @@ impl Needs {
                 }
                 Name::Value { need, key } if !self.may_have(need, key) => {
                     format!("is no value, secret or saved value of `{need}`")
+                }
+                Name::Value { need, key }
+                    if self.get(need).is_made_by_scenario() && self.get(need).template(key).is_none() =>
+                {
+                    format!("is saved only once the scenario has made `{need}`")
                 }
                 Name::Value { .. } => {
                     mentioned.insert(name);

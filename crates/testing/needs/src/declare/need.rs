@@ -30,6 +30,10 @@ pub struct Need {
     pub remove: Option<Actions>,
     /// What `create` makes is left behind on purpose.
     pub keep: Option<bool>,
+    /// In a run the scenario makes it, and `create` is left out. `verify` uses `create` to prove `exists` and `remove`.
+    pub made_by_scenario: Option<bool>,
+    /// Makes it a role whose browser never signs in.
+    pub anonymous: Option<bool>,
     /// Makes it a role, with a browser context of its own.
     pub sign_in: Option<Actions>,
     pub signed_in: Option<SignedInCheck>,
@@ -120,7 +124,15 @@ impl fmt::Display for Part<'_> {
 
 impl Need {
     pub fn is_role(&self) -> bool {
-        self.sign_in.is_some()
+        self.sign_in.is_some() || self.is_anonymous()
+    }
+
+    pub fn is_anonymous(&self) -> bool {
+        self.anonymous == Some(true)
+    }
+
+    pub fn is_made_by_scenario(&self) -> bool {
+        self.made_by_scenario == Some(true)
     }
 
     pub fn is_for_run(&self) -> bool {

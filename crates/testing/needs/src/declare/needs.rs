@@ -125,6 +125,9 @@ impl Needs {
             let by = action.by.as_ref().map(|by| format!(" (by {by})")).unwrap_or_default();
             lines.push(format!("{part}: {action}{by}"));
         }
+        if need.is_made_by_scenario() {
+            lines.push("madeByScenario: only `verify` uses its `create`".into());
+        }
         if need.keep == Some(true) {
             lines.push("keep: what it creates is left behind".into());
         }

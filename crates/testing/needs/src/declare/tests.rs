@@ -54,6 +54,12 @@ fn each_fault_is_named() {
         // What is made must be seen, and removed.
         ("a: { create: { http: / }, keep: true }", "needs an `exists`"),
         ("a: { remove: { http: / } }", "needs a `create`"),
+        ("a: { madeByScenario: true }", "needs a `remove`"),
+        (
+            "a: { madeByScenario: true, create: { http: / }, exists: { http: / }, remove: { http: / } }\nb: { needs: [a] }",
+            "not there yet",
+        ),
+        ("a: { anonymous: true, scope: run }", "an anonymous role"),
         ("a: { create: { http: / }, exists: { http: / } }", "nothing removes"),
         ("a: { needs: [admin], create: { http: / }, exists: { http: / } }", "nothing removes"),
         ("a: { create: { http: / }, exists: { http: / }, remove: { http: / }, keep: true }", "choose one"),

@@ -5,6 +5,9 @@ use tokio_util::sync::CancellationToken;
 use super::{scope::Scope, steps::Work};
 use crate::declare::Part;
 
+const NEVER_SEEN: &str = "`create` ran, but neither `exists` nor `remove` found what it made, which may be left; \
+    mend them and run `readyproof sweep`, or give that `--forget` if nothing was made";
+
 impl Scope {
     /// One that lasts for the run is made by the first attempt that needs it.
     pub async fn make(&self, need: &str, stop: &CancellationToken) -> Result<(), String> {
@@ -43,8 +46,16 @@ impl Scope {
             self.write_down(need).await?;
             self.change_progress(need, |progress| progress.is_owed = true);
         }
+        if declared.is_made_by_scenario() && !self.setting.is_verification {
+            return Ok(());
+        }
         Work::new(self, need, Part::Create, stop).perform_all().await?;
-        self.see(need, stop).await
+        let seen = self.see(need, stop).await;
+        if seen.is_err() && declared.is_owed() && !stop.is_cancelled() {
+            self.change_progress(need, |progress| progress.unseen_by = Some(self.setting.needs.digest(need)));
+            self.write_down(need).await?;
+        }
+        seen
     }
 
     pub async fn see(&self, need: &str, stop: &CancellationToken) -> Result<(), String> {
@@ -58,8 +69,12 @@ impl Scope {
         }
         let removed = Work::new(self, need, Part::Remove, stop).perform_all().await;
         let mut gone = Work::new(self, need, Part::Exists, stop).require_absence().await;
-        if let (Err(_), Err(problem)) = (&gone, removed) {
-            gone = Err(problem);
+        let was_never_seen = self.progress(need).unseen_by == Some(self.setting.needs.digest(need));
+        match removed {
+            Err(problem) if gone.is_err() => gone = Err(problem),
+            // An `exists` that could not find it after `create` cannot show that it is gone.
+            Err(_) if was_never_seen => gone = Err(NEVER_SEEN.into()),
+            _ => {}
         }
         if gone.is_ok() {
             gone = self.settle(need).await;

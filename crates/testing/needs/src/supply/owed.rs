@@ -13,9 +13,10 @@ use std::{
 
 use parking_lot::Mutex;
 use readyproof_files::{StateFolder, open_private, read_at_most};
+use readyproof_json::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::scope::{Instance, Scope};
+use super::scope::{Instance, Progress, Scope};
 
 const FOLDER: &str = "owed";
 const EXTENSION: &str = "jsonl";
@@ -42,6 +43,8 @@ pub(super) struct Owed {
     pub instances: BTreeMap<String, Instance>,
     /// The page that showed the data, and so the only one that can show its absence.
     pub seen_at: Option<String>,
+    /// The digest of a declaration whose `exists` did not find the data, and so cannot show its absence.
+    pub unseen_by: Option<Digest>,
 }
 
 /// By scope and need.
@@ -128,8 +131,16 @@ impl Scope {
             instances.insert(each.into(), instance);
         }
         let base_url = self.setting.base_url.to_string();
-        let seen_at = self.progress(need).seen_at;
-        self.append(Line::Owed(Owed { scope: self.id.clone(), need: need.into(), base_url, instances, seen_at })).await
+        let Progress { seen_at, unseen_by, .. } = self.progress(need);
+        self.append(Line::Owed(Owed {
+            scope: self.id.clone(),
+            need: need.into(),
+            base_url,
+            instances,
+            seen_at,
+            unseen_by,
+        }))
+        .await
     }
 
     pub(super) async fn settle(&self, need: &str) -> Result<(), String> {

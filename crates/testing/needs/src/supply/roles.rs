@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use readyproof_browser::{Page, PageAddress, TabChoice, close_context, watch_context};
 use readyproof_files::{Readers, write_whole};
+use readyproof_steps::Step;
 use readyproof_worker::{Patience, Rigour, SignedInCheck};
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +30,10 @@ impl Scope {
     async fn sign_in(&self, role: &str, stop: &CancellationToken) -> SignIn {
         let is_for_run = self.setting.needs.get(role).is_for_run();
         let page = self.page_of(&self.open_context_for(role).await?)?;
+        if self.setting.needs.get(role).is_anonymous() {
+            let opened = page.perform(&Step::Navigate { url: self.setting.base_url.to_string() }).await;
+            return opened.map(|_| None).map_err(|error| error.message);
+        }
         match &self.run {
             Some(run) if is_for_run => {
                 let state = Box::pin(run.sign_in_once(role, stop)).await?.ok_or("it has no state to copy")?;

@@ -67,6 +67,8 @@ pub(super) struct Progress {
     pub gone: Option<Result<(), String>>,
     /// Where `exists` saw it in a browser.
     pub seen_at: Option<String>,
+    /// The digest of the need, if its `create` ran to the end and its `exists` then did not hold.
+    pub unseen_by: Option<Digest>,
 }
 
 impl Scope {

@@ -17,6 +17,7 @@ use crate::declare::Needs;
 pub struct Setting {
     pub needs: Arc<Needs>,
     pub base_url: Url,
+    pub is_verification: bool,
     pub environment: Environment,
     /// The variables that are no secrets.
     pub public: Vec<String>,

@@ -20,7 +20,8 @@ use super::{
 use crate::declare::{Action, Kind, Name, Part, Place, Text, fill, placeholders_in};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-const LOGGED_CHARACTERS: usize = 2000;
+/// Enough for a whole page, in which a pattern has found nothing.
+const LOGGED_CHARACTERS: usize = 100_000;
 /// For one request, command or function.
 pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -40,7 +41,7 @@ pub struct Work<'w> {
 }
 
 /// What a step read, which may hold secrets.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reading {
     pub text: String,
     /// An HTTP status or an exit code, in words.
@@ -197,7 +198,7 @@ impl<'w> Work<'w> {
             Kind::Http(_) => self.by(action).filter(|by| needs.get(by).api.is_none()),
             _ => None,
         };
-        let Some(role) = role else { return Ok(()) };
+        let Some(role) = role.filter(|role| !needs.get(role).is_anonymous()) else { return Ok(()) };
         // A role whose own account has been removed cannot be signed in.
         let is_removed = |each: &str| each == need || scope.progress(each).gone == Some(Ok(()));
         if needs.in_order([role]).into_iter().any(is_removed) {
@@ -342,6 +343,9 @@ impl<'w> Work<'w> {
         // It is redacted before it is cut, so that no secret is cut in half and missed.
         let said: String = self.scope.redact(&miss.reading.text).chars().take(LOGGED_CHARACTERS).collect();
         self.scope.log(self.need, &format!("{message}\n{said}"));
+        if !said.trim().is_empty() && !matches!(self.part, Part::Tool(_)) {
+            message += "; the private log has what it read";
+        }
         // A role that could not sign in has a picture of its own.
         if matches!(action.kind, Kind::Page(_)) && !message.ends_with(".png") {
             message += &self.scope.screenshot_note(self.need, self.known_context(self.by(action))).await;
@@ -359,5 +363,8 @@ fn nothing_to_save(key: &str, source: &Source, action: &Action, reading: &Readin
     } else {
         (MissKind::Absent, "what it read")
     };
-    Miss::new(kind, format!("{subject} has nothing to save as `{key}`"))
+    // A secret that was not found is unknown, and so could not be hidden.
+    let may_hold_secret = action.saves().any(|(key, _, is_secret)| is_secret || is_secret_name(key));
+    let reading = if may_hold_secret { Reading::default() } else { reading.clone() };
+    Miss { kind, reason: format!("{subject} has nothing to save as `{key}`"), reading }
 }

@@ -83,7 +83,7 @@ async fn sweep_scope(
     stop: &CancellationToken,
 ) -> Vec<Debt> {
     let mut debts = Vec::new();
-    for Owed { need, base_url, instances, seen_at, .. } in all_owed {
+    for Owed { need, base_url, instances, seen_at, unseen_by, .. } in all_owed {
         let own_values = instances.get(&need).into_iter().flat_map(|instance| &instance.saved);
         let values = own_values
             .filter(|(_, value)| !value.is_secret)
@@ -102,6 +102,7 @@ async fn sweep_scope(
             scope.change_progress(&need, |progress| {
                 progress.is_owed = true;
                 progress.seen_at = seen_at;
+                progress.unseen_by = unseen_by;
             });
             let mut known = scope.instances.lock();
             for (name, instance) in instances.into_iter().filter(|(name, _)| scope.setting.needs.find(name).is_some()) {

@@ -11,7 +11,7 @@ use crate::declare::Need;
 #[serde(rename_all = "camelCase")]
 pub(super) struct Brief {
     pub base_url: String,
-    /// Each has a browser of its own, which is signed in. The first is the one that page tools use without `by`.
+    /// Each has a browser of its own. The first is the one that page tools use without `by`.
     pub roles: Vec<String>,
     pub values: BTreeMap<String, String>,
     /// How each is written.
