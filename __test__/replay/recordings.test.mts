@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { inPages } from '../support/meddler.mts';
 import { REFUND_RECORDING, shopProjectWithStandIn } from '../support/shop.mts';
@@ -78,6 +79,8 @@ test('a pass that does not replay is not recorded', async (t) => {
   });
   assert.deepEqual([status, project.has(REFUND_RECORDING)], ['passed', false]);
   assert.match(attempts.at(-1).worker.recording, /not recorded, since it did not replay: expectation 1/);
+  const page = readFileSync((await project.json('report')).report, 'utf8');
+  assert.match(page, /Attempt 2<\/b> <span[^>]*>done<[^]*?it did not replay: expectation 1[^]*?Attempt 3/);
 });
 
 test('one written by hand meets the control once, and again after each edit', async (t) => {
@@ -90,14 +93,18 @@ test('one written by hand meets the control once, and again after each edit', as
   assert.match((await project.run(ID)).message, /cannot pass as it is: no check of expectation 1 looks for `refunded`/);
 });
 
-test('it can do only what the worker could', async (t) => {
-  const project = await withRecording(
-    t,
-    BY_HAND.replace('- navigate: /account', '- http: { by: admin, url: /features }'),
-  );
-  const { status, message } = await project.run(ID, undefined, '--replay-only');
-  assert.notEqual(status, 'passed');
-  assert.match(message, /no need of this scenario has an API/);
+test('it can use only what the worker could, and is otherwise blocked and not failed', async (t) => {
+  const project = await withRecording(t);
+  for (const [check, reason] of [
+    ['http: { by: admin, url: /features, expectation: 1 }', /no need of this scenario has an API/],
+    ['expect: { by: admin, text: refunded, expectation: 1 }', /`by` must be one of/],
+    ["expect: { text: '${customer.age}', expectation: 1 }", /has no `\$\{customer.age}`/],
+  ]) {
+    project.write(REFUND_RECORDING, BY_HAND.replace('expect: { text: refunded, expectation: 1 }', check));
+    const { status, message } = await project.run(ID);
+    assert.equal(status, 'blocked');
+    assert.match(message, reason);
+  }
 });
 
 test('it cannot send a secret of the worker’s', async (t) => {

@@ -66,7 +66,7 @@ function fromFlags({
   if (reviewIds === undefined || !disposable || evidence === undefined) {
     throw new ReadyproofError(
       'APPROVAL_REQUIRED',
-      'give --review-id, --disposable and --evidence, or use a terminal and no flags',
+      'give --review-id, --disposable and --evidence, or use a terminal and no flags; `--preview` shows the review and its ID',
     );
   }
   const consents = pointersById('--consent', consent);

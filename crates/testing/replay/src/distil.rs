@@ -13,13 +13,33 @@ struct Kept {
     matters: bool,
 }
 
-/// The recordings to try, shortest first. What looks like a dead end may have changed something in the page alone.
+/// The recordings to try, in order. What looks like a dead end may have changed something in the page alone, and
+/// what looks like an id may be a number that never changes.
 pub fn candidates(entries: &[Entry], variables: &Variables, revision: &str, step_count: usize) -> Vec<Recording> {
+    let general = |entry: &Entry| variables.generalise(&entry.call, &entry.values);
+    let with_ids = |entry: &Entry| Variables::with_ids(&general(entry), &entry.values);
+    let recording = |calls: Vec<Kept>| Recording {
+        revision: Some(revision.into()),
+        control: None,
+        calls: calls.into_iter().map(|kept| (kept.step, kept.call)).collect(),
+    };
+    let [first, second] = [calls_of(entries, step_count, with_ids), calls_of(entries, step_count, general)];
+    let mut candidates = Vec::new();
+    for candidate in [without_dead_ends(&first), without_dead_ends(&second), first, second].map(recording) {
+        if !candidates.contains(&candidate) {
+            candidates.push(candidate);
+        }
+    }
+    candidates
+}
+
+/// Those that worked, and did more than look.
+fn calls_of(entries: &[Entry], step_count: usize, generalise: impl Fn(&Entry) -> Call) -> Vec<Kept> {
     let mut all = Vec::<Kept>::new();
     let mut step = 1;
     for entry in entries {
         step = step.max(entry.step.unwrap_or(1).min(step_count));
-        let call = variables.generalise(&entry.call, &entry.values);
+        let call = generalise(entry);
         let is_check = call.expectation.is_some();
         let saves = call.arguments.contains_key("save");
         let only_looked = (call.only_reads() && call.tool != "expect") || call.is_plain_request();
@@ -33,14 +53,7 @@ pub fn candidates(entries: &[Entry], variables: &Variables, revision: &str, step
             all.push(Kept { step, call, matters });
         }
     }
-    let recording = |calls: Vec<Kept>| Recording {
-        revision: Some(revision.into()),
-        control: None,
-        calls: calls.into_iter().map(|kept| (kept.step, kept.call)).collect(),
-    };
-    let mut candidates = vec![recording(without_dead_ends(&all)), recording(all)];
-    candidates.dedup();
-    candidates
+    all
 }
 
 fn without_dead_ends(all: &[Kept]) -> Vec<Kept> {

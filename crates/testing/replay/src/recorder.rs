@@ -208,6 +208,7 @@ impl Turn<'_> {
             Replayed::TargetGone(problem) | Replayed::Refused(problem) | Replayed::Unchecked(problem) => Some(problem),
         };
         let mut report = WorkerReport { purpose: Purpose::Confirmation, ..performance.report() };
+        report.recording = problem.as_ref().map(|problem| format!("it did not replay: {problem}"));
         if problem.is_some() && trial.candidates.len() > 1 {
             trial.candidates.remove(0);
             self.then(Next::Confirm(trial));

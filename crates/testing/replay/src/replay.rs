@@ -15,7 +15,7 @@ pub enum Replayed {
     TargetGone(String),
     /// The application refused a request, a command or a tool.
     Refused(String),
-    /// It lacks the checks that a pass needs.
+    /// It lacks the checks that a pass needs, or uses what its scenario does not have.
     Unchecked(String),
 }
 
@@ -31,7 +31,7 @@ pub async fn replay(
         let problem = performance
             .redactor()
             .redact(&format!("step {number} ({call}): {}", problem.lines().next().unwrap_or_default()));
-        if performance.entries().len() == made {
+        if performance.entries().len() == made || !performance.has_means_for(call) {
             return Replayed::Unchecked(problem);
         }
         if let Some(failed) = call.expectation {

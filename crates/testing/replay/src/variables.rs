@@ -27,6 +27,15 @@ impl Variables {
         })
     }
 
+    /// Puts in the values that are too short for `generalise`, where one is a whole part of the call's URL, as an id is.
+    pub(crate) fn with_ids(call: &Call, values: &[(String, String)]) -> Call {
+        let mut general = call.clone();
+        if let Some(url) = call.text("url") {
+            general.arguments.insert("url".into(), url_with_ids(url, values).into());
+        }
+        general
+    }
+
     /// `values` are the handover's, each with its placeholder.
     pub(crate) fn generalise(&self, call: &Call, values: &[(String, String)]) -> Call {
         let mut known = values.to_vec();
@@ -39,6 +48,18 @@ impl Variables {
         known.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         call.map_texts(&|text| with_placeholders(text, &known))
     }
+}
+
+fn url_with_ids(url: &str, values: &[(String, String)]) -> String {
+    const SEPARATORS: [char; 5] = ['/', '?', '&', '=', '#'];
+    let general = url.split_inclusive(SEPARATORS).map(|piece| {
+        let part = piece.trim_end_matches(SEPARATORS);
+        match values.iter().find(|(_, value)| !part.is_empty() && value == part && !piece.ends_with('=')) {
+            Some((placeholder, _)) => format!("{placeholder}{}", &piece[part.len()..]),
+            None => piece.into(),
+        }
+    });
+    general.collect()
 }
 
 /// As a style may show them. One without a digit is left out, since its capitals could well be another text.
@@ -74,6 +95,12 @@ fn with_placeholders(text: &str, known: &[(String, String)]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_id_is_replaced_only_as_a_whole_part_of_a_url() {
+        let values = [("${page.id}".to_owned(), "8".to_owned()), ("${page.note}".to_owned(), String::new())];
+        assert_eq!(url_with_ids("/pages/8/18/8.1//?8=a&of=8", &values), "/pages/${page.id}/18/8.1//?8=a&of=${page.id}");
+    }
 
     #[test]
     fn a_value_is_replaced_only_where_it_stands_whole() {

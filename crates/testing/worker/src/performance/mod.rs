@@ -138,6 +138,14 @@ impl Performance {
         Ok(())
     }
 
+    /// False if it names a tool, a role or a value that the scenario lacks. Its failure then says nothing of the application.
+    pub fn has_means_for(&self, call: &Call) -> bool {
+        let has_tool = self.handover.tools().iter().any(|tool| tool.name == call.tool);
+        let has_page = !(call.is_page_action() || call.only_reads()) || self.page_for(call).is_some();
+        let arguments = serde_json::to_string(&call.arguments).unwrap_or_default();
+        has_tool && has_page && self.handover.with_values(&arguments).is_ok()
+    }
+
     /// `None` for a call that uses no page.
     fn page_for(&self, call: &Call) -> Option<Page> {
         let uses_page = call.is_page_action() || (call.only_reads() && call.tool != "brief");
@@ -154,17 +162,24 @@ impl Performance {
             && let Ok(absolute) = Url::parse(&current)
                 .and_then(|current| current.join(&self.handover.with_values(url).unwrap_or(url.into())))
         {
-            kept.arguments.insert("url".into(), absolute.as_str().into());
+            // Joining needs the values filled in. A path can go without that, and so keeps its placeholders.
+            let is_path = url.starts_with('/') && !url.starts_with("//");
+            let origin = absolute.origin().ascii_serialization();
+            let absolute = if is_path { format!("{origin}{url}") } else { absolute.into() };
+            kept.arguments.insert("url".into(), absolute.into());
         }
         let names: &[_] = if call.tool == "drag" { &["target", "to"] } else { &["target"] };
         for (name, written) in names.iter().filter_map(|name| Some((*name, call.text(name)?))) {
-            let target = Target::from(self.handover.with_values(written)?);
+            let filled = self.handover.with_values(written)?;
+            let target = Target::from(filled.clone());
             // A check's own words are part of what it checks.
             let is_as_meant = call.only_reads() && !target.has_reference();
             if is_as_meant || (call.only_reads() && call.tool != "expect" && !call.arguments.contains_key("save")) {
                 continue;
             }
             match page.lasting_target(&target, call.tool == "upload").await {
+                // As it was written, it keeps its placeholders.
+                Ok(Some(lasting)) if lasting == filled => {}
                 Ok(Some(lasting)) => _ = kept.arguments.insert(name.into(), lasting.into()),
                 // The step would wait for the same target, and fail in the same way.
                 Err(error) if call.is_page_action() => return Err(self.redactor().redact(&error.message)),
