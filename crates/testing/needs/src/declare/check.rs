@@ -312,6 +312,9 @@ impl Checker<'_> {
                     if !self.needs.may_have(need, key) {
                         return wrong(&format!("is no value, secret or saved value of `{need}`"));
                     }
+                    if need == self.name && self.is_unknown_in_a_run(key, within) {
+                        return wrong("is unknown in a run, where the scenario makes it; save it in these same steps");
+                    }
                 }
                 // One in capitals may be set only where the scenarios run. It blocks those that need it.
                 (Name::Variable(variable), _) => {
@@ -324,6 +327,12 @@ impl Checker<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_unknown_in_a_run(&self, key: &str, within: Within) -> bool {
+        let Within::Steps(part @ (Part::Exists | Part::Remove)) = within else { return false };
+        let is_saved = self.need.steps(part).iter().flat_map(Action::saves).any(|(saved, ..)| saved == key);
+        self.need.is_made_by_scenario() && self.need.template(key).is_none() && !is_saved
     }
 
     fn check_server(&self, url: &str) -> Checked {

@@ -59,6 +59,11 @@ fn each_fault_is_named() {
             "a: { madeByScenario: true, create: { http: / }, exists: { http: / }, remove: { http: / } }\nb: { needs: [a] }",
             "not there yet",
         ),
+        (
+            "a: { madeByScenario: true, create: { http: / }, exists: { http: { url: /, save: { id: /id } } }, \
+             remove: { http: '/${self.id}' } }",
+            "unknown in a run",
+        ),
         ("a: { anonymous: true, scope: run }", "an anonymous role"),
         ("a: { create: { http: / }, exists: { http: / } }", "nothing removes"),
         ("a: { needs: [admin], create: { http: / }, exists: { http: / } }", "nothing removes"),

@@ -24,7 +24,8 @@ impl Work<'_> {
         let finding = check.judge(&finished);
         let status = format!("it ended with {}\n{}", finished.status, finished.stderr);
         let is_cut = finished.is_output_cut();
-        let reading = Reading { text: finished.stdout, status: Some(status.trim_end().into()), is_cut };
+        let has_complained = !finished.status.success() && !finished.stderr.trim().is_empty();
+        let reading = Reading { text: finished.stdout, status: Some(status.trim_end().into()), is_cut, has_complained };
         match finding {
             Finding::Holds => Ok(reading),
             Finding::DoesNotHold(reason) => Err(Miss { kind: MissKind::Absent, reason, reading }),

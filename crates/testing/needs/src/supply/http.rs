@@ -3,6 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use readyproof_browser::{Activity, ActivityKind, Page, PageAddress, TabChoice};
 use readyproof_files::server_of;
+use readyproof_steps::words::has_whole;
 use readyproof_worker::{Finding, HttpCheck};
 use tokio::time;
 use url::Url;
@@ -26,7 +27,7 @@ impl Work<'_> {
     pub(super) async fn send(&self, check: &HttpCheck, by: Option<&str>) -> Result<Reading, Miss> {
         // An author's check may read with a POST, and dropping that would make any scenario seem able to fail.
         let is_dropped = self.control_timeout.is_some() && self.part != Part::Check;
-        if is_dropped && !["GET", "HEAD"].contains(&check.method().as_str()) {
+        if is_dropped && !["GET", "HEAD"].contains(&check.method().as_str()) && !is_graphql_query(check) {
             return Err("it was dropped".to_owned().into());
         }
         let check = self.addressed(check.clone(), by).await?;
@@ -39,12 +40,16 @@ impl Work<'_> {
         let answer = exchanged.map_err(late)?.map_err(|unanswered| unanswered.reason)?;
         let finding = check.judge(&answer);
         let status = answer.status;
+        let is_cut = !answer.body.is_whole;
         let reading =
-            Reading { text: answer.body.text, status: Some(format!("status {status}")), is_cut: !answer.body.is_whole };
+            Reading { status: Some(format!("status {status}")), is_cut, ..Reading::of_text(answer.body.text) };
         let is_not_there = matches!(status, 404 | 410);
         let (kind, reason) = match finding {
             Finding::Holds => return Ok(reading),
-            Finding::DoesNotHold(_) if is_not_there && self.part == Part::Remove => return Ok(reading),
+            Finding::DoesNotHold(_) if is_not_there && self.part == Part::Remove => {
+                self.scope.change_progress(self.need, |progress| progress.has_removal_missed = true);
+                return Ok(reading);
+            }
             Finding::DoesNotHold(reason) if is_not_there => (MissKind::Absent, reason),
             Finding::DoesNotHold(reason)
                 if (200..300).contains(&status) && check.status.is_none_or(|wanted| wanted == status) =>
@@ -84,7 +89,7 @@ impl Work<'_> {
                 credentials.push(("authorization", format!("Basic {}", BASE64_STANDARD.encode(pair.text))));
             }
         } else {
-            let page = Page::at(PageAddress::new(&scope.context_of(by, self.stop).await?, TabChoice::Main));
+            let page = Page::at(PageAddress::new(&self.context_of(by).await?, TabChoice::Main));
             let cookies = async { page?.cookie_header(url.as_str()).await };
             credentials.push(("cookie", cookies.await.map_err(|error| error.message)?));
         }
@@ -122,4 +127,10 @@ impl Scope {
         }
         Ok(urls.iter().map(|url| url.origin().ascii_serialization()).collect())
     }
+}
+
+/// It is a POST that only reads. Were it dropped, a check that is made with it could never hold in a control.
+fn is_graphql_query(check: &HttpCheck) -> bool {
+    let query = check.json.as_ref().and_then(|json| json.get("query")?.as_str());
+    query.is_some_and(|query| query.contains('{') && !has_whole(query, "mutation"))
 }

@@ -68,12 +68,14 @@ impl Scope {
             return Ok(());
         }
         let removed = Work::new(self, need, Part::Remove, stop).perform_all().await;
-        let mut gone = Work::new(self, need, Part::Exists, stop).require_absence().await;
-        let was_never_seen = self.progress(need).unseen_by == Some(self.setting.needs.digest(need));
+        let mut gone = Work::new(self, need, Part::Exists, stop).require_absence(removed.is_err()).await;
+        let progress = self.progress(need);
+        let was_never_seen = progress.unseen_by == Some(self.setting.needs.digest(need));
+        let has_missed = removed.is_err() || progress.has_removal_missed;
         match removed {
             Err(problem) if gone.is_err() => gone = Err(problem),
             // An `exists` that could not find it after `create` cannot show that it is gone.
-            Err(_) if was_never_seen => gone = Err(NEVER_SEEN.into()),
+            _ if gone.is_ok() && was_never_seen && has_missed => gone = Err(NEVER_SEEN.into()),
             _ => {}
         }
         if gone.is_ok() {

@@ -28,12 +28,20 @@ impl Work<'_> {
         }
     }
 
+    /// The role is signed in first, unless these are the very steps that do so.
+    pub(super) async fn context_of(&self, role: &str) -> Result<String, String> {
+        if role == self.need && self.part == Part::SignIn {
+            self.scope.open_context_for(role).await
+        } else {
+            self.scope.context_of(role, self.stop).await
+        }
+    }
+
     pub(super) async fn take_page_step(&self, step: &Step, by: Option<&str>) -> Result<Reading, Miss> {
         let scope = self.scope;
         let own_context = scope.packet.as_ref().and_then(|packet| packet.context_id());
         let context_id = match (self.role_of(by), own_context) {
-            (Some(role), _) if role == self.need && self.part == Part::SignIn => scope.open_context_for(role).await?,
-            (Some(role), _) => scope.context_of(role, self.stop).await?,
+            (Some(role), _) => self.context_of(role).await?,
             (None, Some(id)) if matches!(self.part, Part::Tool(_) | Part::Check) => id.into(),
             (None, _) => scope.open_context_for("").await?,
         };
@@ -48,9 +56,15 @@ impl Work<'_> {
             address.origins_for_text = Some(scope.origins_of(self.need)?);
         }
         let page = Page::at(address).map_err(failed)?;
-        let performed = match step {
-            Step::Navigate { url } => page.perform(&Step::Navigate { url: scope.setting.url(url)?.into() }).await,
-            _ => page.perform(step).await,
+        let absolute = match step {
+            Step::Navigate { url } => &Step::Navigate { url: scope.setting.url(url)?.into() },
+            _ => step,
+        };
+        let performed = if self.part == Part::Check && !step.reads_page() {
+            // This waits for the page's data, before which anything would be absent.
+            page.perform_for_agent(absolute).await.map(|_| Output::Done)
+        } else {
+            page.perform(absolute).await
         };
         if let (Step::Navigate { url }, Ok(_), true) = (step, &performed, self.seeks_absence) {
             self.require_arrival(&page, url).await?;

@@ -67,6 +67,8 @@ pub(super) struct Progress {
     pub gone: Option<Result<(), String>>,
     /// Where `exists` saw it in a browser.
     pub seen_at: Option<String>,
+    /// A request of `remove` was answered with "not found".
+    pub has_removal_missed: bool,
     /// The digest of the need, if its `create` ran to the end and its `exists` then did not hold.
     pub unseen_by: Option<Digest>,
 }

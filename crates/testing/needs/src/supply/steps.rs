@@ -48,6 +48,8 @@ pub struct Reading {
     pub status: Option<String>,
     /// There was more than is read.
     pub is_cut: bool,
+    /// A command failed, and wrote to its standard error.
+    pub has_complained: bool,
 }
 
 impl Reading {
@@ -131,7 +133,7 @@ impl<'w> Work<'w> {
     }
 
     /// Tries `exists` until one of its steps shows that the data is not there.
-    pub(super) async fn require_absence(self) -> Result<(), String> {
+    pub(super) async fn require_absence(self, has_removal_failed: bool) -> Result<(), String> {
         let work = Self { seeks_absence: true, ..self };
         let deadline = Instant::now() + self.timeout();
         loop {
@@ -144,6 +146,10 @@ impl<'w> Work<'w> {
             }
             let is_late = Instant::now() >= deadline;
             match first_miss {
+                // A script that crashes ends as one that says no does. If `remove` failed too, that is the likelier.
+                Some((index, miss)) if has_removal_failed && miss.reading.has_complained => {
+                    return Err(format!("it cannot be seen to be gone: {}", self.explain(index, &miss).await));
+                }
                 Some((index, miss)) if miss.kind == MissKind::Absent => match work.other_step_that_holds(index).await {
                     None => return self.require_witness(&self.steps()[index]).await,
                     Some(other) if is_late => {
@@ -199,10 +205,16 @@ impl<'w> Work<'w> {
             _ => None,
         };
         let Some(role) = role.filter(|role| !needs.get(role).is_anonymous()) else { return Ok(()) };
-        // A role whose own account has been removed cannot be signed in.
-        let is_removed = |each: &str| each == need || scope.progress(each).gone == Some(Ok(()));
-        if needs.in_order([role]).into_iter().any(is_removed) {
+        // This is the role's own account, without which it cannot be signed in.
+        let rests_on = needs.in_order([role]);
+        if rests_on.contains(&need) {
             return Ok(());
+        }
+        if rests_on.into_iter().any(|each| scope.progress(each).gone == Some(Ok(()))) {
+            return Err(format!(
+                "it cannot be seen to be gone, since `{role}` has been removed by then; \
+                 give it a `remove`, or have `exists` look `by` a need that outlasts it"
+            ));
         }
         let signed_in = scope.see_signed_in(role, Rigour::Glance, self.stop).await;
         signed_in.map_err(|problem| format!("it cannot be seen to be gone, since `{role}` is signed out: {problem}"))
@@ -262,8 +274,10 @@ impl<'w> Work<'w> {
                 Kind::Tool { name, .. } => Err(format!("there is no step `{name}`").into()),
             }
         };
-        // A function is told to stop, and then waited for.
-        let reading = if matches!(action.kind, Kind::Function(_)) {
+        // A function is told to stop, and then waited for. A step of `create` is waited for too, since what it
+        // has asked for could otherwise be made after the cleanup.
+        let is_making = self.part == Part::Create && !self.stop.is_cancelled();
+        let reading = if is_making || matches!(action.kind, Kind::Function(_)) {
             trying.await?
         } else {
             self.stop.run_until_cancelled(trying).await.ok_or("it was stopped".to_owned())??

@@ -33,8 +33,10 @@ impl Handed {
     /// It saves from the reply as the worker gets it, so no secret can be saved.
     async fn perform_and_save(&self, call: &Call) -> Result<ToolOutput, String> {
         let mut action = Action::of_call(call)?;
+        if !action.save_secret.is_empty() {
+            return Err("only a need can use `saveSecret`; make this a step of one of its tools".into());
+        }
         let mut saves = std::mem::take(&mut action.save);
-        saves.append(&mut action.save_secret);
         if matches!(action.kind, Kind::Totp(_)) && saves.is_empty() {
             saves.insert("code".into(), r"(\d+)".into());
         }

@@ -31,3 +31,11 @@ test('a short id is recorded by its name, in a URL and where the worker wrote th
   });
   assert.match(project.read('scenarios/a.recording.yaml'), /\/page\?of=\$\{user.id}[^]*"Page \$\{user.id}"/);
 });
+
+test('a role can send its own cookies while it signs in', async (t) => {
+  const user = {
+    ...role,
+    signIn: [...role.signIn, { http: { by: 'self', url: '/account', contains: '${self.name}' } }],
+  };
+  await (await aNeedsProject(t, await anApp(t), { user }, { a: needing('user') })).requireReady();
+});
