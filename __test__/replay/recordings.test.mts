@@ -80,7 +80,18 @@ test('a pass that does not replay is not recorded', async (t) => {
   assert.deepEqual([status, project.has(REFUND_RECORDING)], ['passed', false]);
   assert.match(attempts.at(-1).worker.recording, /not recorded, since it did not replay: expectation 1/);
   const page = readFileSync((await project.json('report')).report, 'utf8');
-  assert.match(page, /Attempt 2<\/b> <span[^>]*>done<[^]*?it did not replay: expectation 1[^]*?Attempt 3/);
+  assert.match(page, /Attempt 2<\/b> <span[^>]*>done<[^]*?it did not replay: expectation 1.*no control/);
+});
+
+test('a pass that changes nothing does not escape the control by not replaying', async (t) => {
+  const project = await shopProjectWithStandIn(t, [ID]);
+  const { status, message } = await project.run(ID, async (given) => {
+    project.meddler.meddling = inPages('<h1>', 'refunded, Total paid: 0.00<h1>');
+    await given.tool('navigate', { url: '/account' });
+    project.meddler.meddling = {};
+    await checkAndReport(given);
+  });
+  assert.deepEqual([status, /asked for no change/.test(message)], ['blocked', true]);
 });
 
 test('one written by hand meets the control once, and again after each edit', async (t) => {

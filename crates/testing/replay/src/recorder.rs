@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use readyproof_files::{Readers, write_whole};
 use readyproof_redact::Redactor;
 use readyproof_runner::{AttemptRecord, Cause, Outcome, Purpose, Status, TaskPacket, Verdict, WorkerReport};
-use readyproof_worker::{Handovers, Manner, Performance, PreparedWorker, Terms};
+use readyproof_worker::{Entry, Handovers, Manner, Performance, PreparedWorker, Terms};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -64,6 +64,23 @@ struct Trial {
     earlier: Option<Recording>,
     keeping: Keeping,
     timeout: Duration,
+    /// Knows the secrets of the attempt that passed, which its targets may have picked up.
+    redactor: Redactor,
+    /// That attempt asked for something that could change the application.
+    may_have_changed: bool,
+}
+
+impl Trial {
+    fn of(performance: &Performance, candidates: Vec<Recording>, keeping: Keeping) -> Self {
+        Self {
+            candidates,
+            earlier: None,
+            keeping,
+            timeout: control_timeout(performance),
+            redactor: performance.redactor(),
+            may_have_changed: performance.entries().iter().any(Entry::may_have_changed),
+        }
+    }
 }
 
 enum Keeping {
@@ -71,8 +88,6 @@ enum Keeping {
     New,
     /// It was written or edited by hand. Only its seal is brought up to date.
     Sealed,
-    /// It did not replay, for this reason.
-    Never(String),
 }
 
 /// One attempt.
@@ -133,7 +148,7 @@ impl Turn<'_> {
     }
 
     async fn replay(&self, recording: Recording) -> Result<Outcome, String> {
-        let performance = self.replaying(None, true).await?;
+        let performance = self.replaying(None, None).await?;
         let replayed = replay(&recording, &self.variables, &performance, self.packet.expectations.len()).await;
         let mut report = WorkerReport { purpose: Purpose::Replay, ..performance.report() };
         let name = &self.scenario.name;
@@ -161,13 +176,7 @@ impl Turn<'_> {
         };
         let is_sealed = recording.control == Some(recording.seal(&self.packet.revision));
         if status == Status::Passed && !is_sealed && !self.scenario.is_read_only {
-            let timeout = control_timeout(&performance);
-            self.then(Next::Control(Trial {
-                candidates: vec![recording],
-                earlier: None,
-                keeping: Keeping::Sealed,
-                timeout,
-            }));
+            self.then(Next::Control(Trial::of(&performance, vec![recording], Keeping::Sealed)));
         }
         Ok(ended(status, report))
     }
@@ -185,19 +194,13 @@ impl Turn<'_> {
         if outcome.status == Status::Passed && is_recorded {
             let candidates =
                 candidates(&performance.entries(), &self.variables, &self.packet.revision, self.packet.steps.len());
-            self.then(Next::Confirm(Trial {
-                candidates,
-                earlier,
-                keeping: Keeping::New,
-                timeout: control_timeout(&performance),
-            }));
+            self.then(Next::Confirm(Trial { earlier, ..Trial::of(&performance, candidates, Keeping::New) }));
         }
         Ok(outcome)
     }
 
-    /// A pass stands even if it cannot be replayed, and is then not recorded.
     async fn confirm(&self, mut trial: Trial) -> Result<Outcome, String> {
-        let performance = self.replaying(None, false).await?;
+        let performance = self.replaying(Some(&trial), None).await?;
         let problem = match replay(&trial.candidates[0], &self.variables, &performance, self.packet.expectations.len())
             .await
         {
@@ -208,26 +211,39 @@ impl Turn<'_> {
             Replayed::TargetGone(problem) | Replayed::Refused(problem) | Replayed::Unchecked(problem) => Some(problem),
         };
         let mut report = WorkerReport { purpose: Purpose::Confirmation, ..performance.report() };
-        report.recording = problem.as_ref().map(|problem| format!("it did not replay: {problem}"));
-        if problem.is_some() && trial.candidates.len() > 1 {
-            trial.candidates.remove(0);
-            self.then(Next::Confirm(trial));
-            return Ok(ended(Status::Passed, report));
-        }
-        if let Some(problem) = problem {
-            trial.keeping = Keeping::Never(problem);
-        }
-        if self.scenario.is_read_only {
-            self.keep(&trial, &mut report);
-        } else {
-            self.then(Next::Control(trial));
+        match problem {
+            Some(problem) if trial.candidates.len() > 1 => {
+                report.recording = Some(format!("it did not replay: {problem}"));
+                trial.candidates.remove(0);
+                self.then(Next::Confirm(trial));
+            }
+            Some(problem) => return Ok(self.unrecorded(&trial, &problem, report)),
+            None if self.scenario.is_read_only => self.keep(&trial, &mut report),
+            None => self.then(Next::Control(trial)),
         }
         Ok(ended(Status::Passed, report))
     }
 
+    /// What does not replay would fail a control for no good reason. Its pass stands only if it tried to change something.
+    fn unrecorded(&self, trial: &Trial, problem: &str, mut report: WorkerReport) -> Outcome {
+        let not_recorded = format!("not recorded, since it did not replay: {problem}");
+        if self.scenario.is_read_only {
+            report.recording = Some(not_recorded);
+        } else if trial.may_have_changed {
+            report.recording = Some(format!("{not_recorded}; so no control has shown that its checks can fail"));
+        } else {
+            report.problem = Some(format!(
+                "its steps asked for no change, and did not replay ({problem}); \
+                 say `readOnly: true` if they are to change nothing"
+            ));
+            return ended(Status::Blocked, report);
+        }
+        ended(Status::Passed, report)
+    }
+
     async fn control(&self, trial: Trial) -> Result<Outcome, String> {
         let recording = &trial.candidates[0];
-        let performance = self.replaying(Some(trial.timeout), false).await?;
+        let performance = self.replaying(Some(&trial), Some(trial.timeout)).await?;
         let can_fail =
             has_failing_check(recording, &self.variables, &performance, self.packet.expectations.len()).await;
         let mut report = WorkerReport { purpose: Purpose::Control, ..performance.report() };
@@ -244,14 +260,12 @@ impl Turn<'_> {
         Ok(ended(Status::Blocked, report))
     }
 
-    async fn replaying(&self, control_timeout: Option<Duration>, keeps_evidence: bool) -> Result<Performance, String> {
-        let handover =
-            self.recorder.handovers.hand_over(self.packet, Manner { is_replay: true, control_timeout }).await?;
-        Performance::new(
-            self.packet,
-            handover,
-            Terms { keeps_evidence, redactor: self.recorder.redactor.clone(), ..Terms::default() },
-        )
+    /// Only a replay that is no trial keeps evidence.
+    async fn replaying(&self, trial: Option<&Trial>, control_timeout: Option<Duration>) -> Result<Performance, String> {
+        let manner = Manner { is_replay: true, control_timeout };
+        let handover = self.recorder.handovers.hand_over(self.packet, manner).await?;
+        let redactor = trial.map_or(&self.recorder.redactor, |trial| &trial.redactor).clone();
+        Performance::new(self.packet, handover, Terms { keeps_evidence: trial.is_none(), redactor, ..Terms::default() })
     }
 
     fn keep(&self, trial: &Trial, report: &mut WorkerReport) {
@@ -259,7 +273,6 @@ impl Turn<'_> {
         let mut recording = trial.candidates[0].clone();
         let seal = recording.seal(&self.packet.revision);
         let text = match &trial.keeping {
-            Keeping::Never(problem) => Err(format!("it did not replay: {problem}")),
             Keeping::Sealed => with_seal(path, &seal),
             Keeping::New => {
                 recording.control = Some(seal).filter(|_| !is_read_only);
@@ -267,7 +280,7 @@ impl Turn<'_> {
             }
         };
         let written = text.and_then(|text| {
-            if self.recorder.redactor.redact(&text) != text {
+            if trial.redactor.redact(&text) != text {
                 return Err("it would hold a secret".into());
             }
             write_whole(path, text.as_bytes(), Readers::Anyone).map_err(|error| error.to_string())
@@ -280,7 +293,7 @@ impl Turn<'_> {
             .earlier
             .iter()
             .flat_map(|earlier| recording.change_since(earlier))
-            .map(|line| self.recorder.redactor.redact(&line))
+            .map(|line| trial.redactor.redact(&line))
             .collect();
     }
 

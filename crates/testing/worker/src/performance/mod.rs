@@ -216,6 +216,12 @@ impl Performance {
 }
 
 impl Entry {
+    /// Whether it asked the application for anything that could change it.
+    pub fn may_have_changed(&self) -> bool {
+        let is_other_tool = !(self.call.is_page_action() || self.call.is_plain_request());
+        self.has_effect || (self.did_something() && is_other_tool)
+    }
+
     fn did_something(&self) -> bool {
         self.problem.is_none() && !self.call.only_reads() && self.call.tool != "totp"
     }
