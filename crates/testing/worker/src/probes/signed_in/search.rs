@@ -17,6 +17,7 @@ use crate::probes::probing::{POLL_INTERVAL, Patience};
 /// A page that signs out within this time of showing the account was never signed in.
 pub(super) const SIGN_OUT_WINDOW: Duration = Duration::from_secs(3);
 pub(super) const LOOK_INTERVAL: Duration = Duration::from_millis(50);
+const LOOK_INTERVAL_WHILE_LOADING: Duration = Duration::from_millis(8);
 /// Two watches of this length fit in a test's default `timeoutMs`.
 const LONGEST_WATCH: Duration = Duration::from_secs(10);
 
@@ -87,7 +88,7 @@ impl AccountSearch<'_> {
                 Err(reason) if now >= deadline || is_outage(look.status) => return Err(reason),
                 Err(_) => settling = None,
             }
-            time::sleep(LOOK_INTERVAL).await;
+            time::sleep(if look.is_loading { LOOK_INTERVAL_WHILE_LOADING } else { LOOK_INTERVAL }).await;
         }
     }
 
