@@ -1,5 +1,6 @@
 //! A project's status, short enough for a model however large the project is.
 
+use readyproof_steps::words;
 use std::{fmt::Write, num::NonZeroUsize};
 
 use readyproof_readiness::{ScenarioReview, Status};
@@ -76,9 +77,5 @@ fn lines_of<'s>(project: &Project, scenarios: impl Iterator<Item = &'s ScenarioR
 
 /// It is redacted first, so that no secret is cut in half and missed.
 fn shortened(project: &Project, text: &str) -> String {
-    let text = project.redact(text).replace('\n', " ");
-    match text.char_indices().nth(MAX_REASON_CHARACTERS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    words::shortened(&project.redact(text).replace('\n', " "), MAX_REASON_CHARACTERS)
 }

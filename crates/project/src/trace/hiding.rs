@@ -4,6 +4,7 @@
 use std::sync::LazyLock;
 
 use readyproof_redact::Redactor;
+use readyproof_steps::words::shortened;
 use regex::{Captures, Regex};
 
 const MAX_CHARACTERS: usize = 1000;
@@ -26,10 +27,7 @@ pub fn hide(redactor: &Redactor, text: &str) -> String {
         let is_like_a_token = word[0].bytes().filter(u8::is_ascii_digit).count() >= 2;
         if is_like_a_token { "…".into() } else { word[0].to_owned() }
     });
-    match text.char_indices().nth(MAX_CHARACTERS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    }
+    shortened(&text, MAX_CHARACTERS)
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use chromiumoxide::cdp::browser_protocol::network;
+
 #[derive(Default)]
 pub struct DataRequests {
     /// By id. One that could change something has its URL, without the query.
@@ -35,5 +37,15 @@ impl DataRequests {
     /// From now on, a request to where an open change went counts as no change.
     pub fn give_up_on_changes(&mut self) {
         self.given_up.extend(self.open.values_mut().filter_map(Option::take));
+    }
+}
+
+/// Has a session report its requests. With no room for bodies, Chromium keeps none for us.
+pub fn report_requests() -> network::EnableParams {
+    network::EnableParams {
+        max_total_buffer_size: Some(0),
+        max_resource_buffer_size: Some(0),
+        max_post_data_size: Some(0),
+        ..Default::default()
     }
 }

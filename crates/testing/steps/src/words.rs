@@ -62,6 +62,14 @@ pub fn without_last_word(text: &str) -> &str {
     text.trim_end_matches(|character: char| character.is_alphanumeric() || "_-@.+,\u{FFFD}".contains(character))
 }
 
+/// Redact first, so that no secret is cut in half and missed.
+pub fn shortened(text: &str, max_characters: usize) -> String {
+    match text.char_indices().nth(max_characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
 /// For a text that has yet to be redacted. The word at the cut goes whole, since no redactor would find half a secret.
 pub fn cut_between_words(text: &str, max_characters: usize) -> String {
     let Some((end, next)) = text.char_indices().nth(max_characters) else { return text.into() };

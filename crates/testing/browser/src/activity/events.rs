@@ -1,11 +1,14 @@
 //! Chromium's events as activities. No header or body is read.
 
-use chromiumoxide::cdp::{browser_protocol::network, js_protocol::runtime};
+use chromiumoxide::cdp::js_protocol::runtime;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Activity, ActivityKind, MAX_OF_A_KIND, Recorder};
-use crate::connection::{Connection, Event};
+use crate::{
+    connection::{Connection, Event},
+    data_requests::report_requests,
+};
 
 pub(super) struct OpenRequest {
     pub activity: Activity,
@@ -73,14 +76,7 @@ struct Exception {
 impl Recorder {
     /// Called for each new tab, and each frame in a process of its own, before it runs.
     pub fn prepare_target(&self, connection: &Connection, session: &str) {
-        // With no room for bodies, Chromium keeps none for us.
-        let network = network::EnableParams {
-            max_total_buffer_size: Some(0),
-            max_resource_buffer_size: Some(0),
-            max_post_data_size: Some(0),
-            ..Default::default()
-        };
-        connection.notify(Some(session), network);
+        connection.notify(Some(session), report_requests());
         connection.notify(Some(session), runtime::EnableParams {});
     }
 

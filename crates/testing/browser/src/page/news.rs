@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::network;
 use tokio::time::{self, Instant};
 
 use super::{
@@ -11,7 +10,7 @@ use super::{
     document::Document,
     status::Status,
 };
-use crate::{downloads::State, error::Result};
+use crate::{data_requests::report_requests, downloads::State, error::Result};
 
 /// How long the requests and downloads that a step set going are waited for.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
@@ -30,17 +29,9 @@ impl Call<'_> {
             tabs.data_requests.clear();
             tabs.watched_sessions.insert(tab.session.clone())
         });
-        if !is_new {
-            return Ok(());
+        if is_new {
+            self.context.connection.notify(Some(&tab.session), report_requests());
         }
-        // With no room for bodies, Chromium keeps none for us.
-        let enable = network::EnableParams {
-            max_total_buffer_size: Some(0),
-            max_resource_buffer_size: Some(0),
-            max_post_data_size: Some(0),
-            ..Default::default()
-        };
-        self.context.connection.notify(Some(&tab.session), enable);
         Ok(())
     }
 

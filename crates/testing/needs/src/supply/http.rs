@@ -27,7 +27,7 @@ impl Work<'_> {
     pub(super) async fn send(&self, check: &HttpCheck, by: Option<&str>) -> Result<Reading, Miss> {
         // An author's check may read with a POST, and dropping that would make any scenario seem able to fail.
         let is_dropped = self.control_timeout.is_some() && self.part != Part::Check;
-        if is_dropped && !["GET", "HEAD"].contains(&check.method().as_str()) && !is_graphql_query(check) {
+        if is_dropped && !check.only_reads() && !is_graphql_query(check) {
             return Err("it was dropped".to_owned().into());
         }
         let check = self.addressed(check.clone(), by).await?;

@@ -231,7 +231,7 @@ impl<'w> Work<'w> {
     /// A step that only reads is tried until the need's timeout.
     pub async fn perform_filled(&self, action: &Action) -> Result<Reading, Miss> {
         let only_reads = match &action.kind {
-            Kind::Http(check) => ["GET", "HEAD"].contains(&check.method().as_str()),
+            Kind::Http(check) => check.only_reads(),
             Kind::Command(check) => matches!(self.part, Part::Exists | Part::Check) && !check.once,
             Kind::Page(step) => step.reads_page() && action.saves().next().is_some(),
             _ => false,

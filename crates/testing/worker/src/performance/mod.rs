@@ -16,7 +16,7 @@ use readyproof_browser::Page;
 use readyproof_json::Digest;
 use readyproof_redact::Redactor;
 use readyproof_runner::{CheckRecord, EvidenceRecord, StepRecord, TaskPacket, WorkerReport};
-use readyproof_steps::{Call, Target, split_check_blocks};
+use readyproof_steps::{Call, Target, split_check_blocks, words::shortened};
 use url::Url;
 
 use crate::handover::{Handover, ToolOutput};
@@ -224,13 +224,5 @@ impl Entry {
 
     fn did_something(&self) -> bool {
         self.problem.is_none() && !self.call.only_reads() && self.call.tool != "totp"
-    }
-}
-
-/// Redact first, so that no secret is cut in half and missed.
-fn shortened(text: &str, max_characters: usize) -> String {
-    match text.char_indices().nth(max_characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
     }
 }

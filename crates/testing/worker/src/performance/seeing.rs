@@ -5,9 +5,9 @@ use std::time::Duration;
 use readyproof_browser::{Output, Page, PageAddress};
 use readyproof_json::Digest;
 use readyproof_runner::{CheckRecord, EvidenceRecord};
-use readyproof_steps::{Call, Step, Target, matching_lines};
+use readyproof_steps::{Call, Step, Target, matching_lines, words::shortened};
 
-use super::{Performance, shortened};
+use super::Performance;
 use crate::handover::ToolOutput;
 
 const MAX_SEEN_CHARACTERS: usize = 600;

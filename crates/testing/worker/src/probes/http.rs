@@ -116,6 +116,10 @@ impl HttpCheck {
         self.method.as_deref().unwrap_or("GET").to_uppercase()
     }
 
+    pub fn only_reads(&self) -> bool {
+        ["GET", "HEAD"].contains(&self.method().as_str())
+    }
+
     /// A POST is not counted, since it may be a search.
     pub fn changes_data(&self) -> bool {
         ["PUT", "PATCH", "DELETE"].contains(&self.method().as_str())
